@@ -1,0 +1,1 @@
+"""Nightdesk: a coding agent that is a language server, and learns its workspace."""

@@ -1,0 +1,1 @@
+"""The one loop, and what it is given: prompt, tools and approvals."""

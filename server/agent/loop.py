@@ -1,0 +1,100 @@
+"""The one loop: ask the model, run its calls, repeat."""
+
+import asyncio
+from dataclasses import dataclass
+
+from ..core.errors import ContextOverflowError, ModelError, NightdeskError
+from ..core.events import Event, Failure, Notice, Sink, Spent, Stop
+from ..core.messages import Message, Usage
+from ..core.ports import Model, Reply, Request, Writer
+from ..core.transcript import Transcript
+from .dispatch import Dispatcher
+from .tool import Role
+
+_INTERRUPTED = "This call was interrupted. It may have had some effect, or none; check before relying on it."
+_OVERFLOW_RETRIES = 3
+
+
+@dataclass(frozen=True)
+class Ending:
+    stop: Stop
+    text: str
+    """The last reply, or why there is none."""
+
+
+async def run(
+    role: Role, transcript: Transcript, emit: Sink, *, session_id: str = "", turn: int = 0
+) -> Ending:
+    """Work until the model has no more calls. Cancelling the task leaves the transcript valid."""
+    dispatcher = Dispatcher(role, transcript, emit, session_id or transcript.session_id, turn)
+    try:
+        ending = await _work(role, transcript, emit, dispatcher)
+    except asyncio.CancelledError:
+        await transcript.answer_open_calls(_INTERRUPTED)
+        raise
+    except NightdeskError as error:
+        emit(Failure(message=str(error)))
+        return Ending("error", str(error))
+    if ending.stop == "budget":
+        emit(Notice(message=ending.text))
+    return ending
+
+
+async def _work(role: Role, transcript: Transcript, emit: Sink, dispatcher: Dispatcher) -> Ending:
+    await transcript.answer_open_calls(_INTERRUPTED)
+    spent = Usage()
+    for _ in range(role.budget.steps):
+        while transcript.inbox:
+            await transcript.append(transcript.inbox.pop(0))
+        reply = await _complete(role, transcript, emit)
+        spent += reply.usage
+        if reply.finish == "refusal":
+            raise ModelError(f"The model refused to go on. {reply.message.text}".strip())
+        await transcript.append(reply.message)
+        if reply.message.calls:
+            await dispatcher.answer(reply.message.calls, truncated=reply.finish == "length")
+        elif not transcript.inbox:
+            if reply.finish == "length":
+                emit(Notice(message="The reply was cut off at the model's output limit."))
+            return Ending("done", reply.message.text)
+        if dispatcher.stuck:
+            return Ending("budget", f"Stopped: the same {dispatcher.stuck} call kept giving the same result.")
+        if (cost := spent.cost + dispatcher.cost) > role.budget.cost:
+            return Ending("budget", f"Stopped after ${cost:.2f}; the limit is ${role.budget.cost:.2f}.")
+    return Ending("budget", f"Stopped at the limit of {role.budget.steps} steps.")
+
+
+async def _complete(role: Role, transcript: Transcript, emit: Sink) -> Reply:
+    if role.make_room:
+        await role.make_room(transcript, role.model, emit, False)
+    for _ in range(_OVERFLOW_RETRIES):
+        try:
+            return await complete(role.name, role.model, transcript.request(), emit)
+        except ContextOverflowError:
+            if not (role.make_room and await role.make_room(transcript, role.model, emit, True)):
+                raise
+    return await complete(role.name, role.model, transcript.request(), emit)
+
+
+async def complete(role_name: str, model: Model, request: Request, emit: Sink) -> Reply:
+    """Every model call passes here, so none goes unmetered."""
+    reply = await model.complete(request, emit)
+    emit(Spent(role=role_name, model=model.name, usage=reply.usage, context_window=model.window))
+    return reply
+
+
+def writer(role_name: str, model: Model, emit: Sink) -> Writer:
+    """One-shot text with no tools. Its cost is reported, its words are not."""
+
+    def quietly(event: Event) -> None:
+        if isinstance(event, Spent):
+            emit(event)
+
+    async def write(system: str, prompt: str) -> str:
+        request = Request(system, (), [Message(role="user", appended=prompt)], role_name)
+        reply = await complete(role_name, model, request, quietly)
+        if reply.finish == "refusal":
+            raise ModelError(f"The model refused. {reply.message.text}".strip())
+        return reply.message.text
+
+    return Writer(write, model.window)

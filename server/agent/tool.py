@@ -1,0 +1,106 @@
+"""What a tool is. A tool fails by raising `NightdeskError`, whose message becomes its result."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, Protocol, TypeVar
+
+import msgspec
+
+from ..core.events import Sink
+from ..core.messages import Outcome, ToolSpec
+from ..core.ports import Approval, Model
+from ..core.transcript import Transcript
+
+A = TypeVar("A")
+
+
+@dataclass(frozen=True)
+class Result:
+    """The fields of the tool message; see `Message`."""
+
+    text: str
+    outcome: Outcome = "ok"
+    proof: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()
+    skills: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Tool(Generic[A]):
+    name: str
+    description: str
+    arguments: type[A]
+    """A msgspec type. Describe a field with `Annotated[str, Meta(description=…)]`."""
+    run: Callable[[A, "Call"], Awaitable[Result | str]]
+    concurrent: bool = False
+    """It only reads, so it may run beside other such calls of one reply."""
+    schema: dict[str, Any] | None = None
+    """Given only where it cannot be derived from `arguments`."""
+
+    def spec(self) -> ToolSpec:
+        if self.schema is not None:
+            return ToolSpec(self.name, self.description, self.schema)
+        (root,), components = msgspec.json.schema_components([self.arguments], ref_template="{name}")
+        return ToolSpec(self.name, self.description, _compact(root, components))
+
+
+class Gate(Protocol):
+    async def check(self, request: Approval) -> None:
+        """Return if the approval mode or the user allows it; raise `RejectedError` if not."""
+        ...
+
+
+@dataclass(frozen=True)
+class Budget:
+    steps: int
+    cost: float = float("inf")
+
+
+@dataclass(frozen=True)
+class Role:
+    """All that tells the main agent, the reviewer, the curator, a subagent and a trial apart."""
+
+    name: str
+    model: Model
+    tools: Mapping[str, Tool[Any]]
+    """What may run. The transcript may advertise more, to keep a cached prefix."""
+    gate: Gate
+    budget: Budget
+    make_room: Callable[[Transcript, Model, Sink, bool], Awaitable[bool]] | None = None
+    """Compacts if due, or if the last argument forces it; tells whether it did."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """What a tool knows of the call that it serves."""
+
+    id: str
+    role: Role
+    transcript: Transcript
+    emit: Sink
+    session_id: str
+    """The user's session, also in a subagent, whose transcript has an id of its own."""
+    turn: int
+    """The id of the user's message that began this turn."""
+
+    @property
+    def output_limit(self) -> int:
+        """Characters of result, in proportion to the model's window."""
+        return max(2_000, min(50_000, self.role.model.window // 2))
+
+
+def _compact(node: dict[str, Any], components: dict[str, Any]) -> dict[str, Any]:
+    """Inline references and drop what only costs tokens: titles, empty defaults, and `null` alternatives."""
+    node = dict(node)
+    if options := node.pop("anyOf", None):
+        options = [_compact(option, components) for option in options if option != {"type": "null"}]
+        node |= options[0] if len(options) == 1 else {"anyOf": options}
+    if reference := node.pop("$ref", None):
+        node |= _compact({k: v for k, v in components[reference].items() if k != "description"}, components)
+    if "properties" in node:
+        node["properties"] = {name: _compact(value, components) for name, value in node["properties"].items()}
+    if "items" in node:
+        node["items"] = _compact(node["items"], components)
+    if "enum" in node:
+        node.setdefault("type", "string")
+    return {k: v for k, v in node.items() if k != "title" and (v or k not in ("default", "required"))}

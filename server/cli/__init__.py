@@ -1,0 +1,1 @@
+"""The `nightdesk` command: parses arguments, calls an operation, prints the result."""

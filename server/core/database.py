@@ -1,0 +1,137 @@
+"""A private SQLite file: opened on first use, migrated, and worked on by one thread of its own."""
+
+import asyncio
+import logging
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from .errors import NightdeskError
+from .places import Places
+
+T = TypeVar("T")
+Work = Callable[[sqlite3.Connection], T]
+
+log = logging.getLogger(__name__)
+_BUSY_SECONDS = 30
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+class Database:
+    """Work runs in the order asked for. Make a second instance for reads that must not hold writes up.
+
+    `migrations` are SQL scripts that only ever get appended to; their count is the format's version.
+    """
+
+    def __init__(self, places: Places, name: str, migrations: Sequence[str]) -> None:
+        self._places, self._name, self._migrations = places, name, migrations
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix=name)
+        self._connection: sqlite3.Connection | None = None
+
+    @property
+    def path(self) -> Path:
+        return self._places.private / self._name
+
+    async def write(self, work: Work[T]) -> T:
+        """One transaction, which goes ahead even if the caller is cancelled."""
+        return await asyncio.shield(
+            asyncio.wrap_future(self._thread.submit(self._run, work, "BEGIN IMMEDIATE"))
+        )
+
+    async def read(self, work: Work[T], missing: T) -> T:
+        """One snapshot. Gives `missing`, and creates nothing, while there is no database."""
+
+        def run() -> T:
+            return self._run(work, "BEGIN") if self._connection or self.path.exists() else missing
+
+        return await asyncio.wrap_future(self._thread.submit(run))
+
+    async def close(self) -> None:
+        await asyncio.wrap_future(self._thread.submit(self._disconnect))
+
+    def _run(self, work: Work[T], begin: str) -> T:
+        try:
+            with self._connection or self._connect() as connection:
+                connection.execute(begin)
+                return work(connection)
+        except sqlite3.DatabaseError as error:
+            if _is_damage(error):
+                raise NightdeskError(self._set_aside()) from error
+            if isinstance(error, sqlite3.OperationalError):
+                raise NightdeskError(f"Cannot use {self.path}: {error}.") from error
+            raise
+
+    def _connect(self) -> sqlite3.Connection:
+        self._places.create_private()
+        try:
+            self._connection = self._open()
+        except sqlite3.DatabaseError as error:
+            if not _is_damage(error):
+                raise
+            log.warning(self._set_aside())
+            self._connection = self._open()
+        return self._connection
+
+    def _open(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
+        try:
+            if self._version(connection) < len(self._migrations):
+                _enable_wal(connection)
+                self._migrate(connection)
+            connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _version(self, connection: sqlite3.Connection) -> int:
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > len(self._migrations):
+            raise NightdeskError(f"{self.path} was written by a newer Nightdesk. Upgrade to open it.")
+        return version
+
+    def _migrate(self, connection: sqlite3.Connection) -> None:
+        with connection:
+            connection.execute("BEGIN IMMEDIATE")
+            # Statement by statement, since executescript would commit and let a second process in.
+            statement = ""
+            for piece in ";".join(self._migrations[self._version(connection) :]).split(";"):
+                statement += f"{piece};"
+                if sqlite3.complete_statement(statement):
+                    connection.execute(statement)
+                    statement = ""
+            connection.execute(f"PRAGMA user_version = {len(self._migrations)}")
+
+    def _disconnect(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def _set_aside(self) -> str:
+        self._disconnect()
+        kept = f"{self.path}.damaged-{time.time_ns()}"
+        for suffix in ("", "-wal", "-shm"):
+            with suppress(FileNotFoundError):
+                Path(f"{self.path}{suffix}").rename(f"{kept}{suffix}")
+        return f"{self._name} is damaged. It is kept as {kept}, and a new one takes its place."
+
+
+def _is_damage(error: sqlite3.DatabaseError) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED
+
+
+def _enable_wal(connection: sqlite3.Connection) -> None:
+    """Changing the journal mode ignores the busy timeout, so two first starts would otherwise collide."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)

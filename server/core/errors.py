@@ -1,0 +1,14 @@
+class NightdeskError(Exception):
+    """A failure that its reader, a person or a model, can act on. The message is a sentence naming the cause."""
+
+
+class ModelError(NightdeskError):
+    """The model cannot answer, and retrying has not helped. The message gives cause and remedy."""
+
+
+class ContextOverflowError(ModelError):
+    """The provider refused a request as too long for the model's window."""
+
+
+class RejectedError(NightdeskError):
+    """The user, or the approval mode on their behalf, said no. Nothing was changed."""

@@ -1,0 +1,133 @@
+"""What a front end is told while work goes on: the `nightdesk/event` notification."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from .messages import Outcome, Usage
+from .shape import Shape
+
+Stop = Literal["done", "cancelled", "budget", "error"]
+
+
+class BaseEvent(Shape, tag_field="type", kw_only=True):
+    session_id: str = ""
+    subagent: str = ""
+    """Set on a subagent's events: `<id of the delegating call>/<task number>`."""
+
+
+class TurnStart(BaseEvent, tag="turnStart", kw_only=True):
+    prompt: str
+    model: str
+
+
+class TurnEnd(BaseEvent, tag="turnEnd", kw_only=True):
+    stop: Stop
+
+
+class Text(BaseEvent, tag="text", kw_only=True):
+    text: str
+
+
+class Reasoning(BaseEvent, tag="reasoning", kw_only=True):
+    text: str
+
+
+class Retry(BaseEvent, tag="retry", kw_only=True):
+    """The request is sent again, so text streamed since the last tool call is void."""
+
+    reason: str
+    attempt: int
+    wait_seconds: float
+
+
+class ToolStart(BaseEvent, tag="toolStart", kw_only=True):
+    call_id: str
+    name: str
+    title: str
+    """The call in one line: its path, pattern or command."""
+
+
+class ToolOutput(BaseEvent, tag="toolOutput", kw_only=True):
+    call_id: str
+    text: str
+
+
+class ToolEnd(BaseEvent, tag="toolEnd", kw_only=True):
+    call_id: str
+    outcome: Outcome
+    result: str
+
+
+class Spent(BaseEvent, tag="usage", kw_only=True):
+    """One model call."""
+
+    role: str
+    model: str
+    usage: Usage
+    context_window: int
+
+
+class SkillMatch(Shape):
+    name: str
+    why: str
+
+
+class SkillsOffered(BaseEvent, tag="skillsOffered", kw_only=True):
+    skills: list[SkillMatch]
+
+
+class SkillCommitted(BaseEvent, tag="skillCommitted", kw_only=True):
+    name: str
+    """The skill, or `MEMORY.md` or `USER.md`."""
+    commit: str
+    subject: str
+    origin: str
+    proposal: bool = False
+    """The change waits for the user to accept it."""
+
+
+class Compacted(BaseEvent, tag="compaction", kw_only=True):
+    tokens_before: int
+    tokens_after: int
+
+
+class Status(BaseEvent, tag="status", kw_only=True):
+    state: Literal["working", "reviewing", "idle"]
+
+
+class Progress(BaseEvent, tag="progress", kw_only=True):
+    """A step of a long operation that is no turn, such as a trial."""
+
+    operation: str
+    message: str
+    fraction: float | None = None
+
+
+class Notice(BaseEvent, tag="notice", kw_only=True):
+    message: str
+
+
+class Failure(BaseEvent, tag="error", kw_only=True):
+    message: str
+
+
+Event = (
+    TurnStart
+    | TurnEnd
+    | Text
+    | Reasoning
+    | Retry
+    | ToolStart
+    | ToolOutput
+    | ToolEnd
+    | Spent
+    | SkillsOffered
+    | SkillCommitted
+    | Compacted
+    | Status
+    | Progress
+    | Notice
+    | Failure
+)
+Sink = Callable[[Event], None]
+"""Called on the event loop, and returns at once."""

@@ -1,0 +1,120 @@
+"""The user's settings. Nothing here is ever read from a workspace."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, field
+
+from .errors import NightdeskError
+from .places import config_file
+
+Provider = Literal["anthropic", "openai", "openai-compatible"]
+ApprovalMode = Literal["plan", "ask", "edits", "auto"]
+Effort = Literal["none", "low", "medium", "high", "xhigh", "max"]
+Count = Annotated[int, Meta(ge=0)]
+Dollars = Annotated[float, Meta(ge=0)]
+
+FROM_ENVIRONMENT = (
+    "provider",
+    "model",
+    "aux_model",
+    "base_url",
+    "api_key",
+    "context_window",
+    "effort",
+    "approval",
+    "review_interval",
+)
+_KEYWORDS = ("provider", "effort", "approval")
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class ContextSettings(Section, frozen=True):
+    engine: str = "default"
+
+
+class SandboxSettings(Section, frozen=True):
+    network: bool = False
+    writable: tuple[str, ...] = ()
+    """Folders outside the workspace that commands may write to, such as a build cache."""
+    allow_unsandboxed: bool = False
+
+
+class HubSettings(Section, frozen=True):
+    repositories: tuple[str, ...] = ()
+
+
+class SemanticSettings(Section, frozen=True):
+    enabled: bool = False
+    model: str = "Xenova/all-MiniLM-L6-v2"
+
+
+class HonchoSettings(Section, frozen=True):
+    base_url: str | None = None
+    api_key: str | None = None
+    workspace: str = "nightdesk"
+    peer: str = "user"
+    timeout: Annotated[float, Meta(gt=0)] = 1.0
+
+
+class Settings(Section, frozen=True):
+    provider: Provider | None = None
+    model: str | None = None
+    aux_model: str | None = None
+    base_url: str | None = None
+    api_key: str | None = None
+    context_window: Annotated[int, Meta(ge=2000)] | None = None
+    effort: Effort | None = None
+    approval: ApprovalMode = "ask"
+    review_interval: Count = 10
+    max_steps: Annotated[int, Meta(ge=1)] = 200
+    max_turn_cost: Dollars = 5.0
+    background_daily_cost: Dollars = 2.0
+    background_daily_tokens: Count = 20_000_000
+    session_symbols: bool = True
+    feedback: bool = True
+    web_fetch: bool = False
+    context: ContextSettings = ContextSettings()
+    sandbox: SandboxSettings = SandboxSettings()
+    hub: HubSettings = HubSettings()
+    semantic: SemanticSettings = SemanticSettings()
+    honcho: HonchoSettings | None = None
+    mcp_servers: dict[str, dict[str, Any]] = field(default_factory=dict, name="mcpServers")
+
+
+def load_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
+    """`overrides` (flags, or the editor's user settings), then the environment, then config.toml."""
+    layers = [(str(config_file()), _read_config())]
+    for name in FROM_ENVIRONMENT:
+        variable = f"NIGHTDESK_{name.upper()}"
+        layers.append((variable, {name: os.environ.get(variable, "").strip()}))
+    layers.append(("the options given", dict(overrides or {})))
+
+    merged: dict[str, Any] = {}
+    settings = Settings()
+    for source, layer in layers:
+        given = {name: value for name, value in layer.items() if value is not None and value != ""}
+        merged |= {
+            n: v.strip().lower() if n in _KEYWORDS and isinstance(v, str) else v for n, v in given.items()
+        }
+        try:
+            settings = msgspec.convert(merged, Settings, strict=False)
+        except msgspec.ValidationError as error:
+            raise NightdeskError(f"A setting in {source} is not valid: {error}.") from error
+    return settings
+
+
+def _read_config() -> dict[str, Any]:
+    path = config_file()
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise NightdeskError(f"{path} cannot be read as UTF-8 TOML: {error}.") from error

@@ -1,0 +1,5 @@
+import msgspec
+
+
+class Shape(msgspec.Struct, rename="camel", kw_only=True):
+    """Base of all that crosses the public interface, as LSP parameters or `--json` output."""

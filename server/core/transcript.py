@@ -1,0 +1,80 @@
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from .messages import Message, ToolSpec
+from .ports import Request
+
+
+class Journal(Protocol):
+    """Where a transcript is kept. A write that has been asked for happens, even if its caller is cancelled."""
+
+    async def append(self, session_id: str, message: Message) -> None:
+        """Store the message and set its `id`."""
+        ...
+
+    async def compact(self, session_id: str, view: Sequence[Message]) -> None:
+        """Record that `view` stands for all messages so far."""
+        ...
+
+    async def history(self, session_id: str) -> list[Message]:
+        """Every original message, compacted or not."""
+        ...
+
+
+@dataclass
+class Transcript:
+    """A conversation as the model sees it. It only grows, until a compaction replaces the view."""
+
+    session_id: str
+    system: str
+    tools: Sequence[ToolSpec]
+    messages: list[Message] = field(default_factory=list)
+    journal: Journal | None = None
+    inbox: list[Message] = field(default_factory=list)
+    """What the user sent during the turn, to be appended at the next step."""
+    parent: "Transcript | None" = None
+
+    def request(self) -> Request:
+        return Request(self.system, self.tools, self.messages, self.session_id)
+
+    async def append(self, message: Message) -> None:
+        self.messages.append(message)
+        if self.journal:
+            try:
+                await self.journal.append(self.session_id, message)
+            except Exception:
+                self.messages.pop()
+                raise
+
+    async def compact(self, view: list[Message]) -> None:
+        previous, self.messages = self.messages, view
+        if self.journal:
+            try:
+                await self.journal.compact(self.session_id, view)
+            except Exception:
+                self.messages = previous
+                raise
+
+    async def history(self) -> list[Message]:
+        """The originals, then what this transcript holds that was never logged."""
+        journal = (self.parent or self).journal
+        logged = await journal.history(self.session_id) if journal else []
+        return logged + [message for message in self.messages if not (logged and message.id)]
+
+    def fork(self) -> "Transcript":
+        """The same prefix, for a conversation that is not kept."""
+        return replace(self, messages=[*self.messages], journal=None, inbox=[], parent=self)
+
+    async def answer_open_calls(self, reason: str) -> None:
+        """Give a result to each call that a cancel or a crash left without one."""
+        answered = set()
+        for message in reversed(self.messages):
+            if message.role != "tool":
+                for call in message.calls:
+                    if call.id not in answered:
+                        await self.append(
+                            Message(role="tool", call_id=call.id, text=reason, outcome="failed")
+                        )
+                return
+            answered.add(message.call_id)

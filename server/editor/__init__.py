@@ -1,0 +1,1 @@
+"""The LSP edge. The only place, with lsp.py, that knows the protocol."""

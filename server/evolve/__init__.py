@@ -1,0 +1,1 @@
+"""Measured improvement: the evolver and skill trials."""

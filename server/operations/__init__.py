@@ -1,0 +1,62 @@
+"""Everything that a user can ask for, written once for the command line and the editors.
+
+An operation is `async def verb(app: App, params: SomeShape) -> result`. Over LSP it is the command
+`nightdesk.<name>`, whose one argument is `params`. Modules load on first use.
+"""
+
+from collections.abc import Awaitable, Callable
+from importlib import import_module
+from typing import Any, NamedTuple, get_type_hints
+
+from ..core.shape import Shape
+
+OPERATIONS = {
+    "ask": "turns:ask",
+    "cancel": "turns:cancel",
+    "undo": "turns:undo",
+    "review": "turns:review",
+    "compact": "turns:compact",
+    "configure": "status:configure",
+    "status": "status:status",
+    "usage": "status:usage",
+    "complete": "status:complete",
+    "doctor": "doctor:doctor",
+    "sessions.list": "sessions:list_sessions",
+    "sessions.search": "sessions:search",
+    "sessions.show": "sessions:show",
+    "sessions.locate": "sessions:locate",
+    "sessions.import": "sessions:import_sessions",
+    "sessions.delete": "sessions:delete",
+    "skills.list": "skills:list_skills",
+    "skills.log": "skills:log",
+    "skills.diff": "skills:diff",
+    "skills.revert": "skills:revert",
+    "skills.pin": "skills:pin",
+    "skills.restore": "skills:restore",
+    "skills.proposals": "skills:proposals",
+    "skills.accept": "skills:accept",
+    "skills.reject": "skills:reject",
+    "skills.find": "ranking:find",
+    "skills.scan": "guard:scan",
+    "skills.allow": "guard:allow",
+    "trajectories.export": "trajectories:export",
+    "trajectories.compress": "trajectories:compress",
+    "evolve": "evolve:evolve",
+}
+
+
+class NoParams(Shape):
+    pass
+
+
+class Operation(NamedTuple):
+    run: Callable[[Any, Any], Awaitable[Any]]
+    params: Any
+    result: Any
+
+
+def load(name: str) -> Operation:
+    module, _, function = OPERATIONS[name].partition(":")
+    run = getattr(import_module(f".{module}", __package__), function)
+    hints = get_type_hints(run)
+    return Operation(run, hints["params"], hints["return"])

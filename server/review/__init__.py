@@ -1,0 +1,1 @@
+"""Background learning: when a review is due, the reviewer and the curator."""

@@ -1,0 +1,39 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from server.core.places import Places
+from tests.support.commands import git
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """An empty home folder, with no keys and no git identity. Gives Nightdesk's own home inside it."""
+    folder = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name.startswith(("NIGHTDESK_", "ANTHROPIC_", "OPENAI_", "GIT_", "XDG_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("NIGHTDESK_HOME", str(folder / "nightdesk"))
+    return folder / "nightdesk"
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    """A git checkout with one commit."""
+    root = tmp_path / "project"
+    root.mkdir()
+    (root / "calc.py").write_text("def add(a, b):\n    return a + b\n")
+    git(root, "init", "-q", "-b", "main")
+    git(root, "add", ".")
+    git(root, "commit", "-qm", "Start")
+    return root
+
+
+@pytest.fixture
+def places(workspace):
+    return Places(workspace)
