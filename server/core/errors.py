@@ -1,5 +1,5 @@
 class NightdeskError(Exception):
-    """A failure that its reader, a person or a model, can act on. The message is a sentence naming the cause."""
+    """A failure that a person or a model can act on. The message is a sentence that names the cause."""
 
 
 class ModelError(NightdeskError):

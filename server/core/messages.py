@@ -37,7 +37,7 @@ class Native(Struct, frozen=True):
 
 
 class Message(Struct, kw_only=True, omit_defaults=True, dict=True):
-    """One entry of a conversation. Only `id` is ever assigned to; use `msgspec.structs.replace` for the rest."""
+    """One entry of a conversation. Only `id` is ever assigned to; for the rest, make a copy."""
 
     role: Literal["user", "assistant", "tool"]
     id: int = 0

@@ -70,7 +70,7 @@ def _find_checkout(root: Path) -> tuple[Path | None, Path | None]:
 
 
 def _shared_git_dir(marker: Path) -> Path | None:
-    """Follow a `.git` file. A worktree counts only if its repository points back, since the file is untrusted."""
+    """Follow a `.git` file. It is untrusted, so a worktree counts only if its repository points back."""
     try:
         git_dir = (marker.parent / os.fsdecode(marker.read_bytes()).removeprefix("gitdir:").strip()).resolve()
         if not (git_dir / "commondir").is_file():

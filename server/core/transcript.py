@@ -7,7 +7,7 @@ from .ports import Request
 
 
 class Journal(Protocol):
-    """Where a transcript is kept. A write that has been asked for happens, even if its caller is cancelled."""
+    """Where a transcript is kept. A write goes ahead even if its caller is cancelled."""
 
     async def append(self, session_id: str, message: Message) -> None:
         """Store the message and set its `id`."""
