@@ -1,0 +1,1 @@
+"""The user's files: reading, editing, undo and feedback."""
