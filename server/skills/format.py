@@ -1,0 +1,191 @@
+"""SKILL.md in the Agent Skills format: read leniently, written strictly, patched in place."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
+
+from ..core.errors import NightdeskError
+from ..core.text import encodable, one_line
+
+Scope = Literal["workspace", "user", "found", "bundled"]
+Owner = Literal["agent", "user", "hub"]
+
+SKILL_FILE = "SKILL.md"
+MAX_FILE_BYTES = 1_000_000
+MAX_DESCRIPTION = 1_024
+_MAX_FRONT_MATTER = 20_000
+_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
+_OPENING = re.compile(r"\ufeff?\s*---[ \t]*\r?\n")
+_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.M)
+_PLAIN_FIELD = re.compile(r"^([\w-]+):[ \t]*([^\s|>].*(?:\n[ \t]+\S.*)*)", re.M)
+_DESCRIPTION = re.compile(r"^description[ \t]*:[^\r\n]*(?:(?:\r?\n)+[ \t]+[^\r\n]*)*", re.M | re.I)
+
+
+class Skill(Struct, frozen=True, kw_only=True):
+    name: str
+    """That of its folder."""
+    description: str
+    body: str
+    path: Path
+    """Of its SKILL.md."""
+    scope: Scope = "workspace"
+    owner: Owner = "user"
+    pinned: bool = False
+    declared_name: str = ""
+    metadata: dict[str, str] = {}
+    body_line: int = 1
+    """The line of the file on which `body` begins."""
+    files: tuple[str, ...] = ()
+    """Support files, relative to its folder."""
+    verdict: str = "safe"
+
+
+class Document(NamedTuple):
+    name: str
+    description: str
+    body: str
+    body_line: int
+    metadata: dict[str, str]
+
+
+class FormatError(NightdeskError):
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(f"{SKILL_FILE}, line {line}: {cause}")
+        self.line, self.cause = line, cause
+
+
+def parse(text: str) -> Document:
+    """Raises `FormatError`. With no description, the first line of prose stands in."""
+    if "\0" in text:
+        raise FormatError(1, "it is not UTF-8 text. Save it as UTF-8.")
+    text = re.sub(r"\r\n?", "\n", encodable(text).removeprefix("\ufeff"))
+    start, end, after = _front_matter(text)
+    fields = _fields(text[start:end], text.count("\n", 0, start) + 1) if after else {}
+    body = text[after:].lstrip("\n")
+    description = " ".join(_text(fields.get("description")).split()) or _first_prose(body)
+    if not description:
+        raise FormatError(1, "it has neither a description nor any text.")
+    metadata = fields.get("metadata")
+    return Document(
+        _text(fields.get("name")).strip(),
+        description,
+        body.rstrip(),
+        text.count("\n", 0, len(text) - len(body)) + 1,
+        {k: v for k, v in metadata.items() if isinstance(v, str)} if isinstance(metadata, dict) else {},
+    )
+
+
+def render(name: str, description: str, body: str) -> str:
+    if len(name) > 64 or not _NAME.fullmatch(name):
+        raise NightdeskError(
+            f"{one_line(name)!r} cannot name a skill. Use up to 64 lower-case letters, digits and single "
+            "hyphens, as in run-tests."
+        )
+    return f"---\nname: {_scalar(name)}\n{_description_field(description)}\n---\n\n{body.strip()}\n"
+
+
+def with_description(text: str, name: str, description: str) -> str:
+    start, end, after = _front_matter(text)
+    field, newline = _description_field(description), newline_of(text)
+    if not after:
+        bom = "\ufeff" if text.startswith("\ufeff") else ""
+        lines = ("---", f"name: {_scalar(name)}", field, "---", "", text.removeprefix(bom))
+        return bom + newline.join(lines)
+    if old := _DESCRIPTION.search(text, start, end):
+        return text[: old.start()] + field + text[old.end() :]
+    return text[:end] + field + newline + text[end:]
+
+
+def patch(text: str, old: str, new: str) -> str:
+    """Replace the one occurrence of `old`, whatever its line endings. The body is searched first."""
+    if not old.strip():
+        raise NightdeskError("Give the text to replace as `old`. To add text, replace a line next to it.")
+    pattern = re.compile(r"\r?\n".join(map(re.escape, re.split(r"\r?\n", old))))
+    found = list(pattern.finditer(text, _front_matter(text)[2])) or list(pattern.finditer(text))
+    if len(found) > 1:
+        raise NightdeskError(f"`old` occurs {len(found)} times. Include more of the text around it.")
+    if not found:
+        from difflib import get_close_matches
+
+        near = get_close_matches(old.strip().splitlines()[0][:300], text.splitlines(), 1, 0.5)
+        hint = f"The nearest line is: {one_line(near[0], 300)}" if near else "Read it with skill_view."
+        raise NightdeskError(f"`old` does not occur in the file. {hint}")
+    return text[: found[0].start()] + newline_of(text).join(re.split(r"\r?\n", new)) + text[found[0].end() :]
+
+
+def has_front_matter(text: str) -> bool:
+    return _OPENING.match(text) is not None
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
+
+
+def _front_matter(text: str) -> tuple[int, int, int]:
+    """Where its fields start and end and where the body starts; zeros if there is none."""
+    if not (opening := _OPENING.match(text)):
+        return 0, 0, 0
+    if not (closing := _CLOSING.search(text, opening.end())):
+        raise FormatError(text.count("\n", 0, opening.end()), "the front matter is never closed with ---.")
+    return opening.end(), closing.start(), closing.end()
+
+
+def _fields(source: str, first_line: int) -> dict[str, Any]:
+    import yaml
+
+    if len(source) > _MAX_FRONT_MATTER or source.count("[") + source.count("{") > 500:
+        raise FormatError(first_line, "the front matter is too large: over 20,000 characters or 500 brackets.")
+    # The base loader makes every value a string, so `name: 007` and `description: no` stay as typed.
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    try:
+        try:
+            fields = yaml.load(source, loader)
+        except yaml.YAMLError:
+            fields = yaml.load(_PLAIN_FIELD.sub(_quote_prose, source.expandtabs(2)), loader)
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
+        cause = getattr(error, "problem", None) or one_line(str(error))
+        raise FormatError(first_line + (mark.line if mark else 0), f"not valid YAML ({cause}).") from error
+    if fields and not isinstance(fields, dict):
+        raise FormatError(first_line, "the front matter must be lines of `key: value`.")
+    return {key.lower(): value for key, value in (fields or {}).items()}
+
+
+def _quote_prose(field: re.Match[str]) -> str:
+    """People write `description: Use when: …`, which is plain to read but is not YAML."""
+    key, value = field[1], field[2].rstrip()
+    if value[0] in "\"'[{" and (value[-1] in "\"']}" or not re.search(r"[\"'\]}]", value[1:])):
+        return field[0]
+    escaped = value.replace("'", "''")
+    return f"{key}: '{escaped}'"
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(item for item in value[:100] if isinstance(item, str))
+    return value if isinstance(value, str) else ""
+
+
+def _first_prose(body: str) -> str:
+    lines = [line.strip() for line in body[:5_000].splitlines() if line.strip()]
+    prose = next((line for line in lines if not line.startswith(("#", "```", "<"))), lines[0] if lines else "")
+    return one_line(prose.lstrip("# "), 300)
+
+
+def _description_field(description: str) -> str:
+    line = " ".join(description.split())
+    if not 0 < len(line) <= MAX_DESCRIPTION:
+        raise NightdeskError(f"Give a description of up to {MAX_DESCRIPTION:,} characters: when to use it.")
+    return f"description: {_scalar(line)}"
+
+
+def _scalar(text: str) -> str:
+    typed = text.lower() in ("y", "n", "yes", "no", "on", "off", "true", "false", "null")
+    if text[0].isalpha() and text.isprintable() and not typed and not re.search(r": |:$| #|---", text):
+        return text
+    # The reference validator ends the front matter at any ---, even inside a value.
+    quoted = json.dumps(text, ensure_ascii=False).replace("---", r"--\x2d")
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)
