@@ -1,0 +1,179 @@
+"""Decides when a transcript is compacted and how small, and checks what the engine gives back."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ..context.compaction import Compaction, load_engine
+from ..context.compaction.default import THRESHOLD
+from ..context.compaction.exchanges import exchanges, pairing_fault
+from ..core.errors import NightdeskError
+from ..core.events import Compacted, Failure, Notice, Sink
+from ..core.messages import Message
+from ..core.ports import Model, Writer
+from ..core.tokens import estimate_messages, estimate_prompt
+from ..core.transcript import Transcript
+
+log = logging.getLogger(__name__)
+
+_FILL = 0.7
+"""The share of the room below the threshold that a new view may take."""
+_SMALLEST_BUDGET = 400
+_GENTLE_BUDGET = 4_000
+_PAUSE_SECONDS = 120
+
+
+class Gauge(NamedTuple):
+    """A transcript's size by estimate, and what the provider's last count says of estimates."""
+
+    prompt: int
+    messages: int
+    scale: float
+
+    def tokens(self, messages: int) -> int:
+        return round((self.prompt + messages) * self.scale)
+
+    def room(self, window: int) -> int:
+        """For messages. A prompt that takes most of the window moves the threshold up."""
+        whole = window / self.scale
+        return int(max(whole * THRESHOLD - self.prompt, (whole - self.prompt) / 2))
+
+
+class Compactor:
+    def __init__(
+        self,
+        engine_name: str,
+        summariser: Callable[[Sink], Awaitable[Writer]],
+        before: Callable[[Transcript], None] | None = None,
+    ) -> None:
+        self._engine, self._summariser, self._before = load_engine(engine_name), summariser, before
+        self._paused: dict[str, tuple[int, float]] = {}
+        """Sessions whose compaction failed, with the size and the time at which to try again."""
+
+    async def make_room(self, transcript: Transcript, model: Model, emit: Sink, force: bool) -> bool:
+        """Compact if it is due, or if the provider refused the request. Tells whether it did."""
+        tokens = _tokens(transcript, model.window)
+        if not force and not self._engine.should_compress(tokens, model.window):
+            return False
+        size, moment = self._paused.get(transcript.session_id, (0, 0.0))
+        if not force and tokens < size and time.monotonic() < moment:
+            return False
+        try:
+            return await self._compact(transcript, model, emit, "overflow" if force else "due") is not None
+        except NightdeskError as error:
+            halfway = (tokens + model.window) // 2
+            self._paused[transcript.session_id] = (halfway, time.monotonic() + _PAUSE_SECONDS)
+            emit(Failure(message=str(error)))
+            return False
+
+    async def compact(self, transcript: Transcript, model: Model, emit: Sink, focus: str = "") -> Compacted:
+        """Compact on request. Raises `NightdeskError`, with nothing dropped, if that fails."""
+        await transcript.answer_open_calls("This call was interrupted. Check before relying on it.")
+        if done := await self._compact(transcript, model, emit, "request", focus):
+            return done
+        emit(Notice(message="The conversation is too short to compact."))
+        tokens = _tokens(transcript, model.window)
+        return Compacted(tokens_before=tokens, tokens_after=tokens)
+
+    async def _compact(
+        self, transcript: Transcript, model: Model, emit: Sink, cause: str, focus: str = ""
+    ) -> Compacted | None:
+        messages = [*transcript.messages]
+        gauge = await asyncio.to_thread(_gauge, transcript)
+        budgets = _budgets(gauge, model.window, cause, any(m.context_tokens for m in messages))
+        if not (messages and budgets):
+            return None
+        history = await transcript.history()
+        for budget in budgets:
+            writer = partial(self._summariser, emit)
+            view = await self._ask(
+                Compaction(transcript.session_id, messages, history, budget, writer, focus)
+            )
+            if view != messages:
+                break
+        else:
+            return None
+        # Reasoning is bound to the messages before it, and the counts are of a history that is gone.
+        view = [replace(m, native=None, context_tokens=0) for m in view if _says_something(m)]
+        size = await asyncio.to_thread(estimate_messages, view)
+        if fault := _fault(view, messages, size >= gauge.messages and gauge.tokens(size) > model.window):
+            raise _failed(f"The context engine gave a view in which {fault}.")
+        done = Compacted(tokens_before=_tokens(transcript, model.window), tokens_after=gauge.tokens(size))
+        if self._before:
+            self._before(transcript)
+        await transcript.compact(view + transcript.messages[len(messages) :])
+        self._paused.pop(transcript.session_id, None)
+        emit(done)
+        return done
+
+    async def _ask(self, job: Compaction) -> list[Message]:
+        try:
+            view = await self._engine.compress(job)
+        except NightdeskError as error:
+            raise _failed(str(error)) from error
+        except Exception as error:
+            log.exception("The context engine failed")
+            raise _failed(f"The context engine raised {error!r}.") from error
+        if not isinstance(view, list) or not all(isinstance(message, Message) for message in view):
+            raise _failed("The context engine gave something other than a list of messages.")
+        return view
+
+
+def _budgets(gauge: Gauge, window: int, cause: str, counted: bool) -> list[int]:
+    """The sizes to aim at, each tried only if the one before changed nothing."""
+    room = gauge.room(window)
+    budget = max(_SMALLEST_BUDGET, int(room * _FILL))
+    if cause == "overflow":
+        # The window or the estimate is wrong, so go by the size that was refused.
+        floors = [_GENTLE_BUDGET, _SMALLEST_BUDGET] if counted else [_SMALLEST_BUDGET]
+        return [min(budget, max(floor, gauge.messages // 2)) for floor in floors]
+    prompt_is_the_cause = gauge.tokens(0) > window / 2 and gauge.messages <= max(room, 2 * _SMALLEST_BUDGET)
+    return [] if cause == "due" and prompt_is_the_cause else [budget]
+
+
+def _tokens(transcript: Transcript, window: int) -> int:
+    """The provider's last count, and an estimate of what has come since."""
+    seen, counted = _last_count(transcript.messages)
+    unseen = estimate_messages(transcript.messages[seen:])
+    if not counted:
+        return estimate_prompt(transcript.system, transcript.tools) + unseen
+    # Calibrating reads the whole view, which is worth it only where an error could overrun the window.
+    return counted + (round(unseen * max(1, _gauge(transcript).scale)) if unseen > window / 8 else unseen)
+
+
+def _gauge(transcript: Transcript) -> Gauge:
+    prompt = estimate_prompt(transcript.system, transcript.tools)
+    seen, counted = _last_count(transcript.messages)
+    known = estimate_messages(transcript.messages[:seen])
+    scale = min(2.0, max(0.75, counted / (prompt + known))) if counted else 1.0
+    return Gauge(prompt, known + estimate_messages(transcript.messages[seen:]), scale)
+
+
+def _last_count(messages: Sequence[Message]) -> tuple[int, int]:
+    """How many messages the provider has counted, and their tokens."""
+    for index in range(len(messages), 0, -1):
+        if tokens := messages[index - 1].context_tokens:
+            return index, tokens
+    return 0, 0
+
+
+def _says_something(message: Message) -> bool:
+    """A reply that was all reasoning is empty without it, and providers refuse that."""
+    return message.role != "assistant" or bool(message.content or message.calls)
+
+
+def _fault(view: list[Message], previous: list[Message], overflows: bool) -> str:
+    if not view or view[0].role != "user":
+        return "the first message is not the user's"
+    if view[-1].role == "assistant" and previous[-1].role != "assistant":
+        return "nothing is left for the model to answer"
+    return "the messages still overflow the window" if overflows else pairing_fault(exchanges(view))
+
+
+def _failed(cause: str) -> NightdeskError:
+    return NightdeskError(f"The conversation could not be compacted, and nothing was dropped. {cause}")

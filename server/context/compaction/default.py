@@ -1,0 +1,113 @@
+"""The default engine: the start and the end stay, and a summary stands for the middle."""
+
+import asyncio
+from typing import NamedTuple
+
+from ...core.messages import Message
+from ...core.tokens import estimate, estimate_message, estimate_messages
+from .carry import Carried, carry
+from .cutting import shorten, shortest
+from .engine import Compaction
+from .exchanges import Exchange, exchanges, flatten
+from .summary import Brief, summarise
+
+THRESHOLD = 0.75
+HEADER = "[CONTEXT COMPACTION — REFERENCE ONLY]"
+
+_FIRST, _LAST = 3, 6
+_SUMMARY_TOKENS, _CARRIED_TOKENS = 4_000, 24_000
+_END = "\n\n[End of summary]"
+_PURPOSE = "The agent will go on working with your summary in place of these messages."
+_SECTIONS = {
+    "Active Task": "What the user wants now, and how far it has got.",
+    "Resolved": "What was done, found out or decided, and what was tried and failed.",
+    "Pending Questions": "What is still unanswered.",
+    "Remaining Work": "The steps that are left.",
+}
+
+
+class Plan(NamedTuple):
+    head: list[Message]
+    middle: list[Message]
+    tail: list[Message]
+    summary_tokens: int
+    carried: Carried
+
+
+class DefaultEngine:
+    def should_compress(self, tokens: int, window: int) -> bool:
+        return tokens >= window * THRESHOLD
+
+    async def compress(self, job: Compaction) -> list[Message]:
+        plan = await asyncio.to_thread(_plan, job)
+        fresh = [message for message in plan.middle if not _is_summary(message)]
+        if not fresh and shortest(job.messages) <= job.budget:
+            return await asyncio.to_thread(shorten, job.messages, job.budget, job.session_id)
+        if not plan.middle:
+            return plan.head + plan.tail
+        earlier = "\n\n".join(_summary_in(message) for message in plan.middle if _is_summary(message))
+        focus = f" Give most room to this: {job.focus}" if job.focus else ""
+        brief = Brief(_PURPOSE + focus, _SECTIONS)
+        summary = await summarise(fresh, await job.writer(), brief, plan.summary_tokens, earlier)
+        return [*plan.head, _note(job, summary, plan.carried), *plan.tail]
+
+
+def _plan(job: Compaction) -> Plan:
+    summary_tokens = max(100, min(_SUMMARY_TOKENS, job.budget // 6))
+    carried_tokens = min(_CARRIED_TOKENS, job.budget * 2 // 5)
+    middle = exchanges(job.messages)
+    opening = flatten(middle[:1]) if job.messages[0].role == "user" else []
+    largest_note = _note(job, "", carry(job, opening, carried_tokens))
+    room = job.budget - summary_tokens - estimate_message(largest_note)
+
+    tail = [middle.pop()]
+    head = _take_head(middle, room * 2 // 5, job.session_id)
+    if shortest(head + tail[0]) > room:
+        # Calls are never shortened, so an exchange that cannot fit is summarised whole.
+        middle.append(tail.pop())
+    # Only the newest exchange, which the model may not have read yet, can fill the budget.
+    spare = room * 4 // 5 - estimate_messages(head + flatten(tail))
+    while middle and tail and sum(map(len, tail)) < _LAST and not _is_summary(middle[-1][0]):
+        spare -= estimate_messages(middle[-1])
+        if spare < 0:
+            break
+        tail.insert(0, middle.pop())
+
+    kept = shorten(head + flatten(tail), room, job.session_id)
+    carried = carry(job, kept, min(carried_tokens, estimate(largest_note.appended)))
+    return Plan(kept[: len(head)], flatten(middle), kept[len(head) :], summary_tokens, carried)
+
+
+def _take_head(parts: list[Exchange], room: int, session_id: str) -> list[Message]:
+    """The opening request always stays, if need be cut."""
+    head: list[Message] = []
+    while parts and len(head) < _FIRST and not _is_summary(parts[0][0]):
+        if not head and parts[0][0].role == "user":
+            head = shorten(parts.pop(0), room, session_id)
+        elif head and estimate_messages(head + parts[0]) <= room:
+            head += parts.pop(0)
+        else:
+            break
+    return head
+
+
+def _note(job: Compaction, summary: str, carried: Carried) -> Message:
+    opening = (
+        f"{HEADER}\nThis stands for earlier messages. It is background, not a new request; "
+        "memory stays authoritative."
+    )
+    if first := next((message.id for message in job.history if message.id), 0):
+        opening += (
+            " To get originals back, call session_search with a query, or with "
+            f'session_id="{job.session_id}" and around_message_id (from {first}).'
+        )
+    text = f"{opening}\n\n{summary}{_END}{carried.text}"
+    return Message(role="user", appended=text, changed=carried.changed, skills=carried.skills)
+
+
+def _is_summary(message: Message) -> bool:
+    return message.role == "user" and not message.text and message.appended.startswith(HEADER)
+
+
+def _summary_in(note: Message) -> str:
+    return note.appended.partition("\n\n")[2].partition(_END)[0]
