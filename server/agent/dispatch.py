@@ -46,7 +46,8 @@ class Dispatcher:
         self.cost = 0.0
         """What tools spent on models of their own."""
 
-    async def answer(self, calls: Sequence[ToolCall], *, truncated: bool) -> None:
+    async def answer(self, calls: Sequence[ToolCall], *, truncated: bool) -> bool:
+        """Tells whether every call succeeded."""
         cut_off = calls[-1] if truncated else None
         for concurrent, group in groupby(calls, self._is_concurrent):
             batch = list(group)
@@ -58,6 +59,7 @@ class Dispatcher:
             else:
                 for call in batch:
                     await self._record(call, await self._run(call, call is cut_off))
+        return all(result.outcome == "ok" for result in self._transcript.messages[-len(calls) :])
 
     def _is_concurrent(self, call: ToolCall) -> bool:
         tool = self._role.tools.get(call.name)

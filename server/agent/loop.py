@@ -52,7 +52,9 @@ async def _work(role: Role, transcript: Transcript, emit: Sink, dispatcher: Disp
             raise ModelError(f"The model refused to go on. {reply.message.text}".strip())
         await transcript.append(reply.message)
         if reply.message.calls:
-            await dispatcher.answer(reply.message.calls, truncated=reply.finish == "length")
+            succeeded = await dispatcher.answer(reply.message.calls, truncated=reply.finish == "length")
+            if succeeded and role.last_word and reply.message.text.rstrip(" .*\n").endswith(role.last_word):
+                return Ending("done", reply.message.text)
         elif not transcript.inbox:
             if reply.finish == "length":
                 emit(Notice(message="The reply was cut off at the model's output limit."))

@@ -68,6 +68,8 @@ class Role:
     budget: Budget
     make_room: Callable[[Transcript, Model, Sink, bool], Awaitable[bool]] | None = None
     """Compacts if due, or if the last argument forces it; tells whether it did."""
+    last_word: str = ""
+    """A reply that ends with it is final once its calls succeed, which saves a request."""
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,7 @@ _workspace_option = click.option(
         "demo": "demo:demo",
         "doctor": "doctor:doctor",
         "usage": "usage:usage",
+        "trial": "trial:trial",
         "evolve": "evolve:evolve",
     },
 )

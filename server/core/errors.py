@@ -12,3 +12,6 @@ class ContextOverflowError(ModelError):
 
 class RejectedError(NightdeskError):
     """The user, or the approval mode on their behalf, said no. Nothing was changed."""
+
+    reason = ""
+    """The user's own words, if they gave any."""

@@ -41,6 +41,7 @@ OPERATIONS = {
     "skills.allow": "guard:allow",
     "trajectories.export": "trajectories:export",
     "trajectories.compress": "trajectories:compress",
+    "trial": "trial:trial",
     "evolve": "evolve:evolve",
 }
 
