@@ -1,0 +1,125 @@
+"""Line diffs and three-way merges, in about linear time where difflib alone would take minutes."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from io import StringIO
+from itertools import compress, count, pairwise
+from operator import ne
+from typing import NamedTuple
+
+_CONTEXT = 3
+_SMALL = 20_000
+"""Pairs of lines that difflib compares in a few milliseconds."""
+_DEPTH = 8
+
+
+class Change(NamedTuple):
+    """`old[start:end]` became `new[new_start:new_end]`."""
+
+    start: int
+    end: int
+    new_start: int
+    new_end: int
+
+
+def split_lines(text: str) -> list[str]:
+    """With their endings. Unlike `str.splitlines`, a form feed or U+2028 ends no line."""
+    return StringIO(text, newline="\n").readlines()
+
+
+def changes(old: Sequence[str], new: Sequence[str]) -> list[Change]:
+    return list(_changes(old, new, 0, 0, _DEPTH))
+
+
+def unified(before: str, after: str, name: str) -> str:
+    """A unified diff; empty if the texts are the same."""
+    old, new = split_lines(before), split_lines(after)
+    hunks: list[list[Change]] = []
+    for change in changes(old, new):
+        if hunks and change.start - hunks[-1][-1].end <= 2 * _CONTEXT:
+            hunks[-1].append(change)
+        else:
+            hunks.append([change])
+    lines = [f"--- a/{name}\n", f"+++ b/{name}\n"] if hunks else []
+    for hunk in hunks:
+        lines += _hunk_lines(old, new, hunk)
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
+    )
+
+
+def merge(base: str, ours: str, theirs: str) -> str | None:
+    """Both sides' changes to `base`; None if they changed the same line in different ways."""
+    if base == ours or ours == theirs:
+        return theirs
+    lines = split_lines(base)
+    edits = {
+        (change.start, change.end, "".join(side[change.new_start : change.new_end]))
+        for side in (split_lines(ours), split_lines(theirs))
+        for change in changes(lines, side)
+    }
+    pieces: list[str] = []
+    previous = (-1, 0)
+    for start, end, text in sorted(edits):
+        if start < previous[1] or (start, end) == previous:
+            return None
+        pieces += filter(None, ("".join(lines[previous[1] : start]), text))
+        previous = (start, end)
+    pieces += lines[previous[1] :]
+    # One side may have dropped the final newline while the other appended.
+    return "".join(pieces) if all(piece.endswith("\n") for piece in pieces[:-1]) else None
+
+
+def _changes(old: Sequence[str], new: Sequence[str], at: int, new_at: int, depth: int) -> Iterator[Change]:
+    shorter = min(len(old), len(new))
+    head = next(compress(count(), map(ne, old, new)), shorter)
+    tail = min(shorter - head, next(compress(count(), map(ne, reversed(old), reversed(new))), shorter))
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    at, new_at = at + head, new_at + head
+    if not old and not new:
+        return
+    if 1 < len(old) * len(new) <= _SMALL:
+        for tag, i, j, k, m in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+            if tag != "equal":
+                yield Change(at + i, at + j, new_at + k, new_at + m)
+    elif depth and len(old) * len(new) > _SMALL and (anchors := _anchors(old, new)):
+        for (i, k), (j, m) in pairwise([(-1, -1), *anchors, (len(old), len(new))]):
+            if j - i > 1 or m - k > 1:
+                yield from _changes(old[i + 1 : j], new[k + 1 : m], at + i + 1, new_at + k + 1, depth - 1)
+    else:
+        yield Change(at, at + len(old), new_at, new_at + len(new))
+
+
+def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    """The longest ordered run of lines that both sides hold once (patience diff), else of lines in place."""
+    in_old, in_new = Counter(old), Counter(new)
+    places = {line: k for k, line in enumerate(new) if in_new[line] == 1 and in_old[line] == 1}
+    pairs = [(i, places[line]) for i, line in enumerate(old) if line in places]
+    if not pairs and len(old) == len(new):
+        return [(i, i) for i, line in enumerate(old) if line == new[i]]
+    tops: list[int] = []
+    piles: list[int] = []
+    for _, k in pairs:
+        piles.append(pile := bisect_left(tops, k))
+        tops[pile : pile + 1] = [k]
+    run: list[tuple[int, int]] = []
+    for pair, pile in zip(reversed(pairs), reversed(piles), strict=True):
+        if pile == len(tops) - len(run) - 1:
+            run.append(pair)
+    return run[::-1]
+
+
+def _hunk_lines(old: list[str], new: list[str], hunk: list[Change]) -> Iterator[str]:
+    first, last = hunk[0], hunk[-1]
+    above, below = min(_CONTEXT, first.start), min(_CONTEXT, len(old) - last.end)
+    spans = (first.start - above, last.end + below), (first.new_start - above, last.new_end + below)
+    yield "@@ -{} +{} @@\n".format(*(f"{start + (end > start)},{end - start}" for start, end in spans))
+    position = first.start - above
+    for change in hunk:
+        yield from (f" {line}" for line in old[position : change.start])
+        yield from (f"-{line}" for line in old[change.start : change.end])
+        yield from (f"+{line}" for line in new[change.new_start : change.new_end])
+        position = change.end
+    yield from (f" {line}" for line in old[position : position + below])
