@@ -1,0 +1,118 @@
+"""The gate: decides by the approval mode and the user's rules, and otherwise asks."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from ..core.errors import NightdeskError, RejectedError
+from ..core.events import Notice
+from ..core.places import Places
+from ..core.ports import Approval, Frontend
+from ..core.settings import ApprovalMode
+from .commands.read_only import is_read_only
+from .commands.rules import Rules, command_rule
+from .commands.runner import output_folder
+
+_NOT_DONE = {
+    "edit": "The edit was rejected, and the file is unchanged.",
+    "command": "The command was rejected, and did not run.",
+    "read": "Reading this was rejected.",
+    "save": "Saving was rejected.",
+    "fetch": "The request was rejected, and nothing was fetched.",
+    "tool": "The call was rejected, and did not run.",
+    "confirm": "This was rejected, and nothing was done.",
+}
+_PLAN_MODE = "Plan mode is read-only. Describe the change instead; only the user can switch modes."
+
+
+class ReadOnlyCommand(Approval):
+    """A command that its tool has already found to be plainly read-only."""
+
+
+class UnsandboxedCommand(Approval):
+    """A command that mode `auto` must ask about after all, as there is no sandbox to run it in."""
+
+
+class Approvals:
+    def __init__(self, places: Places, frontend: Frontend, mode: Callable[[], ApprovalMode]) -> None:
+        self._places, self._frontend, self._mode = places, frontend, mode
+        self._rules = Rules(places)
+        self._for_session: set[tuple[str, str, str]] = set()
+        self._asking = asyncio.Lock()
+
+    async def check(self, request: Approval) -> None:
+        if self._mode_allows(request) or await self._only_reads(request):
+            return
+        rule = self._rule(request)
+        if self._is_settled(request, rule):
+            return
+        async with self._asking:
+            # The answer to an earlier question, or a change of mode, may have settled this one.
+            if self._mode_allows(request) or self._is_settled(request, rule):
+                return
+            question = Approval(**msgspec.structs.asdict(request) | {"always": rule})
+            verdict = await self._frontend.approve(question)
+            if verdict.decision == "reject":
+                raise _rejection(request, verdict.reason)
+            always = verdict.decision == "always" and bool(rule)
+            if request.kind == "fetch" or (always and request.kind == "edit"):
+                self._for_session.add((request.session_id, request.kind, rule))
+            if always and request.kind != "edit":
+                await self._keep(request.kind, rule)
+
+    def _mode_allows(self, request: Approval) -> bool:
+        if request.kind == "edit":
+            return self._mode() in ("edits", "auto")
+        runs = request.kind in ("command", "tool") and not isinstance(request, UnsandboxedCommand)
+        return runs and self._mode() == "auto"
+
+    async def _only_reads(self, request: Approval) -> bool:
+        if request.kind == "read":
+            return Path(request.subject).resolve().parent == output_folder(self._places).resolve()
+        if request.kind != "command":
+            return False
+        return isinstance(request, ReadOnlyCommand) or await only_reads(request.subject, self._places)
+
+    def _is_settled(self, request: Approval, rule: str) -> bool:
+        """Whether an earlier answer allows it. No answer outranks plan mode."""
+        if self._mode() == "plan" and request.kind in ("edit", "command", "tool"):
+            raise _rejection(request, _PLAN_MODE)
+        remembered = (request.session_id, request.kind, rule) in self._for_session
+        return bool(rule) and (remembered or self._rules.allows(request.kind, rule))
+
+    def _rule(self, request: Approval) -> str:
+        match request.kind:
+            case "command":
+                return command_rule(request.subject, self._places.root)
+            case "edit":
+                return "every edit in this session"
+            case "save":
+                return "saving files before a command"
+            case "fetch":
+                return f"fetching from {request.subject.lower()}"
+            case "tool":
+                return f"every call of {request.subject}"
+        return ""
+
+    async def _keep(self, kind: str, rule: str) -> None:
+        try:
+            await asyncio.to_thread(self._rules.add, kind, rule)
+        except (NightdeskError, OSError) as error:
+            self._frontend.emit(
+                Notice(message=f"Allowed only this once, as the rule cannot be saved. {error}")
+            )
+
+
+async def only_reads(command: str, places: Places) -> bool:
+    return await asyncio.to_thread(
+        lambda: is_read_only(command, places.root, [output_folder(places).resolve()])
+    )
+
+
+def _rejection(request: Approval, reason: str) -> RejectedError:
+    advice = f"Reason: {reason}" if reason else "Do not try it another way; ask the user what they want."
+    error = RejectedError(f"{_NOT_DONE[request.kind]} {advice}")
+    error.reason = "" if reason == _PLAN_MODE else reason
+    return error

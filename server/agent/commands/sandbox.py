@@ -1,0 +1,98 @@
+"""What a sandboxed command may reach, and whether this machine has a sandbox."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from ...core.errors import NightdeskError
+from ...core.places import STORE_NAME, Places, config_file
+from ...core.settings import Settings
+from ...core.text import one_line
+
+_RUNS_LATER = ("hooks", "config", "config.worktree", "modules", "worktrees")
+
+
+class NoSandboxError(NightdeskError):
+    """This machine has no sandbox, and the user has not agreed to go without."""
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """The rest of the disk is read-only, less the user's credentials. The longest matching path wins."""
+
+    writable: tuple[Path, ...]
+    network: bool = False
+    readable: tuple[Path, ...] = ()
+    """Read-only, even inside a writable or a hidden folder."""
+    hidden: tuple[Path, ...] = ()
+
+
+def sandbox_for(
+    settings: Settings,
+    root: Path,
+    *,
+    hidden: Iterable[Path] = (),
+    readable: Iterable[Path] = (),
+    network: bool | None = None,
+) -> Sandbox | None:
+    """The sandbox for work in `root`; None only where there is none and the user has opted in to that."""
+    if problem := sandbox_problem():
+        if settings.sandbox.allow_unsandboxed:
+            return None
+        raise NoSandboxError(
+            f"There is no sandbox: {problem}. To run unattended commands without one, "
+            f"set allow_unsandboxed = true under [sandbox] in {config_file()}."
+        )
+    places = Places(root)
+    git = places.root / ".git"
+    writable = [places.root, *(Path(folder).expanduser().resolve() for folder in settings.sandbox.writable)]
+    protected = [places.root / STORE_NAME, *(path.resolve() for path in readable)]
+    if git.is_dir() and not git.is_symlink():
+        writable.append(git)  # A mount of its own cannot be renamed and replaced.
+        protected += [git / name for name in _RUNS_LATER]
+    else:
+        protected += [path for path in (git, places.checkout, places.git_dir) if path and path != places.root]
+    return Sandbox(
+        tuple(writable),
+        settings.sandbox.network if network is None else network,
+        tuple(protected),
+        tuple(path.resolve() for path in hidden),
+    )
+
+
+def sandbox_problem() -> str:
+    """Why commands cannot be sandboxed here; empty if they can."""
+    if sys.platform != "linux":
+        return "it needs bubblewrap, which runs only on Linux"
+    program = bubblewrap()
+    return _probe(program) if program else "bubblewrap (bwrap) is not installed"
+
+
+def bubblewrap() -> str:
+    return _locate(os.environ.get("PATH", os.defpath))
+
+
+@cache
+def _locate(search_path: str) -> str:
+    return shutil.which("bwrap", path=search_path) or ""
+
+
+@cache
+def _probe(program: str) -> str:
+    isolate = ["--unshare-pid", "--unshare-net", "--ro-bind", "/", "/", "--proc", "/proc"]
+    try:
+        done = subprocess.run(
+            [program, *isolate, "/bin/sh", "-c", ":"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=10,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"bubblewrap does not start ({error})"
+    complaint = one_line(done.stderr.decode(errors="replace"), 200)
+    return f"bubblewrap does not work here ({complaint})" if done.returncode else ""
