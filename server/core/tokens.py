@@ -25,11 +25,11 @@ _KIND_OF = {
     **dict.fromkeys(range(0x80, 0xC0), "~"),
     **dict.fromkeys(range(0xC0, 0xE0), "é"),
 }
-_WEIGHT_OF = {"a": 0.24, "A": 0.5, "0": 1.0, ".": 0.7, " ": 0.1, "~": 0.6, "é": 0.3}
+_WEIGHT_OF = {"a": 0.25, "A": 0.5, "0": 1.0, ".": 0.7, " ": 0.1, "~": 0.6, "é": 0.5}
 _KINDS = "".join(_KIND_OF.get(byte, "\n") for byte in range(256)).encode("latin-1")
 _WEIGHTS = [(kind.encode("latin-1"), weight) for kind, weight in _WEIGHT_OF.items()]
 # A change of kind starts a token, which is what makes base64 and hexadecimal so dear.
-_WEIGHTS += [(b"\n", 1.0), (b"aA", 1.2), (b"0a", 0.8), (b" 0", 0.9)]
+_WEIGHTS += [(b"\n", 1.0), (b"aA", 1.7), (b"0a", 0.8), (b" 0", 0.9)]
 
 
 def estimate(text: str) -> int:

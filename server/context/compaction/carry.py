@@ -1,7 +1,7 @@
 """What must not depend on a summariser: the user's own words, the files changed and loaded skills."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...core.messages import Message
@@ -14,7 +14,7 @@ _RULE = re.compile(
     r"\b(never|always|must|do not|don['’]t|avoid|only|instead|prefer|remember|from now on)\b|不要|必须|禁止",
     re.IGNORECASE,
 )
-_HEADINGS_TOKENS = 100
+_HEADINGS_TOKENS = 150
 _NAMED = 8
 
 
@@ -22,6 +22,7 @@ class Carried(NamedTuple):
     text: str
     changed: tuple[str, ...]
     skills: dict[str, str]
+    complete: bool
 
 
 def carry(job: Compaction, kept: Sequence[Message], room: int) -> Carried:
@@ -44,7 +45,7 @@ def carry(job: Compaction, kept: Sequence[Message], room: int) -> Carried:
         _section(
             "The user's own words, oldest first",
             [said[key] for key in sorted(words, key=int)],
-            _left_out(lost_ids, "message"),
+            _left_out(lost_ids, "message", " (by id)"),
         ),
         _section(
             "Files changed",
@@ -57,35 +58,50 @@ def carry(job: Compaction, kept: Sequence[Message], room: int) -> Carried:
             _left_out([name for name in skills if name not in loaded], "skill", " (reload with skill_view)"),
         ),
     ]
-    return Carried("".join(sections), tuple(reversed(changed)), {name: skills[name] for name in loaded})
+    complete = (files, loaded, words) == (changed, blocks, said)
+    return Carried("".join(sections), tuple(reversed(changed)), {n: skills[n] for n in loaded}, complete)
 
 
 def _skills(history: Sequence[Message], kept: Sequence[Message]) -> dict[str, str]:
     """The latest text of each, latest first. An earlier summary only repeats older texts."""
     latest: dict[str, str] = {}
-    for message in sorted(reversed(history), key=lambda message: message.role == "user" and not message.text):
+    newest = history[::-1]
+    for message in sorted(newest, key=_is_unlogged_note):
         for name, body in message.skills.items():
             latest.setdefault(name, body)
     return {name: body for name, body in latest.items() if all(m.skills.get(name) != body for m in kept)}
 
 
+def _is_unlogged_note(message: Message) -> bool:
+    return message.role == "user" and not (message.id or message.text)
+
+
 def _instructions(job: Compaction, kept: Sequence[Message], longest: int) -> dict[str, str]:
     """By place in the history. The last comes first, then what reads like a rule, then the rest."""
-    shown_ids = {message.id for message in kept if message.id}
-    shown_texts = {message.text for message in kept if message.role == "user"}
+    shown = {message.id for message in kept if message.id}
+    typed = {message.text for message in kept if message.role == "user"}
     places = {
-        message.text: place
-        for place, message in enumerate(job.history)
-        if message.role == "user" and message.text and message.text not in shown_texts
-        if message.id not in shown_ids
+        words: place
+        for place, words in _words(job.history)
+        if words not in typed and job.history[place].id not in shown
     }
-    newest = sorted(places.values(), reverse=True)
-    ranked = newest[:1] + sorted(newest[1:], key=lambda place: not _RULE.search(job.history[place].text))
-    return {str(place): _quote(job.history[place], longest, job.session_id) for place in ranked}
+    newest = sorted(places, key=places.__getitem__, reverse=True)
+    quotes = {}
+    for words in newest[:1] + sorted(newest[1:], key=lambda words: not _RULE.search(words)):
+        note = cut_note(job.history[places[words]], job.session_id)
+        quotes[str(places[words])] = f"<user>{cut(words, longest, note)}</user>"
+    return quotes
 
 
-def _quote(message: Message, longest: int, session_id: str) -> str:
-    return f"<user>{cut(message.text, longest, cut_note(message, session_id))}</user>"
+def _words(history: Sequence[Message]) -> Iterator[tuple[int, str]]:
+    """Imported requests, which come before any that were typed here, are in `appended`."""
+    imported = True
+    for place, message in enumerate(history):
+        if message.role == "user" and message.text:
+            imported = False
+            yield place, message.text
+        elif message.role == "user" and imported and message.id and message.appended:
+            yield place, message.appended
 
 
 def _pick(items: dict[str, str], room: int) -> tuple[dict[str, str], int]:

@@ -3,13 +3,15 @@
 import asyncio
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ...core.messages import Message
 from ...core.tokens import estimate, estimate_message, estimate_messages
 from .carry import Carried, carry
 from .cutting import shorten, shortest
 from .engine import Compaction
 from .exchanges import Exchange, exchanges, flatten
-from .summary import Brief, summarise
+from .summary import Brief, summarise, tidy
 
 THRESHOLD = 0.75
 HEADER = "[CONTEXT COMPACTION — REFERENCE ONLY]"
@@ -40,15 +42,14 @@ class DefaultEngine:
 
     async def compress(self, job: Compaction) -> list[Message]:
         plan = await asyncio.to_thread(_plan, job)
-        fresh = [message for message in plan.middle if not _is_summary(message)]
-        if not fresh and shortest(job.messages) <= job.budget:
-            return await asyncio.to_thread(shorten, job.messages, job.budget, job.session_id)
         if not plan.middle:
-            return plan.head + plan.tail
-        earlier = "\n\n".join(_summary_in(message) for message in plan.middle if _is_summary(message))
-        focus = f" Give most room to this: {job.focus}" if job.focus else ""
-        brief = Brief(_PURPOSE + focus, _SECTIONS)
-        summary = await summarise(fresh, await job.writer(), brief, plan.summary_tokens, earlier)
+            return await asyncio.to_thread(shorten, job.messages, job.budget, job.session_id)
+        summary = "\n\n".join(_summary_in(message) for message in plan.middle if _is_summary(message))
+        if fresh := [message for message in plan.middle if not _is_summary(message)]:
+            brief = Brief(f"{_PURPOSE} Dwell on this: {job.focus}" if job.focus else _PURPOSE, _SECTIONS)
+            summary = await summarise(fresh, await job.writer(), brief, plan.summary_tokens, summary)
+        else:
+            summary = tidy(summary, list(_SECTIONS), plan.summary_tokens)
         return [*plan.head, _note(job, summary, plan.carried), *plan.tail]
 
 
@@ -56,13 +57,14 @@ def _plan(job: Compaction) -> Plan:
     summary_tokens = max(100, min(_SUMMARY_TOKENS, job.budget // 6))
     carried_tokens = min(_CARRIED_TOKENS, job.budget * 2 // 5)
     middle = exchanges(job.messages)
-    opening = flatten(middle[:1]) if job.messages[0].role == "user" else []
-    largest_note = _note(job, "", carry(job, opening, carried_tokens))
-    room = job.budget - summary_tokens - estimate_message(largest_note)
+    opening = [replace(m, skills={}) for m in job.messages[:1] if m.role == "user"]
+    most = carry(job, opening, carried_tokens)
+    reserved = estimate(most.text) if most.complete else carried_tokens
+    room = job.budget - summary_tokens - reserved - estimate_message(_note(job, "", most._replace(text="")))
 
-    tail = [middle.pop()]
+    tail = [] if _is_summary(middle[-1][0]) else [middle.pop()]
     head = _take_head(middle, room * 2 // 5, job.session_id)
-    if shortest(head + tail[0]) > room:
+    if tail and tail[0][0].calls and shortest(head + tail[0]) > room:
         # Calls are never shortened, so an exchange that cannot fit is summarised whole.
         middle.append(tail.pop())
     # Only the newest exchange, which the model may not have read yet, can fill the budget.
@@ -74,7 +76,7 @@ def _plan(job: Compaction) -> Plan:
         tail.insert(0, middle.pop())
 
     kept = shorten(head + flatten(tail), room, job.session_id)
-    carried = carry(job, kept, min(carried_tokens, estimate(largest_note.appended)))
+    carried = carry(job, kept, carried_tokens)
     return Plan(kept[: len(head)], flatten(middle), kept[len(head) :], summary_tokens, carried)
 
 

@@ -55,8 +55,13 @@ async def summarise(
             prompt_room = min(prompt_room, estimate(prompt)) // 2
             waiting.extendleft(reversed(piece))
         else:
-            summary = _tidy(reply, list(brief.sections), tokens)
+            summary = tidy(reply, list(brief.sections), tokens)
     return summary
+
+
+def spoken(reply: str) -> str:
+    """Without the reasoning that some local servers leave in the text."""
+    return re.sub(r"\A\s*<think>.*?(</think>|\Z)", "", reply, flags=re.DOTALL).strip()
 
 
 def _take(waiting: deque[tuple[str, int]], room: int) -> list[tuple[str, int]]:
@@ -76,18 +81,17 @@ def _render(message: Message) -> str:
     if message.role == "tool":
         label = "result" if message.outcome == "ok" else f"result, {message.outcome}"
         return encodable(f"[{label}] {clip(message.content, _RESULT_CHARACTERS)}")
-    lines = [f"[{message.role}] {clip(message.text, _SPEECH_CHARACTERS)}"]
-    if message.appended:
+    lines = [f"[{message.role}] {clip(message.text or message.appended, _SPEECH_CHARACTERS)}"]
+    if message.text and message.appended:
         lines.append(f"[attached] {clip(message.appended, _RESULT_CHARACTERS)}")
     lines += [f"[call] {call.name} {clip(call.arguments, _ARGUMENT_CHARACTERS)}" for call in message.calls]
     return encodable("\n".join(lines))
 
 
-def _tidy(reply: str, headings: list[str], tokens: int) -> str:
+def tidy(reply: str, headings: list[str], tokens: int) -> str:
     """Models forget headings and overrun. Cut section by section, so that the last survives too."""
-    reply = re.sub(r"\A\s*<think>.*?(</think>|\Z)", "", reply, flags=re.DOTALL)
     pattern = rf"^[#* ]*({'|'.join(headings)})[* ]*(?::[* ]*|\r?$)"
-    opening, *rest = re.split(pattern, reply, flags=re.IGNORECASE | re.MULTILINE)
+    opening, *rest = re.split(pattern, spoken(reply), flags=re.IGNORECASE | re.MULTILINE)
     bodies = dict.fromkeys(map(str.lower, headings), "")
     for heading, body in [(headings[0], opening), *zip(rest[::2], rest[1::2], strict=True)]:
         bodies[heading.lower()] = f"{bodies[heading.lower()]}\n{body.strip()}".strip()
