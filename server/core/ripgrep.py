@@ -13,7 +13,7 @@ from subprocess import DEVNULL, PIPE
 from typing import NamedTuple
 
 from .errors import NightdeskError
-from .places import STORE_NAME
+from .places import STORE_NAME, Places
 from .text import clip
 
 _SECONDS = 60
@@ -40,6 +40,11 @@ def executable() -> str:
         if found := shutil.which(os.path.join(folder, "rg.exe" if os.name == "nt" else "rg")):
             return found
     raise NightdeskError("ripgrep is missing. Install Nightdesk again, or put `rg` on PATH.")
+
+
+def ignore_options(places: Places) -> list[str]:
+    """Outside a checkout, .gitignore files still count, but not those above the workspace."""
+    return [] if places.checkout else ["--no-require-git", "--no-ignore-parent"]
 
 
 async def paths(

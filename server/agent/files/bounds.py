@@ -1,0 +1,81 @@
+"""Where a path really leads, and whether the agent may read or write there."""
+
+import os
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from ...core.errors import NightdeskError
+from ...core.places import STORE_NAME, Places, config_file
+from ...core.ports import Approval
+from ...core.text import encodable, one_line
+from ..tool import Call
+from .secret_files import is_secret_file
+
+# With the spellings that Windows and macOS take for the same folder: short names, streams, trailing dots.
+_RESERVED = re.compile(rf"(\.git|git~1|{re.escape(STORE_NAME)}|nightd~1)[. ]*(:.*)?", re.IGNORECASE)
+_INVISIBLE = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+
+
+class Bounds:
+    def __init__(self, places: Places) -> None:
+        self._places, self.root = places, places.root
+        # These hold keys and authority. They are inside the workspace when that is, say, the home folder.
+        own = (places.home.resolve(), config_file().resolve())
+        self._own = [path for path in own if path.is_relative_to(self.root) or path == own[1]]
+
+    def resolve(self, given: str) -> Path:
+        if not given.strip() or "\0" in given:
+            raise NightdeskError("The path is empty or holds a NUL character.")
+        expanded = os.path.expanduser(given) if given.startswith("~/") else given
+        return Path(os.path.realpath(self.root / expanded))
+
+    def name(self, path: Path) -> str:
+        """As the model should write it: relative inside the workspace."""
+        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+
+    def is_secret(self, path: Path) -> bool:
+        return is_secret_file(path) or any(map(path.is_relative_to, self._own))
+
+    def secret_test(self, folder: Path) -> Callable[[str], bool]:
+        """`is_secret` for names relative to `folder`, quick enough for thousands of them."""
+        prefix = f"{folder.as_posix().rstrip('/')}/"
+        own = tuple(f"{path.as_posix()}/" for path in self._own)
+        return cache(lambda name: is_secret_file(prefix + name) or f"{prefix}{name}/".startswith(own))
+
+    def is_reserved(self, path: Path) -> bool:
+        parts = self.name(path).split("/")
+        git_dir = self._places.git_dir
+        return any(_RESERVED.fullmatch(_INVISIBLE.sub("", part)) for part in parts) or (
+            git_dir is not None and path.is_relative_to(git_dir)
+        )
+
+    async def readable(self, given: str, call: Call) -> Path:
+        """Asks first if the path is outside the workspace or holds secrets."""
+        path = self.resolve(given)
+        if self.is_secret(path) or is_secret_file(given):
+            why = "may hold secrets"
+        elif not path.is_relative_to(self.root):
+            why = "is outside the workspace"
+        else:
+            return path
+        if not path.is_relative_to(self._places.private.resolve() / "output"):
+            title = f"Read {one_line(self.name(path), 300)}, which {why}?"
+            await call.role.gate.check(
+                Approval(kind="read", subject=encodable(str(path)), title=title, session_id=call.session_id)
+            )
+        return path
+
+    def writable(self, given: str) -> Path:
+        path = self.resolve(given)
+        if not path.is_relative_to(self.root):
+            raise NightdeskError(f"{given} leads outside the workspace, where file tools never write.")
+        # Also as given, since `.git` may itself be a link to a folder with an ordinary name.
+        if self.is_reserved(path) or self.is_reserved(Path(os.path.normpath(self.root / given))):
+            raise NightdeskError(
+                f"File tools never write into .git or {STORE_NAME}. Use skill_manage or memory for what you learn."
+            )
+        if any(map(path.is_relative_to, self._own)):
+            raise NightdeskError(f"{given} is Nightdesk's own data or settings, which only the user changes.")
+        return path

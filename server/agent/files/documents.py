@@ -1,0 +1,125 @@
+"""A file's text, wherever the truth is: in the editor's buffer, or on disk."""
+
+import asyncio
+import os
+import stat
+from contextlib import suppress
+from difflib import get_close_matches
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from ...core.errors import NightdeskError
+from ...core.files import write_atomically
+from ...core.ports import Buffer, Frontend
+from .bounds import Bounds
+
+MAX_BYTES = 10_000_000
+BOM = "\ufeff"
+_SNIFFED_BYTES = 8_000
+
+
+class TooLargeError(NightdeskError):
+    pass
+
+
+class Document(NamedTuple):
+    path: Path
+    name: str
+    text: str | None
+    """None if there is no such file. Has no BOM, and bytes that are not UTF-8 are lone surrogates."""
+    bom: str = ""
+    status: os.stat_result | None = None
+    buffer: Buffer | None = None
+
+    @property
+    def unsaved(self) -> bool:
+        return self.buffer is not None and self.buffer.unsaved
+
+    @property
+    def hard_linked(self) -> bool:
+        return self.status is not None and self.status.st_nlink > 1
+
+    def existing_text(self) -> str:
+        if self.text is None:
+            raise missing(self.path, self.name)
+        return self.text
+
+
+class Documents:
+    def __init__(self, bounds: Bounds, frontend: Frontend) -> None:
+        self.bounds, self._frontend = bounds, frontend
+
+    async def load(self, path: Path) -> Document:
+        name = self.bounds.name(path)
+        if buffer := await self._frontend.buffer(path):
+            return Document(path, name, buffer.text, status=status_of(path), buffer=buffer)
+        return await asyncio.to_thread(_read, path, name)
+
+    def check_writable(self, document: Document) -> None:
+        """Replacing a file would work without its write permission, so that is checked here."""
+        if document.status and not (document.status.st_mode & 0o222 and os.access(document.path, os.W_OK)):
+            raise NightdeskError(f"{document.name} is read-only.")
+
+    async def store(self, document: Document, text: str) -> None:
+        self.check_writable(document)
+        if document.buffer is None:
+            await asyncio.to_thread(_write, document, text)
+        elif not await self._frontend.edit(
+            document.path, document.buffer.text, text, save=not document.unsaved
+        ):
+            raise NightdeskError(
+                f"Not changed: the editor did not take the edit of {document.name}, "
+                "probably because the user is typing in it. Read it again."
+            )
+
+
+def status_of(path: Path | str) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except OSError:
+        return None
+
+
+def missing(path: Path, name: str) -> NightdeskError:
+    similar: list[str] = []
+    with suppress(OSError), os.scandir(path.parent) as entries:
+        similar = get_close_matches(path.name, [entry.name for entry in islice(entries, 500)], cutoff=0.75)
+    hint = f" Similar names in its folder: {', '.join(similar)}." if similar else ""
+    return NightdeskError(f"{name} does not exist.{hint}")
+
+
+def _read(path: Path, name: str) -> Document:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return Document(path, name, None)
+    except OSError as error:
+        raise NightdeskError(f"{name} cannot be opened: {error.strerror}.") from error
+    if stat.S_ISDIR(status.st_mode):
+        raise NightdeskError(f"{name} is a folder. To list it, call search with no pattern.")
+    if not stat.S_ISREG(status.st_mode):
+        raise NightdeskError(f"{name} is a pipe, socket or device, not a file.")
+    with path.open("rb") as file:
+        head = file.read(_SNIFFED_BYTES)
+        if b"\0" in head:
+            raise NightdeskError(f"{name} is binary or UTF-16 ({status.st_size:,} bytes), not UTF-8 text.")
+        if status.st_size > MAX_BYTES:
+            raise TooLargeError(
+                f"{name} has {status.st_size:,} bytes, and the limit for this is {MAX_BYTES:,}."
+            )
+        text = (head + file.read()).decode(errors="surrogateescape")
+    return Document(path, name, text.removeprefix(BOM), BOM if text.startswith(BOM) else "", status)
+
+
+def _write(document: Document, text: str) -> None:
+    """By replacement, so a kill tears nothing, and a hard link into a package cache is not written through."""
+    data = (document.bom + text).encode(errors="surrogateescape")
+    if document.status is None:
+        document.path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(document.path, data)
+    if document.status and hasattr(os, "chown"):
+        with suppress(OSError):
+            owner, new = (document.status.st_uid, document.status.st_gid), document.path.stat()
+            if owner != (new.st_uid, new.st_gid):
+                os.chown(document.path, *owner)

@@ -1,0 +1,146 @@
+"""One workspace's files, as the tools use them."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from ...core.diffs import merge, unified
+from ...core.errors import NightdeskError, RejectedError
+from ...core.places import Places
+from ...core.ports import Approval, Frontend, Problem
+from ...core.text import encodable, one_line
+from ..tool import Call, Result
+from .bounds import Bounds
+from .command_changes import CommandLog
+from .documents import MAX_BYTES, Document, Documents
+from .feedback import Feedback, FeedbackLog
+from .records import Records
+from .seen import Seen
+from .undo import UndoLog, Undone
+
+_PROBLEMS_SHOWN = 10
+
+
+class Files:
+    """With `recorded` off, as for a scratch copy, there is no undo or feedback and nothing is kept on disk."""
+
+    def __init__(
+        self, places: Places, frontend: Frontend, *, recorded: bool = True, feedback: bool = True
+    ) -> None:
+        self.places, self.frontend = places, frontend
+        self.bounds = Bounds(places)
+        self.documents = Documents(self.bounds, frontend)
+        self.seen = Seen()
+        self._records = Records(places, enabled=recorded)
+        notes = self._records if feedback else Records(places, enabled=False)
+        self._feedback = FeedbackLog(notes, self.documents, places, frontend)
+        self._commands = CommandLog(self._records, places)
+        self._undo = UndoLog(self._records, self.documents, self._commands, self._feedback)
+        # Never held while the user is being asked.
+        self._writing = asyncio.Lock()
+
+    async def change(self, read: Document, after: str, call: Call, done: str) -> Result:
+        """Get a yes, then turn the text of `read` into `after`. `done` tells the model what happened."""
+        if len(after) > MAX_BYTES:
+            raise NightdeskError(f"{read.name} would be larger than the limit of {MAX_BYTES:,} bytes.")
+        self.documents.check_writable(read)
+        await self._approve(read, after, call)
+        known = await self.frontend.problems(read.path)
+        # A cancel must not come between the record and the write.
+        written = await asyncio.shield(self._write(read, after, call))
+        self.seen.edited(call, read, after)
+        notes = [done]
+        if written.unsaved:
+            notes.append("The file has unsaved changes in the editor, so this edit is not on disk yet.")
+        elif written.hard_linked and not written.buffer:
+            notes.append("Other hard links to this file keep the old text.")
+        notes += _new_errors(known, await self.frontend.problems(read.path, settle=True))
+        return Result("\n".join(notes), changed=(read.name,))
+
+    async def undo(self, session_id: str) -> Undone:
+        """Take back the edits of the latest turn that is not undone yet."""
+        async with self._writing:
+            return await self._undo.undo(session_id)
+
+    async def feedback(self, session_id: str) -> list[Feedback]:
+        """What the user made of this session's edits since the last call."""
+        async with self._writing:
+            return await self._feedback.take(session_id)
+
+    @asynccontextmanager
+    async def watching_command(self, call: Call) -> AsyncIterator[None]:
+        """What changes on disk inside this block is the command's doing, not the user's."""
+        async with self._writing:
+            await self._feedback.look()
+        self._feedback.commands_running += 1
+        try:
+            async with self._commands.running(call):
+                yield
+        finally:
+            await asyncio.shield(self._command_ended())
+
+    async def forget(self, session_id: str) -> None:
+        """Delete a session's undo copies and feedback."""
+        async with self._writing:
+            await self._records.forget(session_id)
+
+    async def close(self) -> None:
+        async with self._writing:
+            await self._records.close()
+
+    async def _command_ended(self) -> None:
+        try:
+            async with self._writing:
+                await self._feedback.look()
+        finally:
+            self._feedback.commands_running -= 1
+
+    async def _approve(self, read: Document, after: str, call: Call) -> None:
+        before = read.text or ""
+        diff = encodable(await asyncio.to_thread(unified, before, after, read.name))
+        request = Approval(
+            kind="edit",
+            subject=encodable(str(read.path)),
+            title=f"{'Create' if read.text is None else 'Edit'} {one_line(read.name, 300)}?",
+            detail=diff,
+            before=encodable(before),
+            after=encodable(after),
+            session_id=call.session_id,
+        )
+        try:
+            await call.role.gate.check(request)
+        except RejectedError as error:
+            if error.by_user:
+                await self._feedback.rejected(call, read.name, diff, error.reason)
+            raise
+
+    async def _write(self, read: Document, after: str, call: Call) -> Document:
+        """The user may have typed while deciding, so the change is merged into the text of this moment."""
+        async with self._writing:
+            now = await self.documents.load(self.bounds.writable(str(read.path)))
+            text: str | None = after
+            if now.path != read.path or now.text != read.text:
+                comparable = now.path == read.path and read.text is not None and now.text is not None
+                text = (
+                    await asyncio.to_thread(merge, read.text or "", now.text or "", after)
+                    if comparable
+                    else None
+                )
+            if text is None:
+                raise NightdeskError(f"Not changed: {read.name} was changed meanwhile. Read it again.")
+            async with self._undo.recording(call, now, text):
+                await self.documents.store(now, text)
+            await self._feedback.wrote(call, now, text)
+            return now
+
+
+def _new_errors(before: list[Problem], after: list[Problem]) -> list[str]:
+    """Compared by message, since an edit moves the lines of the old ones."""
+    known = Counter(problem.message for problem in before)
+    lines = []
+    for problem in after:
+        known[problem.message] -= 1
+        if problem.severity == "error" and known[problem.message] < 0:
+            lines.append(f"line {problem.line}: {one_line(problem.message, 300)}")
+    return ["The editor reports new errors:", *lines[:_PROBLEMS_SHOWN]] if lines else []

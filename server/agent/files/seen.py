@@ -1,0 +1,55 @@
+"""What each conversation has been shown of each file, so that no edit destroys text it never saw."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from ...core.diffs import merge, split_lines
+from ..tool import Call
+from .documents import Document
+
+_KEPT_CHARACTERS = 12_000_000
+
+
+class Sight(NamedTuple):
+    text: str
+    unread: tuple[range, ...]
+    """Lines of that text which were not shown, from 0."""
+
+
+class Seen:
+    def __init__(self) -> None:
+        self._sights: dict[tuple[str, Path], Sight] = {}
+        self._characters = 0
+
+    def get(self, call: Call, path: Path) -> Sight | None:
+        return self._sights.get((call.transcript.session_id, path))
+
+    def read(self, call: Call, path: Path, text: str, shown: range, lines: int) -> None:
+        old = self.get(call, path)
+        unread = old.unread if old and old.text == text else (range(lines),)
+        pieces = (
+            piece
+            for gap in unread
+            for piece in (
+                range(gap.start, min(gap.stop, shown.start)),
+                range(max(gap.start, shown.stop), gap.stop),
+            )
+        )
+        self._put(call, path, Sight(text, tuple(filter(None, pieces))))
+
+    def edited(self, call: Call, read: Document, after: str) -> None:
+        """The agent knows its own change, but learns nothing of what others changed elsewhere in the file."""
+        old = self.get(call, read.path)
+        if not read.text:
+            self._put(call, read.path, Sight(after, ()))
+        elif old and (text := merge(read.text, old.text, after)) is not None:
+            self._put(call, read.path, Sight(text, (range(len(split_lines(text))),) if old.unread else ()))
+
+    def _put(self, call: Call, path: Path, sight: Sight) -> None:
+        key = (call.transcript.session_id, path)
+        if old := self._sights.pop(key, None):
+            self._characters -= len(old.text)
+        self._sights[key] = sight
+        self._characters += len(sight.text)
+        while self._characters > _KEPT_CHARACTERS and len(self._sights) > 1:
+            self._characters -= len(self._sights.pop(next(iter(self._sights))).text)

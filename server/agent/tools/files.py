@@ -1,0 +1,131 @@
+"""The `read_file`, `edit_file` and `write_file` tools."""
+
+import asyncio
+from functools import partial
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from ...core.diffs import split_lines
+from ...core.errors import NightdeskError
+from ...core.text import counted
+from ..files import Files
+from ..files.documents import BOM, TooLargeError
+from ..files.paging import page, read_large
+from ..files.replacing import replace
+from ..files.spelling import plain, respell, usual_ending
+from ..tool import Call, Result, Tool
+
+_PAGE_LINES = 2_000
+_FOOTER_CHARACTERS = 100
+
+
+class ReadArguments(Struct):
+    path: str
+    offset: Annotated[int, Meta(description="First line, from 1")] = 0
+    limit: Annotated[int, Meta(description="Lines")] = 0
+
+
+class EditArguments(Struct):
+    path: str
+    old: str
+    new: str
+    all: Annotated[bool, Meta(description="Replace every match")] = False
+
+
+class WriteArguments(Struct):
+    path: str
+    content: str
+
+
+def file_tools(files: Files) -> list[Tool[Any]]:
+    return [
+        Tool(
+            "read_file",
+            "Read a text file, with the user's unsaved changes. Each line comes after its number and a tab.",
+            ReadArguments,
+            partial(_read, files),
+            concurrent=True,
+        ),
+        Tool(
+            "edit_file",
+            "Replace `old` with `new`. `old` must match exactly once, indentation included, without line numbers.",
+            EditArguments,
+            partial(_edit, files),
+        ),
+        Tool(
+            "write_file",
+            "Create a file and its folders, or replace the whole of one that you have read.",
+            WriteArguments,
+            partial(_write, files),
+        ),
+    ]
+
+
+async def _read(files: Files, arguments: ReadArguments, call: Call) -> str:
+    if arguments.offset < 0 or arguments.limit < 0:
+        raise NightdeskError("`offset` and `limit` cannot be negative. Lines count from 1.")
+    path = await files.bounds.readable(arguments.path, call)
+    first, room = max(0, arguments.offset - 1), call.output_limit - _FOOTER_CHARACTERS
+    limit = min(arguments.limit or _PAGE_LINES, room)
+    try:
+        document = await files.documents.load(path)
+    except TooLargeError:
+        return await asyncio.to_thread(read_large, path, first, limit, room)
+
+    def show() -> tuple[str, range, int]:
+        lines = split_lines(document.existing_text())
+        if first and first >= len(lines):
+            raise NightdeskError(f"{document.name} has only {counted(len(lines), 'line')}.")
+        found = page(lines[first : first + limit], first, limit, room)
+        text, end = found.text or "The file is empty.", found.lines.stop
+        if end < len(lines):
+            text += f"\n[Lines {first + 1}-{end} of {len(lines)}. Continue with offset={end + 1}.]"
+        return text, range(0) if found.cut else found.lines, len(lines)
+
+    text, shown, total = await asyncio.to_thread(show)
+    files.seen.read(call, path, document.existing_text(), shown, total)
+    return text
+
+
+async def _edit(files: Files, arguments: EditArguments, call: Call) -> Result:
+    document = await files.documents.load(files.bounds.writable(arguments.path))
+    sight = files.seen.get(call, document.path)
+    seen = sight.text if sight else None
+    if seen != document.text:
+        # Whether `old` matches, and the hint if not, would give a secrets file away.
+        await files.bounds.readable(arguments.path, call)
+    after, lines = await asyncio.to_thread(
+        lambda: replace(
+            document.name,
+            document.existing_text(),
+            arguments.old,
+            arguments.new,
+            everywhere=arguments.all,
+            seen=seen,
+        )
+    )
+    where = f"at line {lines[0]}" if len(lines) == 1 else f"in {len(lines):,} places"
+    return await files.change(document, after, call, f"Edited {document.name} {where}.")
+
+
+async def _write(files: Files, arguments: WriteArguments, call: Call) -> Result:
+    if arguments.path.endswith(("/", "\\")):
+        raise NightdeskError(f"{arguments.path} names a folder. Give the path of a file.")
+    document = await files.documents.load(files.bounds.writable(arguments.path))
+    name, before, after = document.name, document.text, arguments.content
+    if before:
+        sight = files.seen.get(call, document.path)
+        if not sight or sight.unread:
+            raise NightdeskError(f"Not changed: {name} exists. Read all of it first, or use edit_file.")
+        if sight.text != before and plain(sight.text) != plain(before):
+            raise NightdeskError(f"Not changed: {name} was changed since you read it. Read it again.")
+        after = await asyncio.to_thread(respell, before, plain(after).removeprefix(BOM), usual_ending(before))
+    elif document.bom:
+        after = after.removeprefix(BOM)
+    if after == before:
+        return Result(f"{name} already has this content.")
+    size = counted(len(split_lines(after)), "line")
+    return await files.change(
+        document, after, call, f"{'Created' if before is None else 'Wrote'} {name} ({size})."
+    )
