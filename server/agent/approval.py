@@ -70,10 +70,13 @@ class Approvals:
 
     async def _only_reads(self, request: Approval) -> bool:
         if request.kind == "read":
-            return Path(request.subject).resolve().parent == output_folder(self._places).resolve()
+            return self._is_command_output(Path(request.subject))
         if request.kind != "command":
             return False
         return isinstance(request, ReadOnlyCommand) or await only_reads(request.subject, self._places)
+
+    def _is_command_output(self, path: Path) -> bool:
+        return path.resolve().parent == output_folder(self._places).resolve()
 
     def _is_settled(self, request: Approval, rule: str) -> bool:
         """Whether an earlier answer allows it. No answer outranks plan mode."""

@@ -15,16 +15,16 @@ from .sandbox import Sandbox, bubblewrap
 
 class Enclosure:
     def __init__(self) -> None:
-        self._scratch = ""
+        self.scratch = os.path.join(tempfile.gettempdir(), f"nightdesk-{os.urandom(8).hex()}")
+        """Created by the first sandboxed command."""
         self._placeholders: set[Path] = set()
         self._loopback: asyncio.subprocess.Process | None = None
         self._join_loopback: list[str] = []
 
     def prefix(self, sandbox: Sandbox, cwd: Path, readable: list[Path]) -> list[str]:
         """The command line that runs what follows it in the sandbox."""
-        self._scratch = self._scratch or tempfile.mkdtemp(prefix="nightdesk-")
-        for name in ("tmp", "home"):
-            os.makedirs(os.path.join(self._scratch, name), exist_ok=True)
+        for name in ("", "tmp", "home"):
+            Path(self.scratch, name).mkdir(mode=0o700, exist_ok=True)
         for path in sandbox.readable:
             # Only what exists can be made read-only, and a command must not be the one to create these.
             if path.name in (STORE_NAME, "hooks"):
@@ -37,7 +37,7 @@ class Enclosure:
             *(bubblewrap(), "--die-with-parent", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"),
             *(["--cap-add", "CAP_DAC_OVERRIDE"] if os.geteuid() == 0 else []),
             *([] if sandbox.network or join else ["--unshare-net"]),
-            *mounts(sandbox, self._scratch, readable),
+            *mounts(sandbox, self.scratch, readable),
             *("--chdir", str(cwd), "--"),
         ]
 
@@ -77,6 +77,4 @@ class Enclosure:
         loopback, self._loopback, self._join_loopback = self._loopback, None, []
         if loopback:
             await loopback.communicate(b"\n")
-        scratch, self._scratch = self._scratch, ""
-        if scratch:
-            await asyncio.to_thread(shutil.rmtree, scratch, ignore_errors=True)
+        await asyncio.to_thread(shutil.rmtree, self.scratch, ignore_errors=True)

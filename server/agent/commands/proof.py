@@ -32,7 +32,9 @@ class Tracer:
             and effect(command) != "unvouched"
             and not (script and "time" in script.operators and line[command.start] == "-")
         ][:_MAX_TRACED]
-        if not any(effect(command) == "work" for command in self._commands):
+        # A trap would fire for our calls too.
+        traps = any(word.text == "trap" for command in commands for word in command.words[:1])
+        if traps or not any(effect(command) == "work" for command in self._commands):
             self._commands = []
         self._succeeded: dict[int, bool] = {}
         self._key = os.urandom(4).hex()
@@ -50,6 +52,13 @@ class Tracer:
             parts.append(_REPORT.format(index=index))
             at = command.end
         return "".join(parts) + self._line[at:]
+
+    def as_written(self, output: str) -> str:
+        """Bash quotes a line that has a syntax error; let it be the model's own."""
+        for traced, written in zip(self.script().split("\n"), self._line.split("\n"), strict=True):
+            if traced != written:
+                output = output.replace(traced, written)
+        return output
 
     def take_marks(self, data: bytes) -> bytes:
         """Note the reports in a piece of output, and give back the rest."""

@@ -10,7 +10,8 @@ from .environment import command_environment
 
 _SUMMARY = r"--(stat|numstat|shortstat|no-color|color=\w+)|--"
 _OPTIONS = {
-    "status": r"-[sbz]+|-u(no|all|normal)?|--(short|branch|long|ignored|porcelain(=v?\d)?|untracked-files(=\w+)?)|--",
+    "status": r"-[sbz]+|-u(no|all|normal)?|--(short|branch|long|ignored|porcelain(=v?\d)?"
+    r"|untracked-files(=\w+)?)|--",
     "log": rf"{_SUMMARY}|-n?\d*|--(oneline|graph|all|decorate|reverse|follow|no-merges|first-parent|name-only"
     r"|name-status|(max-count|since|until|author|grep|date)=.*|(format|pretty)=((?!%[-+ ]?G).)*)",
     "diff": rf"{_SUMMARY}|-w|-U\d+|--(cached|staged|check|no-ext-diff)",

@@ -5,6 +5,7 @@ leaving the group or clearing the environment does not hide a child.
 """
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -66,4 +67,5 @@ def _signal(pids: set[int], number: int) -> None:
 
 
 if __name__ == "__main__":
-    end_trees(sys.argv[1], set(map(int, sys.argv[2:])))
+    end_trees(sys.argv[1], set(map(int, sys.argv[3:])))
+    shutil.rmtree(sys.argv[2], ignore_errors=True)

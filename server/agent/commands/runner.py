@@ -38,9 +38,17 @@ def output_folder(places: Places) -> Path:
 
 
 class Commands:
-    def __init__(self, places: Places, frontend: Frontend, *, sandbox: Callable[[], Sandbox | None]) -> None:
+    def __init__(
+        self,
+        places: Places,
+        frontend: Frontend,
+        *,
+        sandbox: Callable[[], Sandbox | None],
+        env: Mapping[str, str] | None = None,
+    ) -> None:
         """`sandbox` is asked before each command, and may raise `NoSandboxError`."""
         self.places, self.frontend, self.sandbox = places, frontend, sandbox
+        self._env = dict(env or {})
         self.background: dict[int, Job] = {}
         """By process id."""
         self._jobs: set[Job] = set()
@@ -79,10 +87,14 @@ class Commands:
         tracer: Tracer | None = None,
         report: Callable[[Output], None] | None = None,
     ) -> Job:
-        trees = self._trees = self._trees or Trees()
+        trees = self._trees = self._trees or Trees(self._enclosure.scratch)
         job = Job(next(self._numbers), output_limit, tracer, report)
         folder = cwd or self.places.root
-        variables = command_environment(sandboxed=bool(sandbox)) | {"PWD": str(folder), **(env or {})}
+        variables = command_environment(sandboxed=bool(sandbox)) | {
+            "PWD": str(folder),
+            **self._env,
+            **(env or {}),
+        }
         logs = [output_folder(self.places)] if self._logs else []
         prefix = self._enclosure.prefix(sandbox, folder, logs) if sandbox else []
         self._jobs.add(job)

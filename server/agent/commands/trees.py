@@ -18,7 +18,7 @@ if sys.platform == "win32":
     class Trees:
         """A job object for each command. Windows ends its processes when the handle closes."""
 
-        def __init__(self) -> None:
+        def __init__(self, scratch: str) -> None:
             self._jobs: dict[int, wintypes.HANDLE] = {}
 
         def variables(self, number: int) -> dict[str, str]:
@@ -49,10 +49,11 @@ else:
     _WATCHDOG = 'while read -r line; do groups=$line; done; exec "$@" $groups'
 
     class Trees:
-        def __init__(self) -> None:
+        def __init__(self, scratch: str) -> None:
+            """If we are killed, the folder `scratch` is removed as well."""
             self._mark = os.urandom(8).hex()
             self._groups: set[int] = set()
-            reap = [sys.executable, "-I", "-S", reaper.__file__, self._mark]
+            reap = [sys.executable, "-I", "-S", reaper.__file__, self._mark, scratch]
             self._watchdog = subprocess.Popen(
                 ["/bin/sh", "-c", _WATCHDOG, "nightdesk-watchdog", *reap],
                 stdin=subprocess.PIPE,

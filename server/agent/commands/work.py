@@ -1,47 +1,38 @@
 """Tells a command that does work from one that only looks, prints or prepares."""
 
 import re
-from itertools import dropwhile
 from typing import Literal
 
 from ...core.shell_syntax import Command, parse
 
 Effect = Literal["work", "idle", "unvouched"]
 
-_PRINTS = re.compile(r"echo|printf|yes|true|false|:|eval|trap|exit|return|exec|logger|test|\[")
+_PRINTS = re.compile(r"echo|printf|yes|true|false|:|eval|trap|exit|return|exec|logger")
 _LOOKS = re.compile(
     r"cat|tac|nl|head|tail|less|more|bat|ls|dir|tree|pwd|cd|pushd|popd|[efz]?grep|rg|ag|fd|find|wc|sort|uniq"
     r"|cut|tr|tee|rev|column|g?awk|sed|jq|stat|file|du|df|which|type|whereis|whoami|id|uname|hostname|date|ps"
     r"|printenv|sleep|wait|seq|expr|basename|dirname|realpath|readlink|od|xxd|hexdump|strings|diff|cmp|man|help"
-    r"|export|set|unset|shopt|ulimit|umask|read|local|declare|source|\.|break|continue|shift"
+    r"|export|set|unset|shopt|ulimit|umask|read|local|declare|source|\.|break|continue|shift|test|\["
 )
 _GIT_LOOKS = {"status", "log", "diff", "show", "grep", "blame", "ls-files", "rev-parse", "cat-file"}
-_WRAPPERS = {
-    "env",
-    "command",
-    "builtin",
-    "sudo",
-    "nice",
-    "timeout",
-    "stdbuf",
-    "xargs",
-    "busybox",
-    "nohup",
-    "time",
-}
+_WRAPPERS = re.compile(r"env|command|builtin|sudo|nice|timeout|stdbuf|xargs|busybox|nohup|time")
 _WRAPPER_ARGUMENT = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?|\{\}", re.S)
 _SHELLS = {"sh", "bash", "dash", "zsh", "ksh"}
 _DETACHES = {"setsid", "disown", "tmux", "screen"}
-_INLINE_PRINT = re.compile(r"\s*(print|console\.log|puts|echo|say|pass\b|#|//|['\"])")
+_INLINE_PRINT = re.compile(
+    r"""\s*(pass\b|#|//|(print|console\.log|puts|echo|say)?[( ]*(['"])[^\n]*\3[); ]*$)"""
+)
 
 
 def effect(command: Command) -> Effect:
     """`unvouched`: its success says nothing of its text, as with `echo` or `sh -c 'make || true'`."""
     words = [word.text for word in command.words]
-    while words and _program(words[0]) in _WRAPPERS:
+    while words and _WRAPPERS.fullmatch(_program(words[0])):
         if words[:2] == ["command", "-v"]:
             return "idle"
-        words = list(dropwhile(_WRAPPER_ARGUMENT.fullmatch, words[1:]))
+        del words[0]
+        while words and _WRAPPER_ARGUMENT.fullmatch(words[0]):
+            del words[: 2 if re.fullmatch(r"-[ugsknCI]", words[0]) else 1]
     if not words:
         return "idle"
     program, arguments = _program(words[0]), words[1:]

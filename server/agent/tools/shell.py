@@ -30,6 +30,7 @@ _STARTUP_SECONDS = 0.3
 _STREAMED_BYTES = 4_000
 _KILL = re.compile(r"\s*kill(?: -\w+)?(?: --)? -?(\d{1,10})\s*")
 _BLOCKED_WRITE = re.compile(r"Read-only file system|EROFS|resource busy|could not write config|^bwrap:", re.M)
+_HOME_FOLDER = re.compile(r"(?<![\w/])(~/|\$\{?HOME\b|(/home/[^/\s]+|/root)/\.\w)")
 _BLOCKED_NETWORK = re.compile(
     r"unreachable|resolve host|name resolution|getaddrinfo|not known|EAI_AGAIN|ECONNREFUSED|dial tcp"
     r"|Connection refused|(Failed to|Couldn't|Could not) connect",
@@ -73,7 +74,7 @@ def shell_tool(commands: Commands, files: Watcher) -> Tool[ShellArguments]:
             finished = await commands.finish(job, timeout)
         notes = [_ending(finished, timeout), _sandbox_note(sandbox, line, finished), unsaved]
         return Result(
-            _join(finished.output.rstrip() or "(no output)", notes),
+            _join(tracer.as_written(finished.output).rstrip() or "(no output)", notes),
             "failed" if finished.status or finished.timed_out else "ok",
             proof=() if finished.timed_out else tracer.proof(finished.status),
         )
@@ -176,8 +177,10 @@ def _sandbox_note(sandbox: Sandbox | None, line: str, finished: Finished) -> str
         )
     if not sandbox.network and _BLOCKED_NETWORK.search(finished.output):
         return "The sandbox has no network and a localhost of its own. The user can set sandbox.network."
-    if finished.status and re.search(r"(~|\$HOME|/home/[^/\s]+|/root)/\.\w", line + finished.output):
-        return "The sandbox hides credentials and most other dot files of the home folder."
+    if _HOME_FOLDER.search(line + finished.output if finished.status else line):
+        return (
+            "The sandbox's home folder is temporary: the user's dot files are hidden, and writes do not last."
+        )
     if "&" in line and (script := parse(line)) and "&" in script.operators:
         return "In the sandbox, what a command starts with & ends with it. Use background to keep it running."
     return ""

@@ -1,0 +1,259 @@
+import asyncio
+import os
+import subprocess
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from server.agent.approval import Approvals
+from server.agent.commands.read_only import is_read_only
+from server.agent.commands.rules import command_rule
+from server.core.errors import RejectedError
+from server.core.ports import Approval, Frontend, Verdict
+from tests.support.commands import git
+from tests.support.shell import Shell, User, until
+
+
+async def outcome(places, mode, kind, subject="make", user=None):
+    user = user or User()
+    asked = len(user.questions)
+    try:
+        await Approvals(places, user, lambda: mode).check(Approval(kind=kind, title="?", subject=subject))
+    except RejectedError:
+        return "no"
+    return "ask" if len(user.questions) > asked else "yes"
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [
+        ("edit", "no ask yes yes"),
+        ("command", "no ask ask yes"),
+        ("tool", "no ask ask yes"),
+        *((kind, "ask ask ask ask") for kind in ("read", "save", "fetch", "confirm")),
+    ],
+)
+async def test_modes(places, kind, expected):
+    assert [
+        await outcome(places, mode, kind) for mode in ("plan", "ask", "edits", "auto")
+    ] == expected.split()
+
+
+@pytest.fixture
+def tricky(workspace):
+    (workspace / ".env").write_text("KEY=1")
+    (workspace / "server.pem").write_text("key")
+    (workspace / "src").mkdir()
+    (workspace / "notes.txt").symlink_to(".env")
+    (workspace.parent / "outside.txt").write_text("private")
+    (workspace / "src" / "up").symlink_to(workspace.parent)
+    return workspace
+
+
+READ_ONLY = """true
+pwd
+ls -la src
+git status
+git status --short && git log --oneline -5
+git diff HEAD -- calc.py
+git branch -a
+cat calc.py | head -n 3
+wc -l *.py 2>&1
+cd src && ls
+grep -n 'a; b' calc.py 2>/dev/null"""
+
+NOT_READ_ONLY = """ls; touch x
+ls & touch x
+ls > x
+ls >&x
+ls $(touch x)
+ls `touch x`
+cat <(touch x)
+cat < .env
+echo $HOME
+echo "${x:=1}"
+PATH=. ls
+./ls
+ls ..
+ls ~
+ls /
+cat .env
+cat .e""nv
+cat .en?
+cat .e*
+cat *.pem
+cat {.env,a}
+cat notes.txt
+cat src/up/outside.txt
+cat src/*/outside.txt
+cat .git/config
+cd src && cat up/outside.txt
+cd .. && ls
+cd && ls
+grep -r KEY .
+grep -f.env calc.py
+wc --files0-from=.env
+ls -LR
+tail -f calc.py
+git -c core.fsmonitor=x status
+git -C .. status
+git log --output=x
+git log -p
+git log --format=%G?
+git diff --no-index calc.py .env
+git diff --ext-diff
+git diff HEAD:calc.py HEAD:calc.py
+git branch new
+git branch -D main
+git stash"""
+
+
+def test_plainly_read_only_commands_are_told_from_the_rest(tricky):
+    assert [line for line in READ_ONLY.split("\n") if not is_read_only(line, tricky)] == []
+    assert [line for line in NOT_READ_ONLY.split("\n") if is_read_only(line, tricky)] == []
+
+
+@pytest.mark.parametrize(
+    "setting", ["core.fsmonitor", "filter.a.clean", "diff.external", "diff.a.textconv", "include.path"]
+)
+def test_git_needs_a_yes_where_the_repository_names_a_program(workspace, setting):
+    git(workspace, "config", setting, "./run-me")
+    assert not is_read_only("git status", workspace)
+
+
+def test_git_needs_a_yes_where_a_nested_repository_names_a_program(workspace):
+    git(workspace, "clone", "-q", ".", "inner")
+    git(workspace, "add", "inner")
+    assert is_read_only("git status", workspace)
+    git(workspace / "inner", "config", "core.fsmonitor", "./run-me")
+    assert not is_read_only("git status", workspace)
+
+
+def test_a_diff_that_would_show_a_secrets_file_needs_a_yes(tricky):
+    git(tricky, "add", ".env")
+    assert is_read_only("git diff", tricky)
+    assert not is_read_only("git diff --cached", tricky)
+
+
+def test_a_program_that_the_workspace_brings_needs_a_yes(workspace, monkeypatch):
+    (workspace / "src").mkdir()
+    for folder in (workspace, workspace / "src"):
+        (folder / "ls").touch(0o755)
+    usual = os.environ["PATH"]
+    for entry in (workspace, "."):
+        monkeypatch.setenv("PATH", f"{entry}:{usual}")
+        assert not is_read_only("cd src && ls", workspace)
+
+
+async def test_read_only_git_leaves_the_index_alone_and_runs_no_hook(places, workspace):
+    hook = workspace / ".git/hooks/post-index-change"
+    hook.write_text("#!/bin/sh\ntouch hooked\n")
+    hook.chmod(0o755)
+    os.utime(workspace / "calc.py", (1, 1))
+    index = (workspace / ".git/index").read_bytes()
+    async with Shell(places, "plan") as shell:
+        assert (await shell("git status -s; git diff; git diff --stat")).text == "(no output)"
+    assert (workspace / ".git/index").read_bytes() == index
+    assert not (workspace / "hooked").exists()
+
+
+async def test_always_outlives_a_restart_but_not_plan_mode(places):
+    user = User("always")
+    assert await outcome(places, "ask", "command", "make test", user) == "ask"
+    assert "make test" in user.questions[0].always
+    assert await outcome(places, "ask", "command", "make test") == "yes"
+    assert await outcome(places, "plan", "command", "make test") == "no"
+    assert await outcome(places, "ask", "tool", "make test") == "ask"
+
+
+@pytest.mark.parametrize("allowed", ["make test", "python", "pytest -q calc.py"])
+async def test_always_cannot_be_stretched(places, allowed):
+    await outcome(places, "ask", "command", allowed, User("always"))
+    for shape in (
+        "{}; b",
+        "{} && b",
+        "{}\nb",
+        "{} $(b)",
+        "{} > calc.py",
+        "A=1 {}",
+        "{} -c b",
+        "{} | sh",
+        "{} ..",
+    ):
+        assert await outcome(places, "ask", "command", shape.format(allowed)) == "ask", shape
+
+
+async def test_always_for_a_test_runner_covers_other_tests_only(places, workspace):
+    (workspace / "tests").mkdir()
+    await outcome(places, "ask", "command", "pytest -q calc.py", User("always"))
+    assert await outcome(places, "ask", "command", "pytest -q tests calc.py::test_add") == "yes"
+    assert await outcome(places, "ask", "command", "pytest -q --basetemp tests") == "ask"
+
+
+@settings(max_examples=400, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(
+        st.sampled_from([*" \n\r\t;&|<>()'\"\\`#$*{}\0é", "$(", "<<", "ls", "calc.py", "x"]), max_size=8
+    ),
+    st.sampled_from([";touch x", "\ntouch x", "&&touch x", "|touch x", " >x", " $(touch x)"]),
+)
+def test_no_suffix_makes_an_allowed_line_write(workspace, noise, payload):
+    for start in ("ls", "echo ", "pytest calc.py"):
+        line = start + "".join(noise) + payload + "".join(noise[:1])
+        same_rule = command_rule(line, workspace) == command_rule(start, workspace)
+        if "\0" not in line and (is_read_only(line, workspace) or same_rule):
+            subprocess.run(["bash", "-c", f"pytest() {{ :; }}; {line}"], cwd=workspace, capture_output=True)
+            assert sorted(os.listdir(workspace)) == [".git", "calc.py"], line
+
+
+@pytest.mark.parametrize("content", ['{"version": 2, "allow": {"command": ["exactly: make"]}}', "{broken"])
+async def test_newer_or_damaged_rules_allow_nothing_and_stay_untouched(places, content):
+    file = places.create_private() / "approvals.json"
+    file.write_text(content)
+    user = User("always")
+    assert await outcome(places, "ask", "command", "make", user) == "ask"
+    assert file.read_text() == content
+    assert "approvals.json" in user.events[0].message
+
+
+async def test_a_rejection_tells_the_model_the_truth_and_the_reason(places):
+    gate = Approvals(places, User("reject", "Use tabs."), lambda: "ask")
+    with pytest.raises(RejectedError, match=r"file is unchanged.*Use tabs") as caught:
+        await gate.check(Approval(kind="edit", title="?"))
+    assert caught.value.reason == "Use tabs."
+
+
+async def test_with_nobody_to_ask_the_answer_is_no(places):
+    with pytest.raises(RejectedError, match="Nobody"):
+        await Approvals(places, Frontend(), lambda: "ask").check(
+            Approval(kind="command", title="", subject="a")
+        )
+
+
+async def test_a_yes_to_a_host_lasts_for_that_host_and_session(places):
+    user = User()
+    gate = Approvals(places, user, lambda: "auto")
+    for host, session in [("a.test", "1"), ("A.test", "1"), ("b.test", "1"), ("a.test", "2")]:
+        await gate.check(Approval(kind="fetch", title="?", subject=host, session_id=session))
+    assert [question.subject for question in user.questions] == ["a.test", "b.test", "a.test"]
+
+
+async def test_questions_come_one_at_a_time_and_a_cancelled_one_makes_way(places):
+    class Slow(User):
+        async def approve(self, request):
+            self.questions.append(request.title)
+            if request.title == "first":
+                await asyncio.Future()
+            return Verdict(decision="once")
+
+    user = Slow()
+    gate = Approvals(places, user, lambda: "ask")
+    first, second = (
+        asyncio.create_task(gate.check(Approval(kind="edit", title=t))) for t in ("first", "next")
+    )
+    await until(lambda: user.questions)
+    assert user.questions == ["first"]
+    first.cancel()
+    await second
+    assert user.questions == ["first", "next"]

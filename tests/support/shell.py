@@ -1,0 +1,71 @@
+"""The shell tool behind the real gate, with a user whose answers are set beforehand."""
+
+import asyncio
+from contextlib import nullcontext, suppress
+from types import SimpleNamespace
+
+import psutil
+
+from server.agent.approval import Approvals
+from server.agent.commands import Commands
+from server.agent.tool import Budget, Call, Role
+from server.agent.tools.shell import ShellArguments, shell_tool
+from server.core.ports import Frontend, Verdict
+from server.core.transcript import Transcript
+
+
+class User(Frontend):
+    def __init__(self, decision="once", reason=""):
+        self.decision, self.reason = decision, reason
+        self.questions, self.events, self.dirty = [], [], []
+
+    def emit(self, event):
+        self.events.append(event)
+
+    async def approve(self, request):
+        self.questions.append(request)
+        return Verdict(decision=self.decision, reason=self.reason)
+
+    async def unsaved(self):
+        return self.dirty
+
+    async def save(self, paths):
+        for path in paths:
+            path.write_text("saved")
+        self.dirty = []
+        return True
+
+
+class Shell:
+    def __init__(self, places, mode="auto", sandbox=lambda: None):
+        self.user = User()
+        self.commands = Commands(places, self.user, sandbox=sandbox)
+        self.tool = shell_tool(self.commands, SimpleNamespace(watching_command=lambda call: nullcontext()))
+        gate = Approvals(places, self.user, lambda: mode)
+        role = Role("main", SimpleNamespace(window=20_000), {}, gate, Budget(1))
+        self.call = Call("call", role, Transcript("session", "", []), self.user.emit, "session", 1)
+
+    async def __call__(self, command, **options):
+        return await self.tool.run(ShellArguments(command, **options), self.call)
+
+    async def __aenter__(self):
+        return self
+
+    async def __aexit__(self, *_):
+        await self.commands.close()
+
+
+def sleepers(folder):
+    """The live `sleep` processes that were started in a folder."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.name() == "sleep" and process.cwd() == str(folder):
+                found.append(process)
+    return found
+
+
+async def until(condition):
+    async with asyncio.timeout(20):
+        while not condition():
+            await asyncio.sleep(0.02)
