@@ -88,8 +88,9 @@ class _Calls:
         given = entry.get("tool_calls") or ([entry["function_call"]] if entry.get("function_call") else [])
         if not isinstance(given, list) or not all(isinstance(call, dict) for call in given):
             raise NightdeskError(f"The tool_calls of message {number} are not a list of objects.")
-        self._waiting = [(_text(call.get("id")), self._call(call)) for call in given]
-        return tuple(call for _, call in self._waiting)
+        made = [(_text(call.get("id")), self._call(call)) for call in given]
+        self._waiting = made or self._waiting
+        return tuple(call for _, call in made)
 
     def answer(self, entry: Chat, text: str) -> bool:
         wanted, name = _text(entry.get("tool_call_id")), entry.get("name")

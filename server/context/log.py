@@ -1,9 +1,12 @@
 """The session log: every message, in SQLite, as it happens."""
 
+import asyncio
 import os
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -12,7 +15,10 @@ from ..core.errors import NightdeskError
 from ..core.messages import Message, ToolSpec
 from ..core.places import Places
 from ..core.transcript import Transcript
-from . import tables
+from . import importing, reading, tables
+from .markdown import TranscriptLocation, Transcripts
+from .search.follower import Follower
+from .search.index import SearchIndex
 
 T = TypeVar("T")
 
@@ -26,6 +32,9 @@ class SessionLog:
         self._places = places
         self._database = tables.log_database(places)
         self._histories: dict[int, list[Message]] = {}
+        self._follower = Follower(SearchIndex(places))
+        self._reader = tables.log_database(places)
+        """For what is only shown, so that a long transcript holds up no append."""
 
     async def create(
         self,
@@ -77,6 +86,7 @@ class SessionLog:
             message.id = tables.insert_message(db, session, message)
 
         await self._write(session_id, work)
+        self._follower.notify()
 
     async def compact(self, session_id: str, view: Sequence[Message]) -> None:
         """The view is kept apart from the originals, just as it is: its new messages keep the id 0."""
@@ -88,13 +98,15 @@ class SessionLog:
 
         await self._write(session_id, work)
 
-    async def history(self, session_id: str) -> list[Message]:
+    async def history(self, session_id: str, after: int = 0) -> list[Message]:
+        """The originals with an id above `after`. Only those that are new since the last call are read."""
+
         def work(db: sqlite3.Connection, session: int) -> list[Message]:
             known = self._histories.pop(session, [])
             self._histories[session] = known + tables.read_messages(db, session, len(known))
             if len(self._histories) > _REMEMBERED_HISTORIES:
                 del self._histories[next(iter(self._histories))]
-            return [*self._histories[session]]
+            return [message for message in self._histories[session] if message.id > after]
 
         return await self._read(session_id, work)
 
@@ -121,8 +133,63 @@ class SessionLog:
 
         await self._write(session_id, work)
 
+    async def recent(self, limit: int) -> list[reading.SessionInfo]:
+        """The last to get a message comes first. Subagents' sessions and empty ones are left out."""
+        return await self._reader.read(partial(reading.recent, limit=limit), [])
+
+    async def session_ids(self) -> list[str]:
+        """Oldest first, without subagents' sessions."""
+        query = "SELECT id FROM sessions WHERE parent IS NULL ORDER BY number"
+        return await self._reader.read(lambda db: [row[0] for row in db.execute(query)], [])
+
+    async def info(self, session_id: str) -> reading.SessionInfo:
+        return await self.view(session_id, reading.describe)
+
+    async def view(self, session_id: str, work: Callable[[sqlite3.Connection, int], T]) -> T:
+        """Run functions of `reading` on the session, in one snapshot and off the event loop."""
+        return await tables.read_session(self._reader, session_id, work)
+
+    async def locate(self, session_id: str, message_id: int | None, query: str) -> TranscriptLocation:
+        def work(db: sqlite3.Connection, session: int) -> TranscriptLocation:
+            position = None if message_id is None else reading.position_of(db, session, message_id)
+            return self._transcripts.locate(db, session, position, query)
+
+        return await self.view(session_id, work)
+
+    async def import_file(self, path: Path) -> importing.ImportReport:
+        """Each conversation is stored whole or not at all, and is searchable when this returns."""
+        report = importing.ImportReport()
+        conversations = importing.read_conversations(path, report)
+        while conversation := await asyncio.to_thread(next, conversations, None):
+            await self._database.write(partial(importing.store, conversation=conversation, report=report))
+        await self._follower.index.catch_up()
+        return report
+
+    async def delete(self, *session_ids: str) -> None:
+        """With their subagents' sessions, index entries and transcripts. No text stays behind on disk."""
+        families = [await self.view(session_id, tables.family) for session_id in dict.fromkeys(session_ids)]
+        # Once begun it is finished, or a session could be left that is listed but cannot be found.
+        await asyncio.shield(self._delete(families))
+
     async def close(self) -> None:
+        await self._follower.close()
+        await self._reader.close()
         await self._database.close()
+
+    @cached_property
+    def _transcripts(self) -> Transcripts:
+        return Transcripts(self._places.private / "transcripts")
+
+    async def _delete(self, families: list[dict[int, str]]) -> None:
+        index = self._follower.index
+        for family in families:
+            session = min(family)
+            await index.forget(session)
+            await self._database.write(partial(tables.delete_session, session=session))
+            for session_id in family.values():
+                await asyncio.to_thread(self._transcripts.remove, session_id)
+        await self._database.write(tables.scrub)
+        await index.scrub()
 
     async def _read(self, session_id: str, work: Callable[[sqlite3.Connection, int], T]) -> T:
         return await tables.read_session(self._database, session_id, work)

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -66,7 +67,7 @@ async def read_session(
     database: Database, session_id: str, work: Callable[[sqlite3.Connection, int], T]
 ) -> T:
     """Run `work` with the session's number."""
-    found = await database.read(lambda db: [work(db, session_number(db, session_id))], [])
+    found: list[T] = await database.read(lambda db: [work(db, session_number(db, session_id))], [])
     if not found:
         raise UnknownSessionError(session_id)
     return found[0]
@@ -88,11 +89,20 @@ def session_size(db: sqlite3.Connection, session: int) -> int:
     return 0 if last is None else int(last) + 1
 
 
+def family(db: sqlite3.Connection, session: int) -> dict[int, str]:
+    """The numbers and ids of a session and of its subagents' sessions."""
+    return dict(db.execute("SELECT number, id FROM sessions WHERE number = ?1 OR parent = ?1", (session,)))
+
+
+def delete_session(db: sqlite3.Connection, session: int) -> None:
+    db.execute("DELETE FROM sessions WHERE number = ?", (session,))
+
+
 def insert_message(db: sqlite3.Connection, session: int, message: Message, *, imported: bool = False) -> int:
     cursor = db.execute(
         "INSERT INTO messages (session, position, time, imported, body)"
-        " VALUES (?, ?, strftime('%s', 'now'), ?, ?)",
-        (session, session_size(db, session), imported, encode(message)),
+        " SELECT ?1, coalesce(max(position) + 1, 0), ?2, ?3, ?4 FROM messages WHERE session = ?1",
+        (session, int(time.time()), imported, encode(message)),
     )
     return cursor.lastrowid or 0
 

@@ -5,8 +5,7 @@ Terms are lower-case stems with no accents and no spaces. Index them with FTS's 
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
 from Stemmer import Stemmer
@@ -22,22 +21,27 @@ _ENDING = re.compile(r"['’](?:s|d|m|ll|re|ve)$|['’]|\+\+|#", re.IGNORECASE)
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _LANGUAGES = {"c++": "cpp", "g++": "gpp", "c#": "csharp", "f#": "fsharp"}
 _LONGEST_WORD = 100
+_REMEMBERED_WORDS = 30_000
 
-_STOP_WORDS = """a about after again all also am an and any anything are as at be been before being both but by
-can could did do does doing during each for from had has have having he her hers him his how i if in into is it
-its just me might my of on or our ours she should so some something such than that the their theirs them then
-there these they this those to too us very was we were what when where which while who whom whose why will with
-would you your yours"""
-_IRREGULAR = """become:became begin:began,begun break:broke,broken bring:brought build:built buy:bought
-catch:caught child:children choose:chose,chosen come:came draw:drew,drawn drive:drove,driven eat:ate,eaten
-fall:fell,fallen feel:felt fight:fought find:found fly:flew,flown forget:forgot,forgotten freeze:froze,frozen
-get:got,gotten give:gave,given go:went,gone,goes grow:grew,grown hang:hung hear:heard hide:hid,hidden hold:held
-index:indices keep:kept know:knew,known lead:led lose:lost make:made man:men mean:meant meet:met
-overwrite:overwrote,overwritten pay:paid rebuild:rebuilt rewrite:rewrote,rewritten ride:rode,ridden run:ran
-say:said see:saw,seen seek:sought sell:sold send:sent shoot:shot show:shown sing:sang,sung sit:sat sleep:slept
-speak:spoke,spoken spend:spent stand:stood steal:stole,stolen stick:stuck swim:swam take:took,taken teach:taught
-tell:told think:thought throw:threw,thrown understand:understood wake:woke wear:wore,worn win:won woman:women
-write:wrote,written"""
+_STOP_WORDS = """
+a about after again all also am an and any anything are as at be been before being both but by can could did
+do does doing during each for from had has have having he her hers him his how i if in into is it its just
+me might my of on or our ours she should so some something such than that the their theirs them then there
+these they this those to too us very was we were what when where which while who whom whose why will with
+would you your yours
+"""
+_IRREGULAR = """
+become:became begin:began,begun break:broke,broken bring:brought build:built buy:bought catch:caught
+child:children choose:chose,chosen come:came draw:drew,drawn drive:drove,driven eat:ate,eaten
+fall:fell,fallen feel:felt fight:fought find:found fly:flew,flown forget:forgot,forgotten
+freeze:froze,frozen get:got,gotten give:gave,given go:went,gone,goes grow:grew,grown hang:hung hear:heard
+hide:hid,hidden hold:held index:indices keep:kept know:knew,known lead:led lose:lost make:made man:men
+mean:meant meet:met overwrite:overwrote,overwritten pay:paid rebuild:rebuilt rewrite:rewrote,rewritten
+ride:rode,ridden run:ran say:said see:saw,seen seek:sought sell:sold send:sent shoot:shot show:shown
+sing:sang,sung sit:sat sleep:slept speak:spoke,spoken spend:spent stand:stood steal:stole,stolen stick:stuck
+swim:swam take:took,taken teach:taught tell:told think:thought throw:threw,thrown understand:understood
+wake:woke wear:wore,worn win:won woman:women write:wrote,written
+"""
 
 _STOPS = frozenset(_STOP_WORDS.split())
 _BASE_FORMS = {
@@ -65,6 +69,11 @@ def words(text: str) -> Iterator[tuple[re.Match[str], tuple[str, ...]]]:
     return ((match, _word_terms(match[0])) for match in _WORD.finditer(text))
 
 
+def stems(plain_words: Iterable[str]) -> set[str]:
+    """For many words that are already folded, such as guesses at a misspelt one."""
+    return set(map(_stem, plain_words))
+
+
 def is_stop_word(word: str) -> bool:
     return _ENDING.sub("", word).lower() in _STOPS
 
@@ -85,11 +94,24 @@ def _unaccented(word: str) -> str:
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", word)))
 
 
-def _word_terms(word: str) -> tuple[str, ...]:
-    return _remembered(word) if len(word) <= _LONGEST_WORD else _split(word)
+class _Remembered(dict[str, tuple[str, ...]]):
+    """A cache whose hits run no Python, and which keeps no long word."""
+
+    def __missing__(self, word: str) -> tuple[str, ...]:
+        if len(self) > _REMEMBERED_WORDS:
+            self.clear()
+        found = _split(word)
+        if len(word) <= _LONGEST_WORD:
+            self[word] = found
+        return found
+
+
+_word_terms = _Remembered().__getitem__
 
 
 def _split(word: str) -> tuple[str, ...]:
+    if word.isascii() and word.isalnum() and word[1:].islower() and len(word) <= _LONGEST_WORD:
+        return (_term(word),)
     found: list[str] = []
     for index, run in enumerate(_UNSPACED_RUN.split(_unaccented(word))):
         if index % 2:
@@ -102,9 +124,6 @@ def _split(word: str) -> tuple[str, ...]:
                 parts.append("".join(parts))
             found += filter(None, (_term(part) for part in parts if len(part) <= _LONGEST_WORD))
     return tuple(found)
-
-
-_remembered = lru_cache(maxsize=20_000)(_split)
 
 
 def _term(part: str) -> str:

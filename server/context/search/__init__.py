@@ -1,0 +1,77 @@
+"""Session search: plain words in, the best sessions out, with no model call."""
+
+import sqlite3
+from collections.abc import Collection
+
+from ...core.places import Places
+from ...core.text import encodable
+from ..reading import SessionInfo, describe, entries
+from ..tables import find_session, session_number
+from .index import SearchIndex
+from .query import clauses
+from .ranking import Ranked, Scope, rank
+from .snippet import snippet
+
+
+class SessionHit(SessionInfo, kw_only=True):
+    """A session, and its message that matched best."""
+
+    message_id: int
+    role: str
+    snippet: str
+    matched: list[str]
+    """The words of the snippet to highlight."""
+    score: float
+
+
+class SessionSearch:
+    def __init__(self, places: Places) -> None:
+        self._index = SearchIndex(places)
+
+    async def find(
+        self, query: str, limit: int, *, in_view: tuple[str, Collection[int]] = ("", ()), only: str = ""
+    ) -> list[SessionHit]:
+        """Best first. `in_view` is a session and positions in it to skip; `only` keeps to one session."""
+        await self._index.catch_up()
+        scope = Scope()
+        if in_view[1] or only:
+            scope = await self._index.log.read(
+                lambda db: Scope(
+                    find_session(db, in_view[0]), in_view[1], session_number(db, only) if only else None
+                ),
+                scope,
+            )
+
+        def look_up(db: sqlite3.Connection) -> tuple[list[Ranked], set[str]]:
+            asked = clauses(db, encodable(query))
+            return rank(db, asked, limit, scope), {term for clause in asked for term in clause.terms}
+
+        nothing: tuple[list[Ranked], set[str]] = [], set()
+        ranked, wanted = await self._index.database.read(look_up, nothing)
+        return await self._index.log.read(lambda db: _hits(db, ranked, wanted), [])
+
+    async def close(self) -> None:
+        await self._index.close()
+
+
+def _hits(db: sqlite3.Connection, ranked: list[Ranked], wanted: set[str]) -> list[SessionHit]:
+    hits = []
+    for score, session, position in ranked:
+        # None, if the session was deleted a moment ago.
+        for entry in entries(db, session, position, position + 1):
+            info = describe(db, session)
+            line, matched = snippet(entry.full_text, wanted)
+            hits.append(
+                SessionHit(
+                    session_id=info.session_id,
+                    title=info.title,
+                    messages=info.messages,
+                    updated=info.updated,
+                    message_id=entry.message.id,
+                    role=entry.message.role,
+                    snippet=line,
+                    matched=matched,
+                    score=round(score, 3),
+                )
+            )
+    return hits

@@ -1,0 +1,171 @@
+"""The FTS5 index. It follows the log in batches, in a file of its own, so that no append waits for it."""
+
+import sqlite3
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+from math import inf
+from typing import Any, NamedTuple
+
+from ...core.database import Database
+from ...core.places import Places
+from ..reading import COLUMNS, Entry
+from ..tables import log_database, scrub
+from .documents import TOOL_WORK, documents
+
+_MIGRATIONS = (
+    """
+    CREATE VIRTUAL TABLE postings USING fts5(terms, content = '', columnsize = 0, tokenize = 'ascii');
+    CREATE TABLE terms (term TEXT PRIMARY KEY, documents INTEGER NOT NULL) WITHOUT ROWID;
+    CREATE TABLE sessions (number INTEGER PRIMARY KEY, length INTEGER NOT NULL, checksum INTEGER NOT NULL);
+    CREATE TABLE totals (kind INTEGER PRIMARY KEY, documents INTEGER NOT NULL, length INTEGER NOT NULL);
+    CREATE TABLE progress (source TEXT NOT NULL, last_id INTEGER NOT NULL);
+    INSERT INTO progress VALUES ('', 0)
+    """,
+)
+_RECIPE = 1
+"""Raise it when the same message gets other terms or keys. Each index is then built anew."""
+_BATCH_BYTES = 1_000_000
+
+Row = tuple[Any, ...]
+
+
+class Progress(NamedTuple):
+    source: str
+    last_id: int
+
+
+class SearchIndex:
+    def __init__(self, places: Places) -> None:
+        self.log = log_database(places)
+        self.database = Database(places, "search.db", _MIGRATIONS)
+
+    async def catch_up(self) -> None:
+        """Index what the log has gained. Other processes may be doing the same."""
+        wanted = inf
+        while True:
+            done = await self.database.read(_progress, Progress("", 0))
+            logged = await self.log.read(_log_progress, done)
+            # What is appended from now on can wait, or a busy log would keep a search from ever starting.
+            wanted = min(wanted, logged.last_id)
+            if logged.source != done.source or logged.last_id < done.last_id:
+                await self.database.write(partial(_clear, source=logged.source))
+            elif done.last_id >= wanted:
+                return
+            elif batch := await self.log.read(partial(_next_batch, done=done), None):
+                await self.database.write(partial(_advance, rows=batch[0], done=done, reached=batch[1]))
+
+    async def forget(self, session: int) -> None:
+        """Call while the log still has the session: FTS5 must be told the terms that it is to take out."""
+        await self.catch_up()
+        query = f"SELECT session, {COLUMNS} FROM messages WHERE session = ? ORDER BY position"
+        rows: list[Row] = await self.log.read(lambda db: db.execute(query, (session,)).fetchall(), [])
+        await self.database.write(partial(_remove, session=session, rows=rows))
+
+    async def scrub(self) -> None:
+        """Until its segments are merged, FTS5 keeps the terms of removed documents."""
+        await self.database.write(lambda db: _command(db, "optimize"))
+        await self.database.write(scrub)
+
+    async def close(self) -> None:
+        await self.database.close()
+        await self.log.close()
+
+
+def _progress(db: sqlite3.Connection) -> Progress:
+    return Progress(*db.execute("SELECT source, last_id FROM progress").fetchone())
+
+
+def _log_progress(log: sqlite3.Connection) -> Progress:
+    token, last_id = log.execute(
+        "SELECT token, (SELECT seq FROM sqlite_sequence WHERE name = 'messages') FROM identity"
+    ).fetchone()
+    return Progress(f"{token}/{_RECIPE}", last_id or 0)
+
+
+def _next_batch(log: sqlite3.Connection, done: Progress) -> tuple[list[Row], Progress]:
+    rows, size = [], 0
+    for row in log.execute(
+        f"SELECT session, {COLUMNS} FROM messages"
+        " WHERE id > ? AND (SELECT parent FROM sessions WHERE number = session) IS NULL ORDER BY id",
+        (done.last_id,),
+    ):
+        rows.append(row)
+        size += len(row[-1])
+        if size > _BATCH_BYTES:
+            return rows, done._replace(last_id=row[1])
+    return rows, _log_progress(log)
+
+
+def _advance(db: sqlite3.Connection, rows: list[Row], done: Progress, reached: Progress) -> None:
+    if _progress(db) == done:
+        tally = _Tally()
+        # FTS5 starts a new segment whenever a key is lower than the one before.
+        in_order = sorted(rows, key=lambda row: row[:2])
+        db.executemany("INSERT INTO postings (rowid, terms) VALUES (?, ?)", tally.count(in_order))
+        tally.apply(db, 1)
+        db.execute("UPDATE progress SET last_id = ?", (reached.last_id,))
+
+
+def _remove(db: sqlite3.Connection, session: int, rows: list[Row]) -> None:
+    tally = _Tally()
+    indexed = list(tally.count(rows))
+    (checksum,) = db.execute("SELECT checksum FROM sessions WHERE number = ?", (session,)).fetchone() or [0]
+    if checksum != tally.checksums[session]:
+        # It was indexed under other terms, as after an upgrade of the stemmer or of the masking.
+        _clear(db, "")
+        return
+    db.executemany("INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ?, ?)", indexed)
+    tally.apply(db, -1)
+    db.execute("DELETE FROM sessions WHERE number = ?", (session,))
+    db.executemany("DELETE FROM terms WHERE term = ? AND documents = 0", zip(tally.terms))
+
+
+def _clear(db: sqlite3.Connection, source: str) -> None:
+    _command(db, "delete-all")
+    for table in ("terms", "sessions", "totals"):
+        db.execute(f"DELETE FROM {table}")
+    db.execute("UPDATE progress SET source = ?, last_id = 0", (source,))
+
+
+def _command(db: sqlite3.Connection, command: str) -> None:
+    db.execute("INSERT INTO postings (postings) VALUES (?)", (command,))
+
+
+class _Tally:
+    """The statistics that ranking needs. FTS5 would count them at each query, reading every posting."""
+
+    def __init__(self) -> None:
+        self.terms: Counter[str] = Counter()
+        self.checksums: Counter[int] = Counter()
+        self._session_lengths: Counter[int] = Counter()
+        self._kinds: Counter[int] = Counter()
+        self._kind_lengths: Counter[int] = Counter()
+
+    def count(self, rows: Iterable[Row]) -> Iterator[tuple[int, str]]:
+        for session, *row in rows:
+            for key, found in documents(session, Entry.from_row(*row)):
+                text = " ".join(found)
+                self.terms.update(set(found))
+                self.checksums[session] += zlib.crc32(text.encode())
+                self._session_lengths[session] += len(found)
+                self._kinds[key & TOOL_WORK] += 1
+                self._kind_lengths[key & TOOL_WORK] += len(found)
+                yield key, text
+
+    def apply(self, db: sqlite3.Connection, sign: int) -> None:
+        db.executemany(
+            "INSERT INTO terms VALUES (?1, ?2) ON CONFLICT (term) DO UPDATE SET documents = documents + ?2",
+            ((term, sign * count) for term, count in sorted(self.terms.items())),
+        )
+        db.executemany(
+            "INSERT INTO sessions VALUES (?1, ?2, ?3)"
+            " ON CONFLICT (number) DO UPDATE SET length = length + ?2, checksum = checksum + ?3",
+            ((n, sign * length, sign * self.checksums[n]) for n, length in self._session_lengths.items()),
+        )
+        db.executemany(
+            "INSERT INTO totals VALUES (?1, ?2, ?3)"
+            " ON CONFLICT (kind) DO UPDATE SET documents = documents + ?2, length = length + ?3",
+            ((kind, sign * count, sign * self._kind_lengths[kind]) for kind, count in self._kinds.items()),
+        )

@@ -1,0 +1,172 @@
+"""BM25 over a message, its neighbourhood and its whole session, in bounded work.
+
+Only the newest postings of a common clause are read. Sessions that rarer clauses bring up are then looked up
+in the common ones, so an old session is scored as fully as a new one.
+"""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Collection
+from heapq import nlargest
+from itertools import groupby
+from math import log
+from typing import NamedTuple
+
+from .documents import SESSION_SHIFT, TOOL_WORK, TRAITS_MASK, length_of, position_of
+from .query import Clause
+
+_POSTINGS_PER_QUERY, _POSTINGS_PER_CLAUSE, _POSTINGS_PER_SESSION = 8_000, 1_000, 200
+_FINALISTS = 20
+_TOOL_WEIGHT = 0.4
+_MESSAGE_K, _MESSAGE_B = 1.2, 0.4
+_SESSION_K, _SESSION_B = 1.2, 0.5
+_NEIGHBOUR_WEIGHTS = (0.8, 0.6, 0.4)
+_SESSION_WEIGHT = 0.7
+
+
+class Ranked(NamedTuple):
+    score: float
+    session: int
+    position: int
+
+
+class Scope(NamedTuple):
+    current: int | None = None
+    hidden: Collection[int] = ()
+    """Positions in the current session that are not to be found."""
+    only: int | None = None
+
+
+def rank(db: sqlite3.Connection, clauses: list[Clause], limit: int, scope: Scope) -> list[Ranked]:
+    """The best message of each of the best sessions. Among equals, the newest comes first."""
+    if not clauses:
+        return []
+    corpus = _Corpus(db)
+    share = min(_POSTINGS_PER_CLAUSE, _POSTINGS_PER_QUERY // len(clauses))
+    lists = [_Postings(db, clause, corpus, scope, share, limit) for clause in clauses]
+    if scope.only:
+        return [_score(scope.only, lists, corpus)] if any(each.within(scope.only) for each in lists) else []
+
+    rough = _rough_scores(lists, corpus)
+    quoted = [postings.by_session for postings in lists if postings.clause.kind == "quote"]
+    exact = [session for session in rough if all(session in sessions for sessions in quoted)]
+    finalists = nlargest(
+        max(_FINALISTS, limit), exact or rough, key=lambda session: (rough[session], session)
+    )
+    return nlargest(limit, (_score(session, lists, corpus) for session in finalists))
+
+
+def _rough_scores(lists: list["_Postings"], corpus: "_Corpus") -> dict[int, float]:
+    rough: dict[int, float] = defaultdict(float)
+    by_term = {postings.clause.terms[0]: postings for postings in lists if postings.clause.kind == "term"}
+    inferred = set()
+    for postings in lists:
+        is_combination = postings.clause.kind not in ("term", "any")
+        implied = [by_term[term] for term in postings.clause.terms if is_combination and term in by_term]
+        for session, keys in postings.by_session.items():
+            weight = corpus.best_weight(keys)
+            rough[session] += postings.rarity * weight * (1.2 - 0.2 / len(keys))
+            # Where a combination matches, so do its terms, even if their postings were not read that far.
+            for term in implied:
+                if session not in term.by_session and (session, term) not in inferred:
+                    inferred.add((session, term))
+                    rough[session] += term.rarity * weight * 1.2
+    return rough
+
+
+def _score(session: int, lists: list["_Postings"], corpus: "_Corpus") -> Ranked:
+    own: dict[int, float] = defaultdict(float)
+    around: dict[int, float] = defaultdict(float)
+    whole, damping = 0.0, corpus.session_damping(session)
+    found = [(postings, keys) for postings in lists if (keys := postings.within(session))]
+    for postings, keys in found:
+        weights = {position_of(key): corpus.weights[key & TRAITS_MASK] for key in keys}
+        frequency = sum(_TOOL_WEIGHT if key & TOOL_WORK else 1 for key in keys)
+        frequency = frequency if any(not key & TOOL_WORK for key in keys) else min(frequency, _TOOL_WEIGHT)
+        whole += postings.session_rarity * frequency * (_SESSION_K + 1) / (frequency + damping)
+        near = dict(weights)
+        for position, weight in weights.items():
+            own[position] += postings.rarity * weight
+            for distance, share in enumerate(_NEIGHBOUR_WEIGHTS if len(found) > 1 else (), 1):
+                for other in (position - distance, position + distance):
+                    if near.get(other, 0) < weight * share:
+                        near[other] = weight * share
+        for position, weight in near.items():
+            around[position] += postings.rarity * weight
+    best = max(own, key=lambda position: (own[position], around[position], -position))
+    return Ranked(max(around.values()) + _SESSION_WEIGHT * whole, session, best)
+
+
+def _rarity(matching: float, total: int) -> float:
+    return log(1 + (total - min(matching, total) + 0.5) / (matching + 0.5))
+
+
+class _Corpus:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        totals = db.execute("SELECT kind, documents, length FROM totals WHERE documents > 0").fetchall()
+        self.documents = sum(documents for _, documents, _ in totals)
+        self.sessions: int = db.execute("SELECT count(*) FROM sessions").fetchone()[0]
+        self._session_length = sum(length for *_, length in totals) / max(self.sessions, 1)
+        self.weights = [0.0] * (TRAITS_MASK + 1)
+        """What a match counts for, by the kind and the length of its document."""
+        for kind, documents, length in totals:
+            for traits in range(kind, kind + TOOL_WORK):
+                damping = _MESSAGE_K * (1 - _MESSAGE_B + _MESSAGE_B * length_of(traits) * documents / length)
+                self.weights[traits] = (_TOOL_WEIGHT if kind else 1) * (_MESSAGE_K + 1) / (1 + damping)
+
+    def best_weight(self, keys: list[int]) -> float:
+        return max([self.weights[key & TRAITS_MASK] for key in keys])
+
+    def session_damping(self, session: int) -> float:
+        (length,) = self._db.execute("SELECT length FROM sessions WHERE number = ?", (session,)).fetchone()
+        return float(_SESSION_K * (1 - _SESSION_B + _SESSION_B * length / self._session_length))
+
+    def sessions_from(self, session: int) -> int:
+        return int(
+            self._db.execute("SELECT count(*) FROM sessions WHERE number >= ?", (session,)).fetchone()[0]
+        )
+
+
+class _Postings:
+    """The documents that match one clause, in the sessions from `_horizon` on."""
+
+    def __init__(
+        self, db: sqlite3.Connection, clause: Clause, corpus: _Corpus, scope: Scope, share: int, limit: int
+    ) -> None:
+        self._db, self.clause, self._scope = db, clause, scope
+        self.by_session: dict[int, list[int]] = {}
+        self._horizon = 1 << 62 - SESSION_SHIFT
+        read = 0
+        # One long session can use up the share, so go on below it until there are enough sessions.
+        while self._horizon and (not read or len(self.by_session) < limit):
+            keys = self._fetch("rowid < ? ORDER BY rowid DESC", self._horizon << SESSION_SHIFT, share)
+            read += len(keys)
+            self._horizon = keys[-1] >> SESSION_SHIFT if len(keys) == share else 0
+            for session, group in groupby(keys, lambda key: key >> SESSION_SHIFT):
+                if visible := self._visible(session, list(group)):
+                    self.by_session[session] = visible
+            share = min(share, _POSTINGS_PER_SESSION)
+        scale = corpus.sessions / corpus.sessions_from(self._horizon) if self._horizon else 1
+        self.rarity = clause.weight * _rarity(clause.documents or read * scale, corpus.documents)
+        self.session_rarity = clause.weight * _rarity(len(self.by_session) * scale, corpus.sessions)
+
+    def within(self, session: int) -> list[int]:
+        if session >= self._horizon:
+            return self.by_session.get(session, [])
+        bounds = session << SESSION_SHIFT, session + 1 << SESSION_SHIFT
+        return self._visible(session, self._fetch("rowid >= ? AND rowid < ?", *bounds, _POSTINGS_PER_CLAUSE))
+
+    def _visible(self, session: int, keys: list[int]) -> list[int]:
+        if session != self._scope.current:
+            return keys
+        return [key for key in keys if position_of(key) not in self._scope.hidden]
+
+    def _fetch(self, condition: str, *values: int) -> list[int]:
+        # As one JSON array: row by row, each step would give up the interpreter's lock and wait for it.
+        (keys,) = self._db.execute(
+            f"SELECT json_group_array(rowid) FROM (SELECT rowid FROM postings(?) WHERE {condition} LIMIT ?)",
+            (self.clause.match, *values),
+        ).fetchone()
+        return sorted(json.loads(keys), reverse=True)

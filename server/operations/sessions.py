@@ -1,0 +1,147 @@
+"""Past conversations: list, search, show, open, import and delete."""
+
+import sqlite3
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from ..app import App
+from ..context.importing import ImportReport
+from ..context.markdown import TranscriptLocation
+from ..context.reading import Entry, SessionInfo, describe, entries, timestamp
+from ..context.search import SessionHit
+from ..core.errors import RejectedError
+from ..core.messages import Outcome, ToolCall
+from ..core.ports import Approval
+from ..core.secrets import mask
+from ..core.shape import Shape
+from ..core.text import clip, counted
+
+MOST_HITS, MOST_LISTED = 1_000, 1_000_000
+_RESULT_CHARACTERS = 4_000
+
+
+class ListSessionsParams(Shape):
+    limit: Annotated[int, Meta(ge=1, le=MOST_LISTED)] = 50
+
+
+class SearchSessionsParams(Shape):
+    query: str
+    limit: Annotated[int, Meta(ge=1, le=MOST_HITS)] = 10
+
+
+class ShowSessionParams(Shape):
+    session_id: str
+
+
+class LocateMessageParams(Shape):
+    session_id: str
+    message_id: int | None = None
+    query: str = ""
+    """Picks the line within the message."""
+
+
+class ImportSessionsParams(Shape):
+    path: str
+    """Absolute, or relative to the workspace."""
+
+
+class DeleteSessionParams(Shape):
+    session_id: str
+
+
+class ShownCall(Shape):
+    call_id: str
+    name: str
+    title: str
+
+
+class ShownMessage(Shape):
+    message_id: int
+    role: Literal["user", "assistant", "tool"]
+    time: str
+    text: str
+    """What the user typed, the reply, or the head and the tail of a result."""
+    images: int
+    calls: list[ShownCall]
+    call_id: str
+    outcome: Outcome
+
+
+class ShownSession(Shape):
+    session_id: str
+    title: str
+    updated: str
+    messages: list[ShownMessage]
+
+
+async def list_sessions(app: App, params: ListSessionsParams) -> list[SessionInfo]:
+    return await app.log.recent(params.limit)
+
+
+async def search(app: App, params: SearchSessionsParams) -> list[SessionHit]:
+    return await app.search.find(params.query, params.limit)
+
+
+async def show(app: App, params: ShowSessionParams) -> ShownSession:
+    """Every original message, compacted or not, without what was appended for the model alone."""
+
+    def work(db: sqlite3.Connection, session: int) -> ShownSession:
+        info = describe(db, session)
+        shown = map(_shown, entries(db, session, 0, info.messages))
+        messages = [each for each in shown if each.text or each.images or each.calls or each.call_id]
+        return ShownSession(
+            session_id=info.session_id, title=info.title, updated=info.updated, messages=messages
+        )
+
+    return await app.log.view(params.session_id, work)
+
+
+async def locate(app: App, params: LocateMessageParams) -> TranscriptLocation:
+    return await app.log.locate(params.session_id, params.message_id, params.query)
+
+
+async def import_sessions(app: App, params: ImportSessionsParams) -> ImportReport:
+    return await app.log.import_file(app.places.root / Path(params.path))
+
+
+async def delete(app: App, params: DeleteSessionParams) -> SessionInfo:
+    info = await app.log.info(params.session_id)
+    question = f"Delete the session “{info.title}” ({counted(info.messages, 'message')}) for good?"
+    verdict = await app.frontend.approve(Approval(kind="confirm", title=question, subject=info.session_id))
+    if verdict.decision == "reject":
+        raise RejectedError(f"Nothing was deleted. {verdict.reason}".strip())
+    await app.log.delete(info.session_id)
+    return info
+
+
+def _shown(entry: Entry) -> ShownMessage:
+    from ..agent.dispatch import title
+
+    message = entry.message
+    return ShownMessage(
+        message_id=message.id,
+        role=message.role,
+        time=timestamp(entry.time),
+        text=clip(entry.text, _RESULT_CHARACTERS) if message.role == "tool" else entry.text,
+        images=len(message.images),
+        calls=[
+            ShownCall(call_id=call.id, name=call.name, title=title(_masked(call))) for call in message.calls
+        ],
+        call_id=message.call_id,
+        outcome=message.outcome,
+    )
+
+
+def _masked(call: ToolCall) -> ToolCall:
+    """Masked before it is cut to a title, since half a key is no longer recognised."""
+    try:
+        given = msgspec.json.decode(call.arguments, type=dict)
+    except (msgspec.DecodeError, RecursionError):
+        return call
+    masked = {
+        name: mask(value[:_RESULT_CHARACTERS]) for name, value in given.items() if isinstance(value, str)
+    }
+    return ToolCall(call.id, call.name, msgspec.json.encode(masked).decode())
