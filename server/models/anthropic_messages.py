@@ -1,0 +1,165 @@
+"""Anthropic's Messages API."""
+
+import json
+
+from ..core.events import Sink
+from ..core.messages import Message, ToolCall, ToolSpec
+from ..core.ports import Request
+from .draft import Draft, Finish, PartialCall, joined
+from .failures import AttemptError, Kind, from_event
+from .history import safe_content, safe_id, safe_input, safe_name
+from .wire import Json, Wire
+
+_MAX_OUTPUT_TOKENS = 32_000
+_CACHE = {"type": "ephemeral"}
+_THINKING = ("thinking", "redacted_thinking")
+_OUT_OF_WINDOW = "model_context_window_exceeded"
+_FINISHES: dict[str, Finish] = {"max_tokens": "length", _OUT_OF_WINDOW: "length", "refusal": "refusal"}
+_USAGE_FIELDS = {
+    "input_tokens": "input_tokens",
+    "cache_read_input_tokens": "cache_read_tokens",
+    "cache_creation_input_tokens": "cache_write_tokens",
+    "output_tokens": "output_tokens",
+}
+
+
+class AnthropicDraft(Draft):
+    def __init__(self, emit: Sink) -> None:
+        super().__init__(emit)
+        self._blocks: dict[int, Json] = {}
+        self._pieces: dict[int, list[str]] = {}
+
+    def read(self, event: Json) -> None:
+        match event.get("type"):
+            case "content_block_delta":
+                self._extend(event["index"], event["delta"])
+            case "content_block_start":
+                self._open(event["index"], event["content_block"])
+            case "message_start":
+                self._count(event["message"].get("usage") or {})
+            case "message_delta":
+                self._count(event.get("usage") or {})
+                self._end(event["delta"])
+            case "message_stop":
+                self.finish = self.finish or "done"
+            case kind if kind == "error" or event.get("error"):
+                raise from_event(event.get("error") or event)
+
+    def _open(self, index: int, block: Json) -> None:
+        self._blocks[index] = block
+        pieces = self._pieces[index] = []
+        if block["type"] == "tool_use":
+            if block.get("input"):
+                pieces.append(json.dumps(block["input"]))
+            self.calls.append(PartialCall(block.get("id") or "", block["name"], pieces))
+        elif block["type"] in ("text", "thinking"):
+            kind = block["type"]
+            self._extend(index, {"type": f"{kind}_delta", kind: block.get(kind) or ""})
+
+    def _extend(self, index: int, delta: Json) -> None:
+        match delta["type"]:
+            case "text_delta":
+                self.say(delta["text"])
+                self._pieces[index].append(delta["text"] or "")
+            case "thinking_delta":
+                self.think(delta["thinking"])
+                self._pieces[index].append(delta["thinking"] or "")
+            case "input_json_delta":
+                self._pieces[index].append(str(delta["partial_json"] or ""))
+            case "signature_delta":
+                self._blocks[index]["signature"] = delta["signature"]
+
+    def _count(self, usage: Json) -> None:
+        for theirs, ours in _USAGE_FIELDS.items():
+            if usage.get(theirs):
+                setattr(self.usage, ours, int(usage[theirs]))
+
+    def _end(self, delta: Json) -> None:
+        reason = delta.get("stop_reason")
+        if reason == _OUT_OF_WINDOW and not (self.text or self.calls):
+            raise AttemptError(Kind.OVERFLOW)
+        if reason == "refusal" and not self.text:
+            self.say((delta.get("stop_details") or {}).get("explanation") or "")
+        if reason:
+            self.finish = _FINISHES.get(reason, "done")
+
+    def native_blocks(self, text: str, calls: tuple[ToolCall, ...]) -> list[Json]:
+        if not any(block["type"] in _THINKING for block in self._blocks.values()):
+            return []
+        remaining = iter(calls)
+        blocks = []
+        for index, block in self._blocks.items():
+            kind, streamed = block["type"], joined(self._pieces[index])
+            if kind == "tool_use":
+                blocks.append(block | _tool_use(next(remaining)))
+            elif kind not in ("text", "thinking"):
+                blocks.append(block)
+            elif kind == "thinking" or streamed.strip():
+                blocks.append(block | {kind: streamed})
+        while blocks and blocks[-1]["type"] in _THINKING:
+            blocks.pop()
+        return blocks
+
+
+class AnthropicMessages(Wire):
+    path = "messages"
+    optional = ("cache_control",)
+    draft = AnthropicDraft
+
+    def parameters(self, request: Request, window: int) -> Json:
+        parameters: Json = {"max_tokens": min(_MAX_OUTPUT_TOKENS, window // 4)}
+        if self.choice.effort == "none":
+            parameters["thinking"] = {"type": "disabled"}
+        elif self.choice.effort:
+            parameters["thinking"] = {"type": "adaptive", "display": "summarized"}
+            parameters["output_config"] = {"effort": self.choice.effort}
+        # A write to the cache costs extra, and a request without tools has no next step to read it.
+        cached = {"cache_control": _CACHE} if request.tools and "cache_control" not in self.declined else {}
+        if request.system.strip():
+            parameters["system"] = [{"type": "text", "text": request.system} | cached]
+        return parameters | cached
+
+    def tool(self, tool: ToolSpec) -> Json:
+        return {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+
+    def arrange(self, request: Request, encoded: list[bytes]) -> list[bytes]:
+        """All results for one reply go into one user message."""
+        entries: list[bytes] = []
+        results: list[bytes] = []
+        for message, data in zip(request.messages, encoded, strict=True):
+            if message.role == "tool":
+                results.append(data)
+                continue
+            if results:
+                entries.append(_user_message(results))
+                results = []
+            entries.append(data)
+        return [*entries, _user_message(results)] if results else entries
+
+    def replay(self, blocks: list[Json]) -> list[Json]:
+        return [{"role": "assistant", "content": blocks}]
+
+    def items(self, message: Message) -> list[Json]:
+        if message.role == "assistant":
+            said = [{"type": "text", "text": message.content}] if message.content.strip() else []
+            return self.replay([*said, *map(_tool_use, message.calls)])
+        text = safe_content(message)
+        if message.role == "tool":
+            result: Json = {"type": "tool_result", "tool_use_id": safe_id(message.call_id), "content": text}
+            return [result if message.outcome == "ok" else result | {"is_error": True}]
+        images = [
+            {
+                "type": "image",
+                "source": {"type": "base64", "media_type": image.media_type, "data": image.data},
+            }
+            for image in message.images
+        ]
+        return [{"role": "user", "content": [*images, {"type": "text", "text": text}]}]
+
+
+def _user_message(blocks: list[bytes]) -> bytes:
+    return b'{"role":"user","content":[%b]}' % b",".join(blocks)
+
+
+def _tool_use(call: ToolCall) -> Json:
+    return {"type": "tool_use", "id": safe_id(call.id), "name": safe_name(call), "input": safe_input(call)}

@@ -1,0 +1,125 @@
+"""What the three protocols share in reading a reply."""
+
+import json
+import secrets
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ..core.events import Reasoning, Sink, Text
+from ..core.messages import Message, Native, ToolCall, Usage
+from ..core.ports import Reply
+from ..core.text import encodable
+from .failures import AttemptError, Kind
+from .history import safe_id
+
+Finish = Literal["done", "length", "refusal"]
+_BYTES_PER_TOKEN = 4
+
+
+@dataclass
+class PartialCall:
+    id: str = ""
+    name: str = ""
+    arguments: list[str] = field(default_factory=list)
+
+
+class Draft(ABC):
+    """A reply while it streams in."""
+
+    def __init__(self, emit: Sink) -> None:
+        self._emit = emit
+        self._thought = False
+        self.text: list[str] = []
+        self.calls: list[PartialCall] = []
+        self.usage = Usage()
+        self.finish: Finish | None = None
+        """Set once the server has said that the reply is whole."""
+
+    @property
+    def started(self) -> bool:
+        return bool(self.text or self.calls or self._thought)
+
+    def feed(self, data: bytes) -> None:
+        if data == b"[DONE]":
+            self.finish = self.finish or "done"
+            return
+        try:
+            # Unlike msgspec, json takes an emoji that is split between two events.
+            self.read(json.loads(data.decode(errors="replace")))
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            raise AttemptError(Kind.GARBLED, data[:2000].decode(errors="replace")) from None
+
+    def say(self, text: str) -> None:
+        if text:
+            self._emit(Text(text=encodable(text)))
+            self.text.append(text)
+
+    def think(self, text: str) -> None:
+        if text:
+            self._emit(Reasoning(text=encodable(text)))
+            self._thought = True
+
+    def check(self) -> None:
+        """Raise unless the stream has made a reply."""
+        if not self.finish:
+            raise AttemptError(Kind.CUT)
+        if self.finish != "refusal" and not self.calls and not "".join(self.text).strip():
+            raise AttemptError(Kind.NO_ROOM if self.finish == "length" else Kind.EMPTY)
+
+    def reply(self, owner: str, used_ids: set[str], request_bytes: int) -> Reply:
+        text = joined(self.text)
+        calls = tuple(_finish_call(call, used_ids) for call in self.calls)
+        usage = self.usage
+        if not usage.tokens:
+            written = len(text) + sum(len(call.arguments) for call in calls)
+            usage = Usage(
+                input_tokens=request_bytes // _BYTES_PER_TOKEN, output_tokens=1 + written // _BYTES_PER_TOKEN
+            )
+        blocks = self.native_blocks(text, calls)
+        message = Message(
+            role="assistant",
+            text=text,
+            calls=calls,
+            native=Native(owner, _storable(blocks)) if blocks else None,
+            # An estimate is good enough to meter, but must not pass for the provider's count.
+            context_tokens=self.usage.tokens,
+        )
+        return Reply(message, usage, self.finish or "done")
+
+    @abstractmethod
+    def read(self, event: dict[str, Any]) -> None: ...
+
+    @abstractmethod
+    def native_blocks(self, text: str, calls: tuple[ToolCall, ...]) -> list[dict[str, Any]]:
+        """The reply as it must be replayed; empty if the text and the calls say it all."""
+
+
+def joined(pieces: list[str]) -> str:
+    """Rejoins halves of a surrogate pair, and replaces those that stay alone."""
+    text = "".join(pieces)
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def openai_usage(prompt: int | None, details: dict[str, Any] | None, output: int | None) -> Usage:
+    """OpenAI counts cached tokens among the input."""
+    read, written = (int((details or {}).get(name) or 0) for name in ("cached_tokens", "cache_write_tokens"))
+    return Usage(
+        input_tokens=max(int(prompt or 0) - read - written, 0),
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+        output_tokens=int(output or 0),
+    )
+
+
+def _finish_call(call: PartialCall, used_ids: set[str]) -> ToolCall:
+    call_id = str(call.id)
+    if call_id in used_ids or call_id != safe_id(call_id):
+        call_id = f"call_{secrets.token_hex(12)}"
+    used_ids.add(call_id)
+    return ToolCall(call_id, encodable(str(call.name)), joined(call.arguments))
+
+
+def _storable(blocks: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    cleaned: list[dict[str, Any]] = json.loads(joined([json.dumps(blocks, ensure_ascii=False)]))
+    return cleaned

@@ -1,0 +1,174 @@
+"""One server: its connections, its SDK client, and the bytes that pass."""
+
+import asyncio
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import anyio._backends._asyncio  # noqa: F401 (the first request would import it on the event loop)
+import httpx2
+
+from ..core.errors import ModelError
+from .choice import Choice
+from .failures import AttemptError, Kind, from_response
+
+if TYPE_CHECKING:
+    from anthropic import AsyncAnthropic
+    from openai import AsyncOpenAI
+
+_ANTHROPIC_VERSION = "2023-06-01"
+"""For other servers that speak Anthropic's protocol: the one version that all of them know."""
+_TIMEOUT = httpx2.Timeout(None, connect=8)
+_LIMITS = httpx2.Limits(max_connections=64, keepalive_expiry=120)
+_GET_SECONDS = 10
+_MAX_REPLY_BYTES = 128 * 2**20
+
+
+class Endpoint:
+    """Making one and `load_sdk` both block, so call them in a thread."""
+
+    def __init__(self, choice: Choice) -> None:
+        self._choice = choice
+        self._sdk: AsyncAnthropic | AsyncOpenAI | None = None
+        self._sdk_errors: tuple[type[Exception], ...] = ()
+        url = httpx2.URL(choice.base_url or "")
+        self._root, self._query = str(url.copy_with(query=None)), dict(url.params)
+        try:
+            self._http = httpx2.AsyncClient(
+                timeout=_TIMEOUT,
+                limits=_LIMITS,
+                # Plain HTTP needs no certificates, and a proxy cannot reach this machine or its network.
+                verify=url.scheme != "http" or not choice.local,
+                mounts={f"all://{url.netloc.decode()}": None} if choice.local else None,
+                trust_env=url.scheme != "http" or not choice.local,
+                event_hooks={"request": [self._set_own_headers] if choice.base_url else []},
+            )
+        except (ImportError, OSError, ValueError, httpx2.InvalidURL) as error:
+            raise ModelError(f"The proxy or certificate variables cannot be used: {error}") from error
+
+    def load_sdk(self) -> None:
+        if self._sdk:
+            return
+        options: dict[str, Any] = {
+            "api_key": self._choice.api_key or "none",
+            "base_url": self._root or None,
+            "default_query": self._query,
+            "http_client": self._http,
+            "timeout": _TIMEOUT,
+            "max_retries": 0,
+        }
+        if self._choice.provider == "anthropic":
+            import anthropic
+
+            self._sdk_errors = (anthropic.AnthropicError,)
+            self._sdk = anthropic.AsyncAnthropic(**options, open_telemetry=False)
+        else:
+            import openai
+
+            self._sdk_errors = (openai.OpenAIError,)
+            self._sdk = openai.AsyncOpenAI(**options)
+
+    async def stream(
+        self, path: str, body: bytes, on_data: Callable[[bytes], None], patience: Callable[[], float]
+    ) -> None:
+        """Post `body` and hand over each event's data. `patience` gives the seconds of silence to allow."""
+        assert self._sdk
+        clock = asyncio.get_running_loop().time
+        with self._failures():
+            async with asyncio.timeout(patience()) as silence:
+                response = await self._sdk.post(
+                    self._path(path), cast_to=httpx2.Response, content=body, stream=True
+                )
+                try:
+                    events = _EventSplitter(on_data)
+                    # Reading to the very end is what returns the connection to the pool.
+                    async for chunk in response.aiter_bytes():
+                        events.feed(chunk)
+                        silence.reschedule(clock() + patience())
+                    events.end()
+                finally:
+                    await response.aclose()
+
+    async def get(self, path: str) -> Any:
+        """A JSON page. A path with a leading slash starts at the server's top, not at the API's."""
+        with self._failures():
+            async with asyncio.timeout(_GET_SECONDS):
+                if self._root:
+                    url = httpx2.URL(f"{self._root}/").join(path)
+                    response = (await self._http.get(url, params=self._query)).raise_for_status()
+                else:
+                    assert self._sdk
+                    response = await self._sdk.get(self._path(path), cast_to=httpx2.Response)
+        try:
+            return json.loads(response.content)
+        except ValueError:
+            raise AttemptError(Kind.NOT_AN_API, response.text) from None
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    def _path(self, path: str) -> str:
+        return f"v1/{path}" if self._choice.provider == "anthropic" and not self._root else path
+
+    async def _set_own_headers(self, request: httpx2.Request) -> None:
+        """The SDKs add keys, organisations and headers from the environment. A base URL gets none of them."""
+        headers = {
+            "host": request.url.netloc.decode(),
+            "user-agent": "nightdesk",
+            "accept": "application/json, text/event-stream",
+        }
+        if request.method == "POST":
+            headers |= {"content-type": "application/json", "content-length": str(len(request.content))}
+        if key := self._choice.api_key:
+            headers["authorization"] = f"Bearer {key}"
+        if request.url.userinfo:
+            headers["authorization"] = request.headers["authorization"]
+        if self._choice.provider == "anthropic":
+            headers |= {"anthropic-version": _ANTHROPIC_VERSION} | ({"x-api-key": key} if key else {})
+        request.headers = httpx2.Headers(headers)
+
+    @contextmanager
+    def _failures(self) -> Iterator[None]:
+        try:
+            yield
+        except TimeoutError:
+            raise AttemptError(Kind.STALLED) from None
+        except (httpx2.HTTPError, OSError, *self._sdk_errors) as error:
+            if (response := getattr(error, "response", None)) is not None:
+                raise from_response(response.status_code, response.headers, response.text) from None
+            cause = error.__cause__ if isinstance(error, self._sdk_errors) and error.__cause__ else error
+            unreachable = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError)
+            kind = Kind.UNREACHABLE if unreachable else Kind.CUT
+            raise AttemptError(kind, str(cause) or type(cause).__name__) from None
+
+
+class _EventSplitter:
+    """httpx2's own reader hides keep-alive comments, which tell a slow model from a stalled one."""
+
+    def __init__(self, on_data: Callable[[bytes], None]) -> None:
+        self._on_data = on_data
+        self._unfinished: list[bytes] = []
+        self._size = 0
+        self._opening = b""
+        self._has_events = False
+
+    def feed(self, chunk: bytes) -> None:
+        self._size += len(chunk)
+        if self._size > _MAX_REPLY_BYTES:
+            raise AttemptError(Kind.ENDLESS)
+        self._opening = self._opening or chunk[:2000]
+        self._unfinished.append(chunk)
+        if b"\n" in chunk:
+            *lines, rest = b"".join(self._unfinished).split(b"\n")
+            self._unfinished = [rest]
+            for line in lines:
+                if line.startswith(b"data:") and (data := line[5:].strip()):
+                    self._has_events = True
+                    self._on_data(data)
+
+    def end(self) -> None:
+        self.feed(b"\n")
+        if not self._has_events and self._opening.lstrip().startswith((b"<", b"{")):
+            text = self._opening.decode(errors="replace")
+            raise from_response(0, {}, text) if '"error"' in text else AttemptError(Kind.NOT_AN_API, text)

@@ -1,0 +1,83 @@
+"""Hands out models, and keeps what is costly to make: clients, connections and known windows."""
+
+import asyncio
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ..core.errors import ModelError
+from ..core.ports import Model
+from ..core.settings import Settings
+from .choice import Choice, choose
+
+if TYPE_CHECKING:
+    from .endpoint import Endpoint
+    from .facts import Facts
+
+
+class Models:
+    def __init__(self) -> None:
+        self._models: dict[Choice, Model] = {}
+        self._endpoints: dict[tuple[str, str | None, str], Endpoint] = {}
+        self._facts: dict[Choice, Facts] = {}
+        self._making = asyncio.Lock()
+
+    async def get(self, settings: Settings, *, aux: bool = False) -> Model:
+        choice = choose(settings, aux=aux)
+        if choice not in self._models:
+            async with self._making:
+                if choice not in self._models:
+                    self._models[choice] = await self._make(choice)
+        return self._models[choice]
+
+    async def close(self) -> None:
+        facts, endpoints = self._facts, self._endpoints
+        self._models, self._facts, self._endpoints = {}, {}, {}
+        for known in facts.values():
+            await known.close()
+        for endpoint in endpoints.values():
+            await endpoint.close()
+
+    async def _make(self, choice: Choice) -> Model:
+        address = (choice.provider, choice.base_url, choice.api_key)
+        if address not in self._endpoints:
+            self._endpoints[address] = await asyncio.to_thread(_open_endpoint, choice)
+        endpoint = self._endpoints[address]
+
+        from .facts import Facts
+        from .model import StreamingModel
+
+        if not choice.model:
+            choice = replace(choice, model=await _only_model(choice, endpoint))
+        at_any_effort = replace(choice, effort=None)
+        if at_any_effort not in self._facts:
+            self._facts[at_any_effort] = Facts(choice, endpoint)
+        facts = self._facts[at_any_effort]
+        await asyncio.to_thread(endpoint.load_sdk)
+        await facts.wait_briefly()
+        return StreamingModel(choice, endpoint, facts)
+
+
+def _open_endpoint(choice: Choice) -> "Endpoint":
+    from . import model  # noqa: F401 (loaded here so that the event loop does not have to)
+    from .endpoint import Endpoint
+
+    return Endpoint(choice)
+
+
+async def _only_model(choice: Choice, endpoint: "Endpoint") -> str:
+    from .failures import AttemptError
+    from .probes import listed_models
+
+    try:
+        names = sorted(listed_models(await endpoint.get("models")))
+    except AttemptError as error:
+        raise ModelError(
+            f"NIGHTDESK_MODEL is not set, and no list of models came. {error.explain(choice)}"
+        ) from None
+    if len(names) == 1:
+        return names[0]
+    offer = f"Set it to one of: {', '.join(names[:30])}{', …' if len(names) > 30 else '.'}"
+    raise ModelError(
+        f"NIGHTDESK_MODEL is not set, and {choice.server} lists {len(names)} models. "
+        + (offer if names else "Load one there, or give its name.")
+    )
