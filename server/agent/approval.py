@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from pathlib import Path
 
 import msgspec
 
@@ -52,7 +51,7 @@ class Approvals:
             # The answer to an earlier question, or a change of mode, may have settled this one.
             if self._mode_allows(request) or self._is_settled(request, rule):
                 return
-            question = Approval(**msgspec.structs.asdict(request) | {"always": rule})
+            question = msgspec.structs.replace(request, always=rule)
             verdict = await self._frontend.approve(question)
             if verdict.decision == "reject":
                 raise _rejection(request, verdict.reason)
@@ -69,14 +68,9 @@ class Approvals:
         return runs and self._mode() == "auto"
 
     async def _only_reads(self, request: Approval) -> bool:
-        if request.kind == "read":
-            return self._is_command_output(Path(request.subject))
         if request.kind != "command":
             return False
         return isinstance(request, ReadOnlyCommand) or await only_reads(request.subject, self._places)
-
-    def _is_command_output(self, path: Path) -> bool:
-        return path.resolve().parent == output_folder(self._places).resolve()
 
     def _is_settled(self, request: Approval, rule: str) -> bool:
         """Whether an earlier answer allows it. No answer outranks plan mode."""

@@ -76,12 +76,15 @@ class _Parser:
         if depth > _MAX_NESTING:
             raise _UnsureError
         script = Script()
-        list_starts = [0]
+        list_starts, previous = [0], ""
         while self._skip_gap():
             if self._take(_TEST):
                 script.operators.add("[[")
                 continue
             token = self._take(_OPERATOR) or self._command(script, depth)
+            if token == "time" and previous in ("|", "|&"):
+                raise _UnsureError  # There it is a program and not the keyword.
+            previous = previous if token == "\n" else token
             if token == ")" and depth and len(list_starts) == 1:
                 return script
             if token == ";;" or (token in _CLOSERS and len(list_starts) == 1):
@@ -130,7 +133,8 @@ class _Parser:
         return ""
 
     def _word(self, depth: int) -> Word:
-        start, parts = self._at, []
+        start = self._at
+        parts: list[str] = []
         expands = globs = quoted = False
         while True:
             next_two = self._line[self._at : self._at + 2]

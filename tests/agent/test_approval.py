@@ -115,7 +115,15 @@ def test_plainly_read_only_commands_are_told_from_the_rest(tricky):
 
 
 @pytest.mark.parametrize(
-    "setting", ["core.fsmonitor", "filter.a.clean", "diff.external", "diff.a.textconv", "include.path"]
+    "setting",
+    [
+        "core.fsmonitor",
+        "filter.a.clean",
+        "diff.external",
+        "diff.a.textconv",
+        "include.path",
+        "lfs.extension.a.clean",
+    ],
 )
 def test_git_needs_a_yes_where_the_repository_names_a_program(workspace, setting):
     git(workspace, "config", setting, "./run-me")

@@ -78,6 +78,7 @@ async def test_proof_is_what_did_work_and_really_succeeded(places, programs):
         "trap 'echo failed' ERR; pytest; make",
         "set -x; make; pytest",
         "make && ; ls",
+        "make | time -f took make 2>/dev/null",
     ],
 )
 async def test_tracing_does_not_change_what_a_line_does(places, workspace, programs, line):

@@ -12,7 +12,6 @@ from server.agent.commands import sandbox_for
 from server.agent.commands.output import Output
 from server.agent.commands.sandbox import sandbox_problem
 from server.core.errors import NightdeskError, RejectedError
-from server.core.ports import Approval
 from server.core.settings import Settings
 from tests.support.shell import Shell, sleepers, until
 
@@ -115,13 +114,14 @@ async def test_a_daemon_that_keeps_the_pipe_does_not_hold_up_the_step_and_ends_w
 
 @both_ways
 async def test_a_background_command_can_be_read_and_stopped_as_the_model_is_told(shell, workspace):
-    result = await shell("yes | head -c 5000000; echo ready; sleep 300", background=True)
+    result = await shell("yes | head -c 3000000; echo ready; sleep 300", background=True)
     log, stop = re.search(r"read_file (\S+) and stop it with `(.*)`", result.text).groups()
     await until(lambda: Path(log).read_text().endswith("ready\n"))
     assert Path(log).stat().st_size < 300_000
-    await shell.call.role.gate.check(Approval(kind="read", title="?", subject=log))
-    assert not shell.user.questions
+    await until(lambda: sleepers(workspace))
     assert (await shell(f"tail -1 {log}")).text == "ready"
+    await shell(stop.replace("kill", "kill -0"))
+    assert sleepers(workspace)
     await shell(stop)
     await until(lambda: not sleepers(workspace) and "Ended with status 137" in Path(log).read_text())
     assert result.proof == ()

@@ -9,6 +9,7 @@ from .proof import Tracer
 
 _DRAIN_SECONDS = 0.1
 _REPORT_SECONDS = 0.1
+_UNATTENDED_BYTES = 1_000_000
 
 
 class Job(asyncio.SubprocessProtocol):
@@ -23,15 +24,20 @@ class Job(asyncio.SubprocessProtocol):
         """Called when there is new output, a few times a second at most."""
         self._loop = asyncio.get_running_loop()
         self._timer: asyncio.TimerHandle | None = None
+        self._awaited, self._paused_at = False, 0
         self.exited: asyncio.Future[None] = self._loop.create_future()
         self.closed: asyncio.Future[None] = self._loop.create_future()
         """The command has exited, and so has all that shared its output."""
 
     async def wait(self, timeout: float | None) -> bool:
         """Whether it exited in time. A daemon that keeps the output open is not waited for."""
-        await asyncio.wait([self.exited], timeout=timeout)
-        if self.exited.done() and not self.closed.done():
-            await asyncio.wait([self.closed], timeout=_DRAIN_SECONDS)
+        self._awaited = True
+        try:
+            await asyncio.wait([self.exited], timeout=timeout)
+            if self.exited.done() and not self.closed.done():
+                await asyncio.wait([self.closed], timeout=_DRAIN_SECONDS)
+        finally:
+            self._awaited = False
         return self.exited.done()
 
     @property
@@ -48,6 +54,12 @@ class Job(asyncio.SubprocessProtocol):
         self.output.add(self._tracer.take_marks(data) if self._tracer else data)
         if self.report and not self._timer:
             self._timer = self._loop.call_later(_REPORT_SECONDS, self._report_now)
+        if not self._awaited and self.output.size - self._paused_at > _UNATTENDED_BYTES:
+            # Endless output that nobody waits for must not keep a core busy.
+            self._paused_at = self.output.size
+            pipe = cast(asyncio.ReadTransport, self.transport.get_pipe_transport(fd))
+            pipe.pause_reading()
+            self._loop.call_later(_REPORT_SECONDS, pipe.resume_reading)
 
     def _report_now(self) -> None:
         self._timer = None

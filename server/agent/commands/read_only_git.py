@@ -23,8 +23,8 @@ _HARMLESS_SETTING = re.compile(
     r"core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks"
     r"|autocrlf|eol|safecrlf|quotepath|longpaths|editor|hookspath|sshcommand|sparsecheckout\w*|untrackedcache)"
     r"|remote\..*\.(url|pushurl|fetch|push|tagopt|prune|gh-resolved)|submodule\.(.*\.)?(url|active)"
-    r"|extensions\.(worktreeconfig|objectformat|refstorage)"
-    r"|(branch|user|pull|push|fetch|rebase|commit|tag|init|gc|color|advice|rerere|lfs|maintenance|alias)\..*"
+    r"|lfs\.(repositoryformatversion|.*\.access)|extensions\.(worktreeconfig|objectformat|refstorage)"
+    r"|(branch|user|pull|push|fetch|rebase|commit|tag|init|gc|color|advice|rerere|maintenance|alias)\..*"
 )
 _MAX_SUBMODULE_DEPTH = 3
 

@@ -23,7 +23,7 @@ from .sandbox import Sandbox
 from .trees import Trees
 
 _MAX_BACKGROUND = 16
-_LOG_CHARACTERS = 200_000
+_LOG_CHARACTERS = 100_000
 
 
 class Finished(NamedTuple):
