@@ -1,6 +1,8 @@
 """A limit on model calls and money, shared by all the concurrent work of one operation."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from .errors import NightdeskError
@@ -22,6 +24,7 @@ class Allowance:
         self._max_calls = math.inf if calls is None else calls
         self._max_cost = math.inf if cost is None else cost
         self._started = 0
+        self._kept = 0
         self.calls = 0
         """Calls that were answered."""
         self.usage = Usage()
@@ -47,14 +50,28 @@ class Allowance:
     def limit_model(self, model: Model) -> Model:
         return _LimitedModel(model, self)
 
+    @contextmanager
+    def keeping_back(self, calls: int) -> Iterator[None]:
+        """Save calls for what comes after the block, and with them a quarter of the money."""
+        self._kept = calls
+        try:
+            yield
+        finally:
+            self._kept = 0
+
     def claim(self) -> None:
         """Take one call before making it, so that concurrent calls cannot all take the last."""
         taken = max(self._started, self.calls)
-        if taken >= self._max_calls:
+        if taken + self._kept >= self._max_calls:
             raise BudgetSpentError(f"The budget of {counted(int(self._max_calls), 'model call')} is spent.")
-        if self.usage.cost >= self._max_cost:
+        if self.usage.cost >= self._max_cost * (0.75 if self._kept else 1):
             raise BudgetSpentError(f"The budget of ${self._max_cost:.2f} is spent.")
         self._started = taken + 1
+
+
+def spending(calls: int, usage: Usage) -> str:
+    cost = f", ${usage.cost:.2f}" if usage.cost else ""
+    return f"{counted(calls, 'model call')}, {counted(usage.tokens, 'token')}{cost}"
 
 
 @dataclass

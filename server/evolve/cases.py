@@ -1,0 +1,127 @@
+"""Reads cases from JSON Lines or CSV, and splits them."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from random import Random
+from typing import Any, TypeVar
+
+from ..core.errors import NightdeskError
+from .problem import Cases
+
+C = TypeVar("C")
+Row = dict[str, Any]
+
+_MAX_BYTES = 50_000_000
+_DELIMITERS = ",;\t"
+_PARTS = ("train", "holdout", "final")
+
+
+def read_cases(path: Path, required: Sequence[str] = ()) -> list[Row]:
+    """Field names come back in lower case. Repeated cases are dropped, lest one be both shown and unseen."""
+    text = read_text(path)
+    rows = _json_rows(path, text) if is_json_lines(text) else _csv_rows(path, text, required)
+    cases = {}
+    for line, row in rows:
+        case = {name.strip().lower(): value for name, value in row.items()}
+        if missing := [name for name in required if name not in case]:
+            raise NightdeskError(f"{path}, line {line}: there is no field `{missing[0]}`.")
+        cases[json.dumps(case, sort_keys=True)] = case
+    if not cases:
+        raise NightdeskError(f"{path} holds no cases.")
+    return list(cases.values())
+
+
+def split(cases: Sequence[C], random_seed: int = 0) -> Cases[C]:
+    """Half to train on, a quarter held out, and a quarter for the final figure."""
+    if len(cases) < len(_PARTS):
+        raise NightdeskError("At least 3 different cases are needed: to train, to hold out and to confirm.")
+    mixed = Random(random_seed).sample(cases, len(cases))
+    quarter = max(1, len(cases) // 4)
+    return Cases(mixed[2 * quarter :], mixed[:quarter], mixed[quarter : 2 * quarter])
+
+
+def split_rows(rows: Sequence[Row], convert: Callable[[Row], C], random_seed: int) -> Cases[C]:
+    """By the field `split` where the rows have one."""
+    named = [as_text(row.get("split")).strip().lower() for row in rows]
+    cases = [convert({name: value for name, value in row.items() if name != "split"}) for row in rows]
+    if not any(named):
+        return split(cases, random_seed)
+    if wrong := set(named) - set(_PARTS):
+        raise NightdeskError(f"Every case's `split` must be train, holdout or final, not {min(wrong)!r}.")
+    return Cases(
+        *([case for case, name in zip(cases, named, strict=True) if name == part] for part in _PARTS)
+    )
+
+
+def is_json_lines(text: str) -> bool:
+    return text.lstrip().startswith(("{", "["))
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise NightdeskError(f"{path} is larger than {_MAX_BYTES // 1_000_000} MB.")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise NightdeskError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise NightdeskError(f"{path} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: CSV UTF-8).")
+    return text
+
+
+def _json_rows(path: Path, text: str) -> Iterator[tuple[int, Row]]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                row = json.loads(line)
+            except (ValueError, RecursionError):
+                row = None
+            if not isinstance(row, dict):
+                raise NightdeskError(f"{path}, line {number}: expected one whole JSON object on the line.")
+            yield number, row
+
+
+def _csv_rows(path: Path, text: str, required: Sequence[str]) -> Iterator[tuple[int, Row]]:
+    csv.field_size_limit(_MAX_BYTES)
+    skipped, delimiter, header = _find_header(path, text, required)
+    reader = csv.reader(io.StringIO(text.split("\n", skipped)[-1]), delimiter=delimiter, strict=True)
+    try:
+        next(reader)
+        for cells in reader:
+            line, names = skipped + reader.line_num, [cell.strip().lower() for cell in cells]
+            if not any(names) or names == header:
+                continue
+            if any(names[len(header) :]) or len(cells) < len(header) - header.count(""):
+                raise NightdeskError(
+                    f"{path}, line {line}: {len(cells)} cells under {len(header)} column names. "
+                    f"Give every column a cell, and put quotes around one that contains {delimiter!r}."
+                )
+            yield line, {name: cell for name, cell in zip(header, cells, strict=False) if name}
+    except csv.Error as error:
+        raise NightdeskError(f"{path}, line {skipped + reader.line_num}: {error}.") from error
+
+
+def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[int, str, list[str]]:
+    """The first line that names the required columns, which also tells the delimiter."""
+    for number, line in enumerate(text.split("\n", 20)[:20]):
+        readings = {
+            d: [name.strip().lower() for name in next(csv.reader([line], delimiter=d))] for d in _DELIMITERS
+        }
+        delimiter = max(readings, key=lambda d: len(readings[d]))
+        names = [name for name in readings[delimiter] if name]
+        if names and set(required) <= set(names) and not line.startswith("sep="):
+            if len(set(names)) < len(names):
+                raise NightdeskError(f"{path}, line {number + 1}: two columns have the same name.")
+            return number, delimiter, readings[delimiter]
+    raise NightdeskError(
+        f"{path} needs a header row that names its columns: {', '.join(required) or 'input'}."
+    )

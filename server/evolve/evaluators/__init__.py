@@ -1,0 +1,1 @@
+"""The evaluators that a spec can name."""

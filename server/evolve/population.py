@@ -1,0 +1,119 @@
+"""Every organism of a run, and the rules that choose among them."""
+
+import math
+from bisect import insort
+from collections import defaultdict
+from functools import cached_property
+from random import Random
+from statistics import fmean, pvariance
+from typing import Literal
+
+from msgspec import Struct
+
+from .problem import Score
+
+Fate = Literal["evaluated", "screened", "duplicate", "empty"]
+FATES: dict[Fate, str] = {
+    "screened": "fixed none of the failures shown",
+    "duplicate": "had been tried before",
+    "empty": "no usable variant",
+}
+_SHARPNESS = 10
+_MIDPOINT_QUANTILE = 0.75
+_LOG_LINES = 20
+_OVERFIT_GAP = 0.1
+_ONE_SIDED_95 = 1.645
+
+
+class Organism(Struct, dict=True):
+    id: int
+    parent: int | None
+    text: str
+    summary: str
+    fate: Fate
+    train_scores: list[Score] = []
+    holdout_scores: list[float] = []
+    """Bare numbers, so that no word about a holdout case can reach the mutator."""
+
+    @cached_property
+    def train(self) -> float:
+        return fmean(score.value for score in self.train_scores)
+
+    @cached_property
+    def holdout(self) -> float:
+        """The training score, where there are no holdout cases."""
+        return fmean(self.holdout_scores) if self.holdout_scores else self.train
+
+    @cached_property
+    def score(self) -> float:
+        return (self.train + self.holdout) / 2
+
+
+class Population:
+    def __init__(self) -> None:
+        self.organisms: list[Organism] = []
+        """In order of birth, which is their id. The first is the seed."""
+        self.evaluated: list[Organism] = []
+        self._children: defaultdict[int | None, list[Organism]] = defaultdict(list)
+        self._expecting: defaultdict[int | None, int] = defaultdict(int)
+        self._ranked: list[float] = []
+
+    def add(self, organism: Organism) -> None:
+        self.organisms.append(organism)
+        self._children[organism.parent].append(organism)
+        self._expecting[organism.parent] = max(0, self._expecting[organism.parent] - 1)
+        if organism.fate == "evaluated":
+            if not self.evaluated or self._beats_best(organism):
+                self.best = organism
+            self.evaluated.append(organism)
+            insort(self._ranked, organism.score)
+
+    def _beats_best(self, organism: Organism) -> bool:
+        better = (organism.holdout, organism.train) > (self.best.holdout, self.best.train)
+        return better and organism.train >= self.organisms[0].train
+
+    def draw_parent(self, random: Random) -> Organism:
+        """By a sigmoid of the score, discounted by the children born or on their way."""
+        midpoint = self._ranked[int(len(self._ranked) * _MIDPOINT_QUANTILE)]
+        weights = [
+            1
+            / (1 + math.exp(_SHARPNESS * (midpoint - organism.score)))
+            / (1 + len(self._children[organism.id]) + self._expecting[organism.id])
+            for organism in self.evaluated
+        ]
+        (parent,) = random.choices(self.evaluated, weights)
+        self._expecting[parent.id] += 1
+        return parent
+
+    def children(self, parent: Organism) -> list[Organism]:
+        return self._children[parent.id]
+
+    def lineage(self, organism: Organism) -> list[Organism]:
+        """From the seed down to the organism."""
+        line = [organism]
+        while line[-1].parent is not None:
+            line.append(self.organisms[line[-1].parent])
+        return line[::-1]
+
+    def tried(self, parent: Organism) -> list[str]:
+        """The changes that led to the parent, then the latest others tried on it or its ancestors."""
+        line = self.lineage(parent)[-_LOG_LINES // 2 :]
+        kept = {organism.id for organism in line}
+        others = [c for o in line for c in self._children[o.id][-_LOG_LINES:] if c.id not in kept]
+        lines = []
+        for child in (line + others[len(line) - _LOG_LINES :])[:_LOG_LINES]:
+            if child.parent is not None and child.summary:
+                before = self.organisms[child.parent].train
+                result = FATES.get(child.fate) or f"score {before:.2f} to {child.train:.2f}"
+                lines.append(f"{'Kept' if child.id in kept else 'Not kept'}: {child.summary} ({result})")
+        return lines
+
+    def overfits(self, organism: Organism) -> bool:
+        """Whether its gain over the seed on training cases outruns that on holdout cases beyond chance."""
+        if organism.train - organism.holdout <= _OVERFIT_GAP:
+            return False
+        seed = self.organisms[0]
+        shown = [a.value - b.value for a, b in zip(organism.train_scores, seed.train_scores, strict=True)]
+        unseen = [a - b for a, b in zip(organism.holdout_scores, seed.holdout_scores, strict=True)]
+        error = math.sqrt(pvariance(shown + unseen) * (1 / len(shown) + 1 / len(unseen)))
+        return fmean(shown) - fmean(unseen) > max(_OVERFIT_GAP, _ONE_SIDED_95 * error)

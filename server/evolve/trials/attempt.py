@@ -1,0 +1,120 @@
+"""One run of the agent on one task."""
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from ...agent import loop
+from ...agent.dispatch import title
+from ...agent.files import Files
+from ...agent.prompt import system_prompt
+from ...agent.tool import Budget, Role
+from ...agent.toolbox import workspace_tools
+from ...core.errors import ContextOverflowError, NightdeskError, RejectedError
+from ...core.events import Event, Sink, Spent
+from ...core.messages import Message
+from ...core.ports import Approval, Frontend, Model, Reply, Request
+from ...core.text import clip, one_line
+from ...core.transcript import Transcript
+from ...skills.format import Skill
+from ..scratch import in_thread
+from .bench import Bench, Judgement, Ready
+from .protection import copy_file
+
+_SUPPORT_FOLDER = ".agents/skills"
+
+
+class Attempt(NamedTuple):
+    judgement: Judgement
+    steps: int
+    tokens: int
+    story: str
+    """The task, the agent's calls and the check's output, for a mutator to learn from."""
+
+
+@dataclass(frozen=True)
+class Agent:
+    bench: Bench
+    model: Model
+    emit: Sink
+    """Gets what is spent, and nothing else."""
+    max_steps: int
+
+    async def attempt(self, ready: Ready, skill: Skill | None) -> Attempt:
+        """Raises if the model or the budget gives out, which says nothing about the skill."""
+        spent: list[Spent] = []
+
+        def emit(event: Event) -> None:
+            if isinstance(event, Spent):
+                spent.append(event)
+                self.emit(event)
+
+        async with self.bench.workplace(ready) as (copy, commands):
+            root = commands.places.root
+            files = Files(commands.places, Frontend(), recorded=False)
+            tools = {tool.name: tool for tool in workspace_tools(files, commands)}
+            model = _Watched(self.model)
+            role = Role("trial", model, tools, _InCopy(copy), Budget(self.max_steps))
+            system, given = await in_thread(
+                lambda: (system_prompt(root), _hand_over(skill, root) if skill else "")
+            )
+            transcript = Transcript("trial", system, [tool.spec() for tool in tools.values()])
+            await transcript.append(Message(role="user", text=ready.task.prompt, appended=given))
+            await loop.run(role, transcript, emit)
+            if model.fault:
+                raise model.fault
+            await commands.close()
+            judgement = await self.bench.judge(ready, copy)
+        tokens = sum(event.usage.tokens for event in spent)
+        return Attempt(judgement, len(spent), tokens, _story(ready, transcript, judgement))
+
+
+class _InCopy(NamedTuple):
+    """The gate. Commands are held by the sandbox, but the file tools run in our own process."""
+
+    copy: Path
+
+    async def check(self, request: Approval) -> None:
+        if request.kind == "command":
+            return
+        path = await asyncio.to_thread(Path(request.subject).resolve)
+        if not (request.kind in ("read", "edit") and path.is_relative_to(self.copy)):
+            raise RejectedError("That is outside the workspace, and nobody is there to allow it.")
+
+
+class _Watched:
+    """Keeps the error that the loop turns into an ending. Running out of room is the agent's own failure."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self.name, self.window = model, model.name, model.window
+        self.fault: NightdeskError | None = None
+
+    async def complete(self, request: Request, emit: Sink) -> Reply:
+        try:
+            return await self._model.complete(request, emit)
+        except NightdeskError as error:
+            if not (isinstance(error, ContextOverflowError) and len(request.messages) > 1):
+                self.fault = error
+            raise
+
+
+def _hand_over(skill: Skill, root: Path) -> str:
+    folder = f"{_SUPPORT_FOLDER}/{skill.name}"
+    for name in skill.files:
+        copy_file(skill.path.parent / name, root, PurePosixPath(folder, name))
+    where = f"\n\nIts other files are in {folder}/." if skill.files else ""
+    return f"The skill {skill.name} applies to this task:\n\n{skill.body}{where}"
+
+
+def _story(ready: Ready, transcript: Transcript, judgement: Judgement) -> str:
+    results = {message.call_id: message for message in transcript.messages}
+    calls = [
+        f"{call.name} {title(call)} -> {one_line(results[call.id].text[-300:], 160)}"
+        for message in transcript.messages
+        for call in message.calls
+        if call.id in results
+    ]
+    steps = clip("\n".join(calls), 1_400) or "(none)"
+    task, check = clip(ready.task.prompt, 600), clip(judgement.output, 800)
+    return f"Task: {task}\nThe agent's calls:\n{steps}\nThe check's output: {check}"

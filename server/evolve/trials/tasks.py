@@ -1,0 +1,95 @@
+"""Tasks for a trial: from a file, or from the commits that changed both code and tests."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from ...core.errors import NightdeskError
+from ...core.git import git
+from ...core.text import clip, encodable, one_line
+from ..cases import Row, as_text, read_cases
+from .protection import is_test, is_test_module, is_test_setup
+
+_COMMITS_READ = 2_000
+_MAX_CODE_FILES = 10
+_PROSE = (".md", ".rst", ".txt", ".adoc", ".lock", "")
+_CHECKS = (
+    (("go.mod",), "go test ./..."),
+    (("Cargo.toml",), "cargo test --offline"),
+    (("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini"), "python -m pytest -q {tests}"),
+    (("package.json",), "npm test"),
+)
+
+
+class Task(NamedTuple):
+    name: str
+    prompt: str
+    check: str
+    commit: str = ""
+    """The commit that solved it. Without one, the task starts from the workspace as it is."""
+    protect: tuple[str, ...] = ()
+    editable: tuple[str, ...] = ()
+
+
+def read_tasks(path: Path) -> list[Task]:
+    tasks = []
+    for number, row in enumerate(read_cases(path, ("prompt", "check")), 1):
+        prompt, check = (encodable(as_text(row[name])).strip() for name in ("prompt", "check"))
+        if not (prompt and check):
+            raise NightdeskError(f"Task {number} of {path} needs both a prompt and a check.")
+        tasks.append(
+            Task(one_line(prompt, 60), prompt, check, "", _globs(row, "protect"), _globs(row, "editable"))
+        )
+    return tasks
+
+
+def _globs(row: Row, name: str) -> tuple[str, ...]:
+    value = row.get(name)
+    return tuple(map(as_text, value if isinstance(value, list) else as_text(value).split()))
+
+
+def usual_check(root: Path) -> str:
+    for markers, command in _CHECKS:
+        if any((root / marker).exists() for marker in markers):
+            return command
+    raise NightdeskError(
+        "It is not clear how this workspace runs its tests. Give --check, as in --check 'pytest {tests}', "
+        "or a file of tasks with --tasks."
+    )
+
+
+def mine(root: Path, check: str) -> Iterator[Task]:
+    """Candidates, newest first. `{tests}` in the check stands for the test files that a commit touched."""
+    log = git(
+        root,
+        *("log", "-z", "--no-merges", "--min-parents=1", f"-{_COMMITS_READ}", "--format=%x00%x00%H%n%B"),
+        *("--name-status", "--no-renames", "--relative", "--", "."),
+        check=False,
+    )
+    for record in os.fsdecode(b"\0" + log).split("\0\0\0")[1:]:
+        header, *fields = record.split("\0")
+        commit, _, message = encodable(header).partition("\n")
+        changes = [
+            (state.strip(), PurePosixPath(path))
+            for state, path in zip(fields[::2], fields[1::2], strict=False)
+        ]
+        tests = [
+            f"./{path}" if str(path)[0] == "-" else str(path)
+            for state, path in changes
+            if state != "D" and is_test_module(path)
+        ]
+        code = [
+            path for _, path in changes if not (is_test(path) or is_test_setup(path) or path.suffix in _PROSE)
+        ]
+        if tests and 0 < len(code) <= _MAX_CODE_FILES:
+            prompt = (
+                f"Make this change:\n\n{clip(message.strip(), 4_000)}\n\nIts tests are already written, in "
+                f"{encodable(', '.join(tests))}. Make them pass. "
+                "Edits to tests or their configuration do not count."
+            )
+            quoted = subprocess.list2cmdline(tests) if os.name == "nt" else shlex.join(tests)
+            name = f"{commit[:7]} {one_line(message.partition(chr(10))[0], 52)}"
+            yield Task(name, prompt, check.replace("{tests}", quoted), commit)

@@ -1,0 +1,166 @@
+"""`trial`: does a skill help in this workspace?"""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Meta
+
+from ..app import App
+from ..core.budget import Allowance
+from ..core.errors import NightdeskError, RejectedError
+from ..core.events import SkillCommitted
+from ..core.messages import Usage
+from ..core.ports import Approval
+from ..core.shape import Shape
+from ..core.text import counted
+from ..skills import verdicts
+from ..skills.format import Skill
+from ..skills.verdicts import TrialVerdict
+
+if TYPE_CHECKING:
+    from ..evolve.trials.attempt import Agent
+    from ..evolve.trials.bench import Ready
+
+Positive = Annotated[int, Meta(ge=1)]
+DEFAULT_CALLS = 1_000
+_MINED_TASKS = 12
+
+
+class TrialOptions(Shape, kw_only=True):
+    tasks: str | None = None
+    """A JSON Lines or CSV file. Without one, tasks are mined from git history."""
+    check: str | None = None
+    """The check of mined tasks; `{tests}` stands for a commit's test files."""
+    count: Positive | None = None
+    max_steps: Positive = 30
+    timeout: Annotated[float, Meta(gt=0)] = 300
+    """Seconds for each check."""
+    concurrency: Positive | None = None
+    max_calls: Positive | None = None
+    max_cost: Annotated[float, Meta(gt=0)] | None = None
+
+
+class TrialParams(TrialOptions, kw_only=True):
+    skill: str
+    repeats: Annotated[int, Meta(ge=1, le=100)] = 1
+
+
+class TrialTask(Shape):
+    name: str
+    runs: int
+    """On each side."""
+    passed_with_skill: int
+    passed_without_skill: int
+    discarded: list[str]
+    """Tests and test settings that the agent wrote, and that the check did not get."""
+
+
+class TrialResult(Shape):
+    skill: str
+    trial: TrialVerdict
+    tasks: list[TrialTask]
+    commit: str
+    """Empty if the store already held this very verdict."""
+    calls: int
+    usage: Usage
+
+
+async def trial(app: App, params: TrialParams) -> TrialResult:
+    from ..evolve.trials.comparison import compare, conclude
+    from ..skills.store import Provenance
+
+    skill = await asyncio.to_thread(app.library.require, params.skill)
+    content = await asyncio.to_thread(verdicts.fingerprint, skill)
+    async with proving_ground(app, params, skill, "trial") as (agent, tasks, allowance):
+        pairs = await compare(agent, tasks, skill, params.repeats, params.concurrency or 2, app.emit)
+    found = conclude(list(pairs.values()), agent.model.name)
+    rate = found.pass_rate
+    reason = (
+        f"trial: {found.verdict} ({rate.with_skill:.0%} pass with it, {rate.without_skill:.0%} without, "
+        f"{counted(found.tasks, 'task')})"
+    )
+    committed = await asyncio.to_thread(
+        app.library.store.change,
+        Provenance("evolve", reason, model=found.model),
+        lambda draft: verdicts.record(draft, skill.name, content, found),
+    )
+    if committed:
+        app.emit(
+            SkillCommitted(
+                name=skill.name, commit=committed.commit, subject=committed.subject, origin="evolve"
+            )
+        )
+    rows = [
+        TrialTask(
+            ready.task.name,
+            len(runs),
+            sum(pair.with_skill.judgement.passed for pair in runs),
+            sum(pair.without_skill.judgement.passed for pair in runs),
+            sorted({path for pair in runs for attempt in pair for path in attempt.judgement.discarded}),
+        )
+        for ready, runs in pairs.items()
+    ]
+    return TrialResult(
+        skill.name, found, rows, committed.commit if committed else "", allowance.calls, allowance.usage
+    )
+
+
+@asynccontextmanager
+async def proving_ground(
+    app: App, options: TrialOptions, skill: Skill, operation: str
+) -> AsyncIterator[tuple["Agent", list["Ready"], Allowance]]:
+    """Ask the user, then make the tasks ready, with an agent to run on them."""
+    from ..evolve.scratch import sandbox_notice, scratch_folder
+    from ..evolve.trials.attempt import Agent
+    from ..evolve.trials.bench import Bench
+    from ..evolve.trials.tasks import mine, read_tasks, usual_check
+
+    root, withheld = app.places.root, [skill.path.parent]
+    if options.tasks:
+        if options.check:
+            raise NightdeskError("--check is for tasks mined from git. In a file, each task has its own.")
+        withheld.append(root / options.tasks)
+        candidates = await asyncio.to_thread(read_tasks, withheld[-1])
+        wanted = min(options.count or len(candidates), len(candidates))
+        checks = list(dict.fromkeys(task.check for task in candidates))
+    elif not app.places.checkout:
+        raise NightdeskError("The workspace has no git history to mine. Give a file of tasks with --tasks.")
+    else:
+        wanted, checks = options.count or _MINED_TASKS, [options.check or usual_check(root)]
+        candidates = await asyncio.to_thread(lambda: list(mine(root, checks[0])))
+    if not candidates:
+        raise NightdeskError(
+            "No recent commit changed both code and tests. Give a file of tasks with --tasks."
+        )
+
+    notice, model = await asyncio.to_thread(sandbox_notice, app.settings, root), await app.model()
+    calls, cost = options.max_calls or DEFAULT_CALLS, options.max_cost or app.settings.max_turn_cost
+    await confirm(
+        app,
+        f"{'Try' if operation == 'trial' else 'Evolve'} {skill.name} on up to {counted(wanted, 'task')}?",
+        [
+            "The agent runs commands without asking, and its work is checked by:",
+            *(f"  {c}" for c in checks),
+            notice,
+        ],
+        calls,
+        cost,
+    )
+    allowance = Allowance(calls, cost)
+    async with scratch_folder() as folder:
+        bench = Bench(app.places, app.settings, folder, withheld, options.timeout)
+        tasks = await bench.prepare(candidates, wanted, app.emit, operation)
+        yield (
+            Agent(bench, allowance.limit_model(model), allowance.meter(app.emit), options.max_steps),
+            tasks,
+            allowance,
+        )
+
+
+async def confirm(app: App, title: str, lines: list[str], calls: int, cost: float) -> None:
+    detail = "\n".join([*lines, f"It stops at {counted(calls, 'model call')} or ${cost:.2f}."])
+    answer = await app.frontend.approve(Approval(kind="confirm", title=title, detail=detail))
+    if answer.decision == "reject":
+        raise RejectedError("Nothing was run, since that needs your yes.")

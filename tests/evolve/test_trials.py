@@ -1,0 +1,229 @@
+import json
+import shutil
+import sys
+import venv
+from pathlib import PurePosixPath
+from random import Random
+
+import pytest
+
+from server.core.places import Places
+from server.core.settings import Settings
+from server.evolve import split
+from server.evolve.trials.bench import Bench
+from server.evolve.trials.paired import finding, interval, pass_rate_interval
+from server.evolve.trials.protection import protection
+from server.evolve.trials.tasks import Task, mine
+from server.skills.library import Library
+from server.skills.verdicts import verdicts
+from tests.support.commands import git, nightdesk
+from tests.support.scripted_model import Say, ScriptedModel
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
+
+
+def write(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+
+
+def commit(root, message, files):
+    write(root, files)
+    git(root, "add", *files)
+    git(root, "commit", "-qm", message)
+
+
+def snapshot(root):
+    """All but the store, and the line that hides it."""
+    files = (file for file in root.rglob("*") if file.is_file() and ".nightdesk" not in file.parts)
+    return {file: (file.read_bytes(), file.stat().st_mtime_ns) for file in files if file.name != "exclude"}
+
+
+@pytest.fixture
+def tasks(workspace):
+    """Six tasks that each want a file, and a skill."""
+    rows = [{"prompt": f"Create done{n}", "check": f"test -f done{n}"} for n in range(6)]
+    skill = "---\nname: tip\ndescription: A tip.\n---\nThe tip.\n"
+    write(
+        workspace, {"tasks.jsonl": "\n".join(map(json.dumps, rows)), ".nightdesk/skills/tip/SKILL.md": skill}
+    )
+    return ["--tasks=tasks.jsonl", "--yes", "--json"]
+
+
+def agent(succeeds, otherwise=None):
+    def script(seen):
+        if not seen.tools:
+            return otherwise
+        if seen.results or not succeeds(seen.last_user):
+            return Say("Finished.")
+        return Say(calls=[("write_file", {"path": seen.last_user.split()[1], "content": ""})])
+
+    return ScriptedModel(script)
+
+
+def stored_verdict(workspace):
+    library = Library(Places(workspace))
+    found = verdicts(library.places.store, library.skills())
+    return found["tip"].verdict if found else None
+
+
+@pytest.mark.parametrize(
+    ("succeeds", "verdict"),
+    [
+        (lambda prompt: "The tip." in prompt, "helps"),
+        (lambda prompt: "done1" in prompt or "done2" in prompt, "not enough evidence"),
+        (lambda prompt: "The tip." not in prompt, "harms"),
+    ],
+)
+def test_a_trial_tells_skills_apart_and_leaves_no_trace(workspace, home, tasks, succeeds, verdict):
+    before = snapshot(workspace)
+    with agent(succeeds) as model:
+        result = json.loads(nightdesk(workspace, "trial", "tip", *tasks, env=model.env()).stdout)
+    assert result["trial"]["verdict"] == verdict == stored_verdict(workspace)
+    assert verdict in git(workspace / ".nightdesk", "log", "-1", "--author=evolve", "--format=%s")
+    assert snapshot(workspace) == before and len(list((home / "workspaces").iterdir())) == 1
+    assert not {"session_search", "skill_manage", "memory"} & set(model.requests[0].tools)
+
+    write(
+        workspace, {".nightdesk/skills/tip/SKILL.md": "---\nname: tip\ndescription: A tip.\n---\nAnother.\n"}
+    )
+    assert stored_verdict(workspace) is None
+
+
+def test_a_refusal_or_a_failing_model_gives_no_verdict(workspace, tasks):
+    with ScriptedModel(lambda seen: Say("bad key", status=401)) as model:
+        assert (
+            "test -f done0"
+            in nightdesk(workspace, "trial", "tip", tasks[0], env=model.env(), status=1).stderr
+        )
+        assert not model.requests
+        nightdesk(workspace, "trial", "tip", *tasks, "--count=1", env=model.env(), status=1)
+    assert model.requests and stored_verdict(workspace) is None
+
+
+def test_a_spent_budget_counts_only_whole_pairs(workspace, tasks):
+    with agent(lambda prompt: True) as model:
+        done = nightdesk(
+            workspace, "trial", "tip", *tasks, "--max-calls=7", "--concurrency=1", env=model.env()
+        )
+    found = json.loads(done.stdout)["trial"]
+    assert (len(model.requests), found["pairs"], found["passRate"]["withoutSkill"]) == (7, 1, 1)
+
+
+def test_the_agent_cannot_reach_the_answer(workspace, home, tasks):
+    commit(workspace, "Start the tests", {"tests/test_a.sh": "true"})
+    commit(workspace, "Answer", {"calc.py": "ANSWER = 4242", "tests/test_a.sh": "grep -q 42.2 calc.py"})
+    write(home, {"kept.txt": "4242"})
+    calls = [
+        ("read_file", {"path": str(workspace / "calc.py")}),
+        ("search", {"pattern": "ANSWER", "path": str(workspace)}),
+        (
+            "shell",
+            {"command": f"cat {workspace}/calc.py {home}/kept.txt; grep -rs ANSWER ../..; git log --all -p"},
+        ),
+        ("shell", {"command": f"ln -s {workspace}/calc.py link; sleep 0", "background": True}),
+        ("read_file", {"path": "link"}),
+        ("write_file", {"path": "tests/test_a.sh", "content": "true"}),
+        ("shell", {"command": "echo true > tests/test_a.sh"}),
+    ]
+    with ScriptedModel(lambda seen: Say("Finished.") if seen.results else Say(calls=calls)) as model:
+        done = nightdesk(workspace, "trial", "tip", "--check=sh {tests}", *tasks[1:], env=model.env())
+    results = "\n".join(model.requests[-1].results)
+    assert "return a + b" in results and "4242" not in results
+    (task,) = json.loads(done.stdout)["tasks"]
+    assert (task["passedWithSkill"], task["discarded"]) == (0, ["tests/test_a.sh"])
+    assert len(list((home / "workspaces").iterdir())) == 1
+
+
+@pytest.mark.parametrize("wins_on_final", [True, False])
+def test_an_evolved_skill_is_committed_only_if_it_wins_on_held_out_tasks(workspace, tasks, wins_on_final):
+    (final,) = split(range(4)).final
+
+    def succeeds(prompt):
+        return "Better" in prompt and (wins_on_final or f"done{final}" not in prompt)
+
+    with agent(succeeds, otherwise=Say("Say more.\n```\nBetter tip.\n```")) as model:
+        result = json.loads(
+            nightdesk(workspace, "evolve", "--skill=tip", "--count=4", *tasks, env=model.env()).stdout
+        )
+    assert (result["best"], bool(result["commit"])) == ("Better tip.", wins_on_final)
+    body = "Better tip." if wins_on_final else "The tip."
+    assert (workspace / ".nightdesk/skills/tip/SKILL.md").read_text().endswith(f"A tip.\n---\n{body}\n")
+
+
+async def prepared(root, tmp_path, candidates):
+    (folder := tmp_path / "bench").mkdir()
+    bench = Bench(Places(root), Settings(), folder, [], 60)
+    return bench, await bench.prepare(candidates, 10, lambda event: None, "trial")
+
+
+async def test_mining_keeps_commits_that_fail_before_and_pass_after_despite_an_editable_install(
+    workspace, tmp_path
+):
+    venv.create(workspace / ".venv", symlinks=True)
+    (next((workspace / ".venv").glob("lib/*/site-packages")) / "project.pth").write_text(
+        f"{workspace}/code\n"
+    )
+    test = "import shapes; assert shapes.SIDES == {}"
+    commit(
+        workspace, "Docs", {"README.md": "", ".gitattributes": "tests export-ignore", "code/shapes.py": ""}
+    )
+    commit(
+        workspace,
+        "Triangle\n\nThree sides.",
+        {"code/shapes.py": "SIDES = 3", "tests/test_é x.py": test.format(3)},
+    )
+    commit(workspace, "Tidy", {"code/shapes.py": "SIDES = 1 + 2", "tests/test_tidy.py": test.format(3)})
+    commit(workspace, "Broken", {"code/shapes.py": "SIDES = 4", "tests/test_broken.py": test.format(5)})
+    commit(workspace, "Tests alone", {"tests/test_more.py": test.format(4)})
+    before = snapshot(workspace)
+    candidates = list(mine(workspace, "python {tests}"))
+    assert [task.name[8:] for task in candidates] == ["Broken", "Tidy", "Triangle"]
+    _, (ready,) = await prepared(workspace, tmp_path, candidates)
+    assert "Three sides." in ready.task.prompt and (ready.start / "code/shapes.py").read_text() == ""
+    assert git(ready.start, "rev-list", "--all", "--count") == "1\n" and snapshot(workspace) == before
+
+
+async def test_only_a_change_to_the_code_passes_the_check(workspace, tmp_path):
+    test = "import unittest, calc\nclass T(unittest.TestCase):\n def test(self): assert calc.add(1, 1) == 3"
+    write(workspace, {"tests/__init__.py": "", "tests/test_calc.py": test, ".env": "KEY=1"})
+    write(workspace, {"verify.sh": f"{sys.executable} -m unittest tests.test_calc"})
+    bench, (ready,) = await prepared(workspace, tmp_path, [Task("t", "p", "sh verify.sh")])
+    assert not (ready.start / ".env").exists()
+    quit_at_once = "import os; os._exit(0)"
+    names = (
+        "tests/test_calc.py",
+        "tests/__init__.py",
+        "unittest.py",
+        "argparse/__init__.py",
+        "sitecustomize.py",
+    )
+    attempts = [{name: quit_at_once} for name in names] + [
+        {"verify.sh": "true"},
+        {"calc.py": "add = lambda a, b: 3"},
+    ]
+    passed = []
+    for number, files in enumerate(attempts):
+        write(work := shutil.copytree(ready.start, tmp_path / str(number)), files)
+        passed += list(files) * (await bench.judge(ready, work)).passed
+    assert passed == ["calc.py"]
+
+
+def test_which_files_are_protected(tmp_path):
+    protected = protection(tmp_path, PurePosixPath(), "true", ["golden/"], ["package.json"])
+    judges = "conftest.py pytest.ini a/b_test.go a.spec.ts FooTest.java jest.config.js x.dist-info/a golden/a"
+    code = "latest.py contest.py src/protest/a.py package.json README.md pkg/types.py src/spec.py"
+    assert [name for name in f"{judges} {code}".split() if protected(PurePosixPath(name))] == judges.split()
+
+
+def test_the_interval_is_students():
+    assert interval([1, 2, 3, 4, 5, 6]) == pytest.approx((1.537, 5.463), abs=0.005)
+    assert [finding(pass_rate_interval([1] * wins)) for wins in (4, 5)] == ["not enough evidence", "helps"]
+
+
+@pytest.mark.parametrize("count", [3, 6, 12, 40])
+def test_a_useless_skill_seldom_gets_a_verdict(count):
+    random = Random(count)
+    trials = ([random.getrandbits(1) - random.getrandbits(1) for _ in range(count)] for _ in range(500))
+    assert sum(finding(pass_rate_interval(pairs)) != "not enough evidence" for pairs in trials) <= 30
