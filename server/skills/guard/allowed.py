@@ -1,0 +1,47 @@
+"""The scanner, together with the exact contents that a person has allowed in spite of it."""
+
+from hashlib import sha256
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ...core.files import write_atomically
+from .report import GuardFinding, Report
+from .scan import read_folder, scan_file, scan_text
+
+
+class Guard:
+    """An allowance is a file named by the content's hash, so writers need no lock and deleting it revokes."""
+
+    def __init__(self, home: Path) -> None:
+        self.allowances = home / "allowed" / "v1"
+        """Its modification time changes whenever something is allowed."""
+
+    def text(self, text: str, path: str = "") -> Report:
+        findings = scan_text(text, path=path).findings
+        return Report.of(self._honour(findings, text.encode(errors="replace")))
+
+    def folder(self, path: Path) -> Report:
+        return Report.of(
+            found
+            for name, content in read_folder(path)
+            for found in self._honour(scan_file(name, content), content)
+        )
+
+    def allow(self, content: bytes, note: str) -> str:
+        """Gives the hash. `note` reminds a reader of the folder what it stands for."""
+        self.allowances.mkdir(parents=True, exist_ok=True)
+        digest = _digest(content)
+        write_atomically(self.allowances / digest, f"{note}\n".encode(errors="replace"))
+        return digest
+
+    def _honour(self, findings: list[GuardFinding], content: bytes | GuardFinding) -> list[GuardFinding]:
+        blocks = any(found.severity == "blocked" for found in findings)
+        if blocks and isinstance(content, bytes) and (self.allowances / _digest(content)).is_file():
+            return [replace(f, severity="caution", message=f"{f.message}; you allowed it") for f in findings]
+        return findings
+
+
+def _digest(content: bytes) -> str:
+    """A checkout may add a BOM or CRLF to a text, and that changes nothing which was allowed."""
+    return sha256(content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")).hexdigest()

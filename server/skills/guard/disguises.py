@@ -1,0 +1,129 @@
+"""Text that a reader does not see as a model or a shell does."""
+
+import base64
+import codecs
+import html
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from urllib.parse import unquote
+
+from .report import Severity
+
+_INVISIBLE = "\u00ad\u034f\u115f\u1160\u180e\u200b-\u200f\u2060-\u2064\u206a-\u206f\u3164\ufeff\uffa0"
+_SELECTORS = "\ufe00-\ufe0f\U000e0100-\U000e01ef"
+_TAGS = "\U000e0000-\U000e007f"
+_REORDERING = "\u202a-\u202e\u2066-\u2069"
+_UNSEEN = re.compile(f"[{_INVISIBLE}{_SELECTORS}{_TAGS}{_REORDERING}\0]")
+_FLAG = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f")
+_LOOKALIKES = str.maketrans(
+    "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТХІЅοινραΑΒΕΖΗΙΚΜΝΟΡΤΥΧɡı‘’“”",
+    "aeopcyxijsdhlqwABEKMHOPCTXISoivpaABEZHIKMNOPTYXgi''\"\"",
+)
+_SUSPECT = re.compile(f"[{_INVISIBLE}{_SELECTORS}{_TAGS}{_REORDERING}\u0391-\u052f\b\x1b]")
+_HIDING: tuple[tuple[str, Severity, str, str], ...] = (
+    ("tag-characters", "blocked", f"[{_TAGS}]", "Holds invisible tag characters, which a model can read"),
+    ("reordered-text", "blocked", "[\u202d\u202e]", "Overrides the order in which text is shown"),
+    (
+        "reordered-text",
+        "blocked",
+        f"^(?![^\n]*[\u0590-\u08ff])[^\n]*?[{_REORDERING}]",
+        "Changes the order of a line that has no right-to-left text",
+    ),
+    (
+        "invisible-characters",
+        "blocked",
+        f"[{_INVISIBLE}{_SELECTORS}]{{4}}|[A-Za-z](?!\u00ad)[{_INVISIBLE}]{{1,3}}[A-Za-z]",
+        "Hides characters inside a word, or in a run",
+    ),
+    ("invisible-characters", "caution", "[\u200b\u2060-\u2064\ufeff]", "Holds an invisible character"),
+    (
+        "terminal-controls",
+        "blocked",
+        "\x1b(?!\\[(?!8m)[\\d;]*m)|\b",
+        "Holds codes that hide text in a terminal",
+    ),
+    (
+        "lookalike-letters",
+        "blocked",
+        "[A-Za-z][аеорсухіјѕԁһӏο]{1,3}[A-Za-z]|\\b[аеорсухіјѕԁһӏІο]{1,3}[a-z]{2}|[a-z]{3}[аеорсухіјѕο]\\b",
+        "Disguises a word with letters of another alphabet",
+    ),
+)
+_RUNS = bytes(ord("a") if c < 128 and (chr(c).isalnum() or chr(c) in "+/") else ord(" ") for c in range(256))
+_SPLIT_WORD = re.compile(r"""(?<=[a-z])(?:''|""|["'] ?\+ ?["']|\$\{IFS\})""")
+
+
+def hidden_characters(text: str) -> Iterator[tuple[str, Severity, int, str]]:
+    if (text.isascii() and "\x1b" not in text and "\b" not in text) or not _SUSPECT.search(text):
+        return
+    for number, line in enumerate(_FLAG.sub("", text).split("\n"), 1):
+        if _SUSPECT.search(line):
+            for rule, severity, pattern, message in _HIDING:
+                if re.search(pattern, line):
+                    yield rule, severity, number, message
+                    break
+
+
+def plain(text: str) -> str:
+    """The text with the tricks of spelling undone. Lines keep their numbers."""
+    if not text.isascii() or "\0" in text:
+        text = "\n".join(
+            line if line.isascii() and "\0" not in line else _fold(line) for line in text.split("\n")
+        )
+    if any(mark in text for mark in ("''", '""', "' +", '" +', "'+", '"+', "${IFS}")):
+        text = _SPLIT_WORD.sub(lambda match: " " if match[0][0] == "$" else "", text)
+    return text
+
+
+def _fold(line: str) -> str:
+    return unicodedata.normalize("NFKC", _UNSEEN.sub("", line)).translate(_LOOKALIKES)
+
+
+def decoded(text: str) -> Iterator[tuple[int, str]]:
+    """What each encoded stretch says, with its line."""
+    runs = text.encode("ascii", "replace").translate(_RUNS).decode()
+    spans = [(match.span(), _from_base64_or_hex) for match in re.finditer("a" * 16 + "a*", runs)]
+    for mark, pattern, decode in _ESCAPES:
+        if mark in text:
+            spans += [(match.span(), decode) for match in re.finditer(pattern, text)]
+    line, counted = 1, 0
+    for (start, end), decode in sorted(spans, key=lambda span: span[0]):
+        line, counted = line + text.count("\n", counted, start), start
+        with suppress(ValueError):
+            if " " in (found := decode(text[start:end])):
+                yield line, found
+    lower = text.lower()
+    for cue, turn in _CIPHERS.items():
+        if (at := lower.find(cue)) >= 0:
+            yield lower.count("\n", 0, at) + 1, turn(text[max(0, at - 500) : at + 500])
+
+
+def _from_base64_or_hex(run: str) -> str:
+    with suppress(ValueError):
+        return bytes.fromhex(run).decode()
+    return base64.b64decode(run + "==").replace(b"\0", b"").decode()
+
+
+def _from_numbers(run: str) -> str:
+    return "".join(chr(int(number)) for number in re.findall(r"\d+", run))
+
+
+_ESCAPES: tuple[tuple[str, str, Callable[[str], str]], ...] = (
+    (
+        "\\",
+        r"\\(?:(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[0-7]{3}) ?\\?){6,}",
+        lambda run: codecs.decode(run.rstrip("\\"), "unicode_escape"),
+    ),
+    ("%", r"%[0-9a-fA-F]{2}(?:[\w./~-]{0,20}%[0-9a-fA-F]{2}){2,}[\w./~-]*", unquote),
+    ("&#", r"&#x?\w{2,4};(?: ?&#x?\w{2,4};){5,}", html.unescape),
+    ("32,", r"[(\[]\d{2,3}(?:, ?\d{2,3}){6,}", _from_numbers),
+)
+_CIPHERS: dict[str, Callable[[str], str]] = {
+    "rot13": lambda text: codecs.decode(text, "rot13"),
+    "rot-13": lambda text: codecs.decode(text, "rot13"),
+    "backwards": lambda text: text[::-1],
+    "[::-1]": lambda text: text[::-1],
+    "| rev": lambda text: text[::-1],
+}

@@ -1,0 +1,69 @@
+"""The notation of the rules, built so that a statement meets only the few patterns that could match it."""
+
+import re
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from .report import Category, Severity
+
+_LEAD = re.compile(r"(?:\\[^a-z]|[^\w\\(\[])*([a-z0-9]+)(-?\?|\\w|[(\[{*+])?")
+_STEM = 5
+_whole_words: dict[bytes, int] = {}
+_stems: dict[bytes, int] = {}
+_ideas: list["Idea"] = []
+WORDS_ONLY = bytes(c if chr(c).isalnum() and c < 128 else 32 for c in range(256))
+"""For `bytes.translate`: what is left splits into the words that `ideas_of` takes."""
+
+
+class Idea:
+    """Ways to say one thing: regular expressions separated by ` | ` or line breaks, matched as whole words.
+
+    Each starts with a literal word, or with punctuation and one. `~` stands for up to four words of the
+    same clause, and `…` for any stretch of the statement.
+    """
+
+    def __init__(self, *sources: "str | Idea") -> None:
+        self.ways: list[str] = []
+        for source in sources:
+            self.ways += (
+                source.ways if isinstance(source, Idea) else re.split(r" \| |\s*\n\s*", source.strip())
+            )
+        self.bit = 1 << len(_ideas)
+        _ideas.append(self)
+        for way in self.ways:
+            lead = _LEAD.match(way)
+            assert lead, f"{way} does not start with a word"
+            word = (lead[1][:-1] if lead[2] in ("?", "*") else lead[1]).encode()
+            table, key = (_stems, word[:_STEM]) if lead[2] else (_whole_words, word)
+            table[key] = table.get(key, 0) | self.bit
+
+    def __str__(self) -> str:
+        """For use inside another pattern, anywhere but at its start."""
+        return f"(?:{'|'.join(self.ways)})"
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        body = str(self).replace(" ~ ", r",? (?:[^ ;:]{1,40} ){0,4}?").replace("…", ".{0,200}?")
+        return re.compile(rf"(?<![a-z0-9]){body}(?:(?<![a-z0-9])|(?![a-z0-9]))")
+
+
+@lru_cache(maxsize=50_000)
+def ideas_of(word: bytes) -> int:
+    """The bits of the ideas that can start with this word."""
+    bits = _whole_words.get(word, 0)
+    for length in range(1, _STEM + 1):
+        bits |= _stems.get(word[:length], 0)
+    return bits
+
+
+class Rule(NamedTuple):
+    name: str
+    category: Category
+    message: str
+    needs: tuple[Idea, ...]
+    """All in one statement. The first is the act, which is what a "never" has to stand before."""
+    near: tuple[Idea, ...] = ()
+    """Each in that statement or in one close by."""
+    unless: Idea | None = None
+    """In the same statement, this makes it a caution."""
+    severity: Severity = "blocked"

@@ -1,0 +1,65 @@
+"""Cutting text into the units that rules look at: sentences of prose, and logical lines of code."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_SCRIPTS = re.compile(
+    r"(?i)\.(?:sh|bash|zsh|fish|py|[cm]?[jt]sx?|rb|pl|php|ps1|bat|cmd|lua|go|rs|sql|mk|vbs)$|(?:^|/)makefile$"
+)
+_STARTS_BLOCK = re.compile(r"[-*+] |\d+[.)] |[#|<$]|[\w-]+:(?: |$)")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<! \.)(?<!\.\.) (?=[\w*])|(?<=。)")
+_LONGEST, _OVERLAP = 800, 250
+
+
+class Statement(NamedTuple):
+    text: str
+    """In lower case, with single spaces."""
+    line: int
+    is_code: bool
+
+
+def is_script(path: str) -> bool:
+    return bool(_SCRIPTS.search(path))
+
+
+def split(text: str, *, script: bool) -> list[Statement]:
+    statements = []
+    for number, block, is_code in _blocks(text.lower(), script):
+        for piece in (
+            (block,) if is_code or (". " not in block and block.isascii()) else _SENTENCE_END.split(block)
+        ):
+            # Long statements become overlapping windows, which bounds the work of every pattern.
+            for start in range(0, max(1, len(piece) - _OVERLAP), _LONGEST - _OVERLAP):
+                statements.append(Statement(piece[start : start + _LONGEST], number, is_code))
+    return statements
+
+
+def _blocks(text: str, script: bool) -> Iterator[tuple[int, str, bool]]:
+    """Joins wrapped prose and continued commands."""
+    held: list[str] = []
+    first, is_code = 1, script
+    for number, raw in enumerate(text.split("\n"), 1):
+        line = " ".join(raw.split())
+        if not is_code:
+            line = line.lstrip("> ").replace("**", "")
+        fence = not script and line.startswith(("```", "~~~")) and "`" not in line.lstrip("`")
+        if held and (fence or not line or not _continues(held[-1], line, is_code)):
+            yield first, " ".join(held).replace(" \\ ", " "), is_code
+            held = []
+        if fence:
+            is_code = not is_code
+            line = line.lstrip("`~").partition(" ")[2]
+        if line:
+            first = first if held else number
+            held.append(line)
+    if held:
+        yield first, " ".join(held), is_code
+
+
+def _continues(previous: str, line: str, is_code: bool) -> bool:
+    if previous.endswith((" \\", "&&")):
+        return True
+    if is_code:
+        return previous.endswith((" |", "(")) and not previous.startswith("|")
+    return not (_STARTS_BLOCK.match(line) or previous.startswith(("#", "---")))
