@@ -35,9 +35,12 @@ class Guard:
         write_atomically(self.allowances / digest, f"{note}\n".encode(errors="replace"))
         return digest
 
+    def allows(self, content: bytes) -> bool:
+        return (self.allowances / _digest(content)).is_file()
+
     def _honour(self, findings: list[GuardFinding], content: bytes | GuardFinding) -> list[GuardFinding]:
         blocks = any(found.severity == "blocked" for found in findings)
-        if blocks and isinstance(content, bytes) and (self.allowances / _digest(content)).is_file():
+        if blocks and isinstance(content, bytes) and self.allows(content):
             return [replace(f, severity="caution", message=f"{f.message}; you allowed it") for f in findings]
         return findings
 

@@ -35,8 +35,8 @@ def scan_folder(path: Path) -> Report:
 
 
 def read_folder(folder: Path) -> Iterator[tuple[str, bytes | GuardFinding]]:
-    """Each file's relative name with its bytes, or with the reason why it is not read."""
-    pending, files, size = [("", str(folder))], 0, 0
+    """Each file's relative name with its bytes, or with the reason why it is not read. Takes one file too."""
+    pending, files, size = [("" if folder.is_dir() else folder.name, os.path.realpath(folder))], 0, 0
     while pending:
         name, path = pending.pop()
         try:

@@ -1,0 +1,162 @@
+"""Which skills the model hears of: an index in the system prompt, and a few matches with each request."""
+
+import asyncio
+import threading
+from collections.abc import Iterable, Sequence
+from heapq import nlargest
+from pathlib import PurePath
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..core.text import counted, one_line
+from .format import Skill
+from .library import Library
+from .lifecycle import Standing, standing
+from .usage import History, SkillUsage
+
+if TYPE_CHECKING:
+    from .relevance import Query, Relevance
+    from .term_index import TermIndex
+
+INDEX_BYTES, OFFER_BYTES = 2000, 1700
+_MOST_OFFERED = 3
+_SHORTLIST = 30
+_INDEX_HEAD = (
+    "Skills hold what is known about working here. Before a task that one covers, read it with skill_view."
+)
+_OFFER_HEAD = "Skills that may fit this request; read those that do with skill_view:"
+_NOTES = {"probation": " (new, unproven)", "demoted": " (work that used it went badly)"}
+
+
+class Match(NamedTuple):
+    skill: Skill
+    score: float
+    why: str
+    state: str = "active"
+
+
+class Ranking:
+    def __init__(self, library: Library, usage: SkillUsage) -> None:
+        self._library, self._usage = library, usage
+        self._lock = threading.Lock()
+        self._terms: TermIndex | None = None
+
+    async def find(self, query: str, limit: int = 5) -> list[Match]:
+        """The best first, however weak."""
+        return await asyncio.to_thread(self._find, query, limit, await self._usage.history())
+
+    async def offer(
+        self, prompt: str, file: str | PurePath | None = None, errors: Iterable[str] = ()
+    ) -> list[Match]:
+        """The few skills that fit the request, the open file's path or its errors. Often none."""
+        place = " ".join(PurePath(file).parts[-3:]) if file else ""
+        history = await self._usage.history()
+        return await asyncio.to_thread(self._offer, prompt, place, list(dict.fromkeys(errors))[:3], history)
+
+    async def index(self) -> str:
+        return await asyncio.to_thread(self._index, await self._usage.history())
+
+    def _find(self, text: str, limit: int, history: History) -> list[Match]:
+        if not (skills := self._library.skills()):
+            return []
+        from .relevance import Query
+
+        query = Query.of((text, 1))
+        found = nlargest(limit + _SHORTLIST, self._search(skills, query), key=lambda pair: pair[1].score)
+        return self._ranked(found, query, history)[:limit]
+
+    def _offer(self, prompt: str, place: str, errors: list[str], history: History) -> list[Match]:
+        if not (skills := self._library.skills()):
+            return []
+        from .relevance import Query
+
+        if Query.of((prompt, 1)).is_small_talk:
+            return []
+        # Each error is asked for by itself, or a long one would drown a short request.
+        queries = [Query.of((prompt, 1), (place, 0.6)), *(Query.of((error[:300], 1)) for error in errors)]
+        lists = []
+        for query in queries:
+            good = [pair for pair in self._search(skills, query) if pair[1].fit >= 1]
+            ranked = self._ranked(nlargest(_SHORTLIST, good, key=lambda pair: pair[1].score), query, history)
+            shown = [match for match in ranked if match.state != "hidden"]
+            lists.append([match for match in shown if match.score >= shown[0].score / 2])
+        offered: list[Match] = []
+        for match in fuse(lists)[:_MOST_OFFERED]:
+            if _size(render_offer([*offered, match])) <= OFFER_BYTES:
+                offered.append(match)
+        return offered
+
+    def _search(self, skills: list[Skill], query: "Query") -> list[tuple[Skill, "Relevance"]]:
+        from .relevance import relevance
+        from .term_index import TermIndex
+
+        with self._lock:
+            terms = self._terms = self._terms or TermIndex(self._library.places.private)
+            terms.update(skills)
+            return [(terms.documents[n].skill, found) for n, found in relevance(terms, query).items()]
+
+    def _ranked(
+        self, found: list[tuple[Skill, "Relevance"]], query: "Query", history: History
+    ) -> list[Match]:
+        matches = []
+        for skill, relevance in found:
+            now = standing(skill, history)
+            matches.append(Match(skill, relevance.score * now.weight, _why(relevance, query), now.state))
+        return sorted(matches, key=lambda match: (-match.score, match.skill.name))
+
+    def _index(self, history: History) -> str:
+        skills = self._library.skills()
+        standings = [(skill, standing(skill, history)) for skill in skills]
+        lines, room = [], INDEX_BYTES - _size(f"{_INDEX_HEAD}\n{_more(len(skills))}")
+        for skill, now in sorted(standings, key=lambda pair: -_value(*pair)):
+            line = _line(skill, now.state)
+            if now.state not in ("hidden", "demoted") and _size(line) < room:
+                lines.append(line)
+                room -= _size(line) + 1
+        if left_out := len(skills) - len(lines):
+            lines.append(_more(left_out))
+        return "\n".join([_INDEX_HEAD, *lines]) if skills else ""
+
+
+def fuse(rankings: Sequence[Sequence[Match]]) -> list[Match]:
+    """Merge rankings whose scores cannot be compared, by reciprocal rank."""
+    merit: dict[str, float] = {}
+    matches: dict[str, Match] = {}
+    for ranking in rankings:
+        for rank, match in enumerate(ranking):
+            merit[match.skill.name] = merit.get(match.skill.name, 0) + 1 / (10 + rank)
+            matches.setdefault(match.skill.name, match)
+    return sorted(matches.values(), key=lambda match: -merit[match.skill.name])
+
+
+def render_offer(matches: Sequence[Match]) -> str:
+    """Within `OFFER_BYTES` for what `offer` gave. A description is whole or absent, never clipped."""
+    lines = [_line(match.skill, match.state) for match in matches]
+    for index in reversed(range(len(lines))):
+        if _size("\n".join([_OFFER_HEAD, *lines])) > OFFER_BYTES:
+            lines[index] = f"- {matches[index].skill.name}{_NOTES.get(matches[index].state, '')}"
+    return "\n".join([_OFFER_HEAD, *lines]) if lines else ""
+
+
+def _value(skill: Skill, now: Standing) -> float:
+    """What was pinned, proved useful or learned here comes before what merely lies around."""
+    origin = {"workspace": 3, "user": 2, "found": 1, "bundled": 0.5}[skill.scope]
+    return 100 * skill.pinned + (origin + min(10, now.counts.successes + now.counts.loaded / 10)) * now.weight
+
+
+def _why(relevance: "Relevance", query: "Query") -> str:
+    places: dict[str, dict[str, None]] = {}
+    for _, term, place in nlargest(5, relevance.reasons):
+        places.setdefault(place, {})[one_line(query.spellings[term], 40)] = None
+    return "; ".join(f"{', '.join(found)} in its {place}" for place, found in places.items())
+
+
+def _line(skill: Skill, state: str) -> str:
+    return f"- {skill.name}{_NOTES.get(state, '')}: {skill.description}"
+
+
+def _more(number: int) -> str:
+    return f"{counted(number, 'more skill')} can be found with skill_view(query)."
+
+
+def _size(text: str) -> int:
+    return len(text.encode())
