@@ -21,6 +21,9 @@ class Guard:
         findings = scan_text(text, path=path).findings
         return Report.of(self._honour(findings, text.encode(errors="replace")))
 
+    def file(self, name: str, content: bytes) -> Report:
+        return Report.of(self._honour(scan_file(name, content), content))
+
     def folder(self, path: Path) -> Report:
         return Report.of(
             found
