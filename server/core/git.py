@@ -35,7 +35,7 @@ _UNFILTERED = frozenset(
         "update-ref",
     )
 )
-# How to reach a remote is the user's own choice, unlike the variables that redirect git to another repository.
+# How to reach a remote is the user's own choice, unlike variables that point git at another repository.
 _KEPT = ("GIT_SSH", "GIT_SSL_", "GIT_ASKPASS", "GIT_EXEC_PATH")
 
 

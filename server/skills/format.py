@@ -17,10 +17,12 @@ SKILL_FILE = "SKILL.md"
 MAX_FILE_BYTES = 1_000_000
 MAX_DESCRIPTION = 1_024
 _MAX_FRONT_MATTER = 20_000
+_SPECIFIED = {"name", "description", "license", "allowed-tools", "metadata", "compatibility"}
 _NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 _OPENING = re.compile(r"\ufeff?\s*---[ \t]*\r?\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.M)
 _PLAIN_FIELD = re.compile(r"^([\w-]+):[ \t]*([^\s|>].*(?:\n[ \t]+\S.*)*)", re.M)
+_DELIMITED = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|\[[^\]]*\]?|\{[^}]*\}?""", re.S)
 _DESCRIPTION = re.compile(r"^description[ \t]*:[^\r\n]*(?:(?:\r?\n)+[ \t]+[^\r\n]*)*", re.M | re.I)
 
 
@@ -116,6 +118,34 @@ def patch(text: str, old: str, new: str) -> str:
     return text[: found[0].start()] + newline_of(text).join(re.split(r"\r?\n", new)) + text[found[0].end() :]
 
 
+def check_patched(before: str, after: str) -> None:
+    """A patch that changes the front matter could leave it outside the specification."""
+    if before[: _front_matter(before)[2]] == after[: _front_matter(after)[2]]:
+        return
+    old, new = parse(before), parse(after)
+    start, end, body = _front_matter(after)
+    if old.description != new.description:
+        _description_field(new.description)
+    import yaml
+
+    try:
+        keys = set(yaml.load(after[start:end], yaml.BaseLoader) or ())
+    except yaml.YAMLError:
+        keys = set()
+    known = _SPECIFIED | set(_fields(before[slice(*_front_matter(before)[:2])], 1))
+    if (
+        not body
+        or old.name != new.name
+        or "description" not in keys
+        or keys - known
+        or "---" in after[start:end]
+    ):
+        raise NightdeskError(
+            "That patch would break the front matter or rename the skill. To change the description, "
+            "give `description`."
+        )
+
+
 def has_front_matter(text: str) -> bool:
     return _OPENING.match(text) is not None
 
@@ -137,12 +167,14 @@ def _fields(source: str, first_line: int) -> dict[str, Any]:
     import yaml
 
     if len(source) > _MAX_FRONT_MATTER or source.count("[") + source.count("{") > 500:
-        raise FormatError(first_line, "the front matter is too large: over 20,000 characters or 500 brackets.")
+        raise FormatError(
+            first_line, "the front matter is too large: over 20,000 characters or 500 brackets."
+        )
     # The base loader makes every value a string, so `name: 007` and `description: no` stay as typed.
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
         try:
-            fields = yaml.load(source, loader)
+            fields = yaml.load(_DESCRIPTION.sub(_keep_hashes, source), loader)
         except yaml.YAMLError:
             fields = yaml.load(_PLAIN_FIELD.sub(_quote_prose, source.expandtabs(2)), loader)
     except (yaml.YAMLError, RecursionError) as error:
@@ -157,10 +189,15 @@ def _fields(source: str, first_line: int) -> dict[str, Any]:
 def _quote_prose(field: re.Match[str]) -> str:
     """People write `description: Use when: …`, which is plain to read but is not YAML."""
     key, value = field[1], field[2].rstrip()
-    if value[0] in "\"'[{" and (value[-1] in "\"']}" or not re.search(r"[\"'\]}]", value[1:])):
-        return field[0]
+    if _DELIMITED.fullmatch(value):
+        return f"{key}: {value}"
     escaped = value.replace("'", "''")
     return f"{key}: '{escaped}'"
+
+
+def _keep_hashes(field: re.Match[str]) -> str:
+    """To YAML, `Fix bug #12` ends at "bug"."""
+    return _PLAIN_FIELD.sub(_quote_prose, field[0]) if re.search(r" #\S", field[0]) else field[0]
 
 
 def _text(value: object) -> str:
@@ -171,7 +208,9 @@ def _text(value: object) -> str:
 
 def _first_prose(body: str) -> str:
     lines = [line.strip() for line in body[:5_000].splitlines() if line.strip()]
-    prose = next((line for line in lines if not line.startswith(("#", "```", "<"))), lines[0] if lines else "")
+    prose = next(
+        (line for line in lines if not line.startswith(("#", "```", "<"))), lines[0] if lines else ""
+    )
     return one_line(prose.lstrip("# "), 300)
 
 

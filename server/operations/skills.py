@@ -1,0 +1,150 @@
+"""Seeing what was learned, and overruling it."""
+
+import asyncio
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from ..app import App
+from ..core.errors import NightdeskError
+from ..core.events import Notice, SkillCommitted
+from ..core.shape import Shape
+from ..core.text import encodable
+from ..skills import layout
+from ..skills.format import Owner, Scope, Skill
+from ..skills.library import Library
+from .skill_history import SkillTargetParams, find_change, find_proposal
+
+if TYPE_CHECKING:
+    from ..skills.store import Committed
+
+
+class SkillListParams(Shape):
+    all: bool = False
+    """Also the memory files and the archived skills."""
+
+
+class ListedSkill(Shape):
+    name: str
+    description: str
+    path: str
+    scope: Scope
+    kind: Literal["skill", "memory"] = "skill"
+    owner: Owner = "user"
+    pinned: bool = False
+    verdict: str = "safe"
+    state: str = "active"
+    offered: int = 0
+    loaded: int = 0
+
+
+class SkillRevertParams(SkillTargetParams):
+    reason: str = ""
+
+
+class SkillPinParams(Shape):
+    name: str
+    pinned: bool = True
+
+
+class SkillRestoreParams(Shape):
+    name: str = ""
+    """An archived skill; empty for a store that was deleted."""
+
+
+class SkillOutcome(Shape):
+    message: str
+    commit: str = ""
+
+
+async def list_skills(app: App, params: SkillListParams) -> list[ListedSkill]:
+    skills = await asyncio.to_thread(app.library.skills)
+    for problem in await asyncio.to_thread(app.library.problems):
+        app.emit(Notice(message=encodable(f"Left out: {problem}")))
+    listed = [_listed(skill) for skill in skills]
+    return listed + await asyncio.to_thread(_memories_and_archive, app.library) if params.all else listed
+
+
+async def revert(app: App, params: SkillRevertParams) -> SkillOutcome:
+    from ..skills import decisions
+
+    store, commit = await asyncio.to_thread(find_change, app.library, params.target)
+    return _announce(app, await asyncio.to_thread(decisions.revert, store, commit, params.reason))
+
+
+async def pin(app: App, params: SkillPinParams) -> SkillOutcome:
+    from ..skills import edits
+    from ..skills.store import Provenance
+
+    store, name = await asyncio.to_thread(app.library.locate, params.name)
+    word = "pinned" if params.pinned else "unpinned"
+    done = await asyncio.to_thread(
+        store.change,
+        Provenance("user", word),
+        lambda draft: edits.set_marker(draft, name, "pinned", params.pinned),
+    )
+    return _announce(app, done, f"{name} is {word} already.")
+
+
+async def restore(app: App, params: SkillRestoreParams) -> SkillOutcome:
+    from ..skills import decisions
+
+    if params.name:
+        return _announce(
+            app, await asyncio.to_thread(decisions.restore_skill, app.library.stores(), params.name)
+        )
+    restored = [s for s in app.library.stores() if await asyncio.to_thread(decisions.restore_store, s)]
+    if not restored:
+        raise NightdeskError(
+            "No deleted store is known here. To bring back an archived skill, give its name."
+        )
+    return SkillOutcome(message=f"Restored {' and '.join(encodable(str(store.root)) for store in restored)}.")
+
+
+async def accept(app: App, params: SkillTargetParams) -> SkillOutcome:
+    from ..skills import decisions
+
+    store, proposal = await asyncio.to_thread(find_proposal, app.library, params.target)
+    done = await asyncio.to_thread(decisions.accept, store, proposal)
+    return _announce(app, done, "That change is there already.")
+
+
+async def reject(app: App, params: SkillTargetParams) -> SkillOutcome:
+    from ..skills import decisions
+
+    store, proposal = await asyncio.to_thread(find_proposal, app.library, params.target)
+    await asyncio.to_thread(decisions.reject, store, proposal)
+    return SkillOutcome(message=f"Rejected {proposal.subject}")
+
+
+def _announce(app: App, done: "Committed | None", otherwise: str = "Nothing was changed.") -> SkillOutcome:
+    if not done:
+        return SkillOutcome(message=otherwise)
+    name = next(filter(None, map(layout.name_of, done.changes)), "")
+    app.emit(SkillCommitted(name=encodable(name), commit=done.commit, subject=done.subject, origin="user"))
+    return SkillOutcome(message=f"{done.commit[:8]} {done.subject}", commit=done.commit)
+
+
+def _listed(skill: Skill) -> ListedSkill:
+    return ListedSkill(
+        name=skill.name,
+        description=skill.description,
+        path=encodable(str(skill.path)),
+        scope=skill.scope,
+        owner=skill.owner,
+        pinned=skill.pinned,
+        verdict=skill.verdict,
+    )
+
+
+def _memories_and_archive(library: Library) -> list[ListedSkill]:
+    from msgspec.structs import replace
+
+    files: dict[Scope, Path] = {
+        scope: root / layout.MEMORY_FILES[scope] for scope, root in library.roots.items()
+    }
+    memories = [
+        ListedSkill(name=file.name, description="", path=encodable(str(file)), scope=scope, kind="memory")
+        for scope, file in files.items()
+        if file.is_file()
+    ]
+    return memories + [replace(_listed(skill), state="archived") for skill in library.archived()]

@@ -1,0 +1,189 @@
+"""Every skill and memory that one workspace can use. Reading creates nothing."""
+
+import re
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from ..core.errors import NightdeskError
+from ..core.places import Places
+from ..core.text import encodable, one_line
+from . import layout, memory
+from .discovery import Entry, Scanner, Source
+from .format import Skill
+from .screening import Screen
+
+if TYPE_CHECKING:
+    from .store import Store
+
+StoreScope = Literal["workspace", "user"]
+
+_CONFLICT = re.compile(r"^(<{7}|>{7}) ", re.M)
+_REVERTS_TOLD = 10
+
+
+class SkillProblem(NamedTuple):
+    """Why a skill is left out."""
+
+    path: Path
+    line: int
+    message: str
+    blocked: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.message}"
+
+
+class Library:
+    def __init__(self, places: Places) -> None:
+        self.places = places
+        self.screen = Screen(places.home)
+        self.roots: dict[StoreScope, Path] = {"workspace": places.store, "user": places.user_store.resolve()}
+        self._scanner = Scanner(places.private / "skills.cache", self.screen)
+        self._lock = threading.Lock()
+        self._skills: list[Skill] = []
+        self._problems: list[SkillProblem] = []
+        self._stores: dict[StoreScope, Store] = {}
+
+    def skills(self) -> list[Skill]:
+        """In order of precedence. The same list (do not alter it) for as long as nothing changes."""
+        with self._lock:
+            if not self._scanner.is_current():
+                self._rescan()
+            return self._skills
+
+    def problems(self) -> list[SkillProblem]:
+        self.skills()
+        return self._problems
+
+    def archived(self) -> list[Skill]:
+        sources = [Source(root / layout.ARCHIVE, scope, None) for scope, root in self.roots.items()]
+        found = Scanner(self.places.private / "archive.cache", self.screen).scan(sources, [])
+        items = (item for pair in zip(sources, found, strict=True) for item in _skills_of(*pair))
+        return [item for item in items if isinstance(item, Skill)]
+
+    def get(self, name: str) -> Skill | None:
+        """By its own name, else by the one in its front matter, in any letter case."""
+        skills, folded = self.skills(), name.strip().casefold()
+        return (
+            next((skill for skill in skills if skill.name == name), None)
+            or next((skill for skill in skills if skill.name.casefold() == folded), None)
+            or next((skill for skill in skills if folded and skill.declared_name.casefold() == folded), None)
+        )
+
+    def require(self, name: str) -> Skill:
+        if skill := self.get(name):
+            return skill
+        if problem := next((p for p in self.problems() if name in (p.path.parent.name, p.path.name)), None):
+            raise NightdeskError(f"The skill {name} cannot be loaded. {problem}")
+        from difflib import get_close_matches
+
+        near = get_close_matches(name[:100], [skill.name for skill in self.skills()])
+        advice = f" Similar names: {', '.join(near)}." if near else ""
+        raise NightdeskError(f"There is no skill named {one_line(name)!r}.{advice}")
+
+    def locate(self, name: str) -> tuple["Store", str]:
+        """The store that holds a skill, and the skill's folder under `skills/`."""
+        skill = self.require(name)
+        if skill.scope not in ("workspace", "user"):
+            raise NightdeskError(
+                f"{skill.name} is read-only: it lies in {skill.path.parent}, outside Nightdesk's stores. "
+                "What it lacks can go into a skill with another name."
+            )
+        store = self.store_for("user" if skill.scope == "user" else "workspace")
+        return store, skill.path.parent.relative_to(store.root / layout.SKILLS).as_posix()
+
+    def memory_prompt(self) -> str:
+        """Both memories, for the system prompt; empty if there are none."""
+        sections = (memory.for_prompt(root, scope, self.screen) for scope, root in self.roots.items())
+        return "\n\n".join(filter(None, sections))
+
+    def reverted(self) -> list[str]:
+        """One line for each of the latest lessons that the user reverted or rejected."""
+        commits = [commit for store in self.stores() for commit in store.verdicts.turned_down(store.head())]
+        commits.sort(key=lambda commit: commit.date, reverse=True)
+        lines = (one_line(commit.subject, 120) for commit in commits[:_REVERTS_TOLD])
+        return [line for line in lines if not self.screen.objection("a commit subject", line.encode())]
+
+    @property
+    def store(self) -> "Store":
+        return self.store_for("workspace")
+
+    @property
+    def user_store(self) -> "Store":
+        return self.store_for("user")
+
+    def stores(self) -> list["Store"]:
+        return [self.store, self.user_store]
+
+    def store_for(self, scope: StoreScope) -> "Store":
+        from .store import Store
+
+        return self._stores.get(scope) or self._stores.setdefault(
+            scope, Store(self.places, scope, self.screen)
+        )
+
+    def _rescan(self) -> None:
+        sources, problems = [], []
+        for scope, root in self.roots.items():
+            try:
+                layout.check_usable(root)
+                sources.append(Source(root / layout.SKILLS, scope, None))
+            except (NightdeskError, OSError) as error:
+                problems.append(SkillProblem(root, 1, str(error)))
+        sources += self._read_only_sources()
+        watched = [
+            root / name for root in self.roots.values() for name in ("", layout.STATE, layout.VERSION_FILE)
+        ]
+        skills: dict[str, Skill] = {}
+        for source, found in zip(sources, self._scanner.scan(sources, watched), strict=True):
+            for item in _skills_of(source, found):
+                if isinstance(item, Skill):
+                    skills.setdefault(item.name, item)
+                else:
+                    problems.append(item)
+        self._problems = problems
+        if (fresh := list(skills.values())) != self._skills:
+            self._skills = fresh
+
+    def _read_only_sources(self) -> Iterator[Source]:
+        root, checkout, home = self.places.root, self.places.checkout, Path.home().resolve()
+        # A workspace's links may not leave it. The user's own may lead anywhere.
+        bounds = {root: checkout or root, checkout or root: checkout or root} | {home: Path(home.anchor)}
+        for base, within in bounds.items():
+            for tool in (".agents", ".claude"):
+                yield Source(base / tool / "skills", "found", within)
+        bundled = Path(__file__).resolve().with_name("bundled")
+        yield Source(bundled, "bundled", Path(bundled.anchor))
+
+
+def _skills_of(source: Source, found: list[tuple[Path, Entry]]) -> Iterator[Skill | SkillProblem]:
+    stored, root = source.scope in ("workspace", "user"), source.folder.parent
+    markers = layout.markers_in(root) if stored else set()
+    merging = stored and layout.unfinished(root)
+    names: set[str] = set()
+    for folder, entry in sorted(found, key=lambda item: len(item[0].parts)):
+        if not (document := entry.document):
+            path = folder / entry.file if entry.stamps else folder
+            yield SkillProblem(path, entry.line, entry.problem, entry.verdict == "blocked")
+        elif merging and _CONFLICT.search(document.body):
+            yield SkillProblem(folder / entry.file, 1, f"it has a conflict from an unfinished git {merging}.")
+        else:
+            key = "/".join(folder.parts[len(source.folder.parts) :])
+            # Two collections in one folder may each have a `pdf`; the second goes by its path.
+            names.add(name := encodable(key if folder.name in names else folder.name))
+            yield Skill(
+                name=name,
+                description=document.description,
+                body=document.body,
+                path=folder / entry.file,
+                scope=source.scope,
+                owner=layout.owner_of(key, markers),
+                pinned=layout.marker(key, "pinned") in markers,
+                declared_name=document.name,
+                metadata=document.metadata,
+                body_line=document.body_line,
+                files=entry.files,
+                verdict=entry.verdict,
+            )

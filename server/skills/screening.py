@@ -1,0 +1,38 @@
+"""The guard, as the library and the store put it to use."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from .format import SKILL_FILE, FormatError, parse
+from .guard import Guard, Report
+
+
+class Screen:
+    def __init__(self, home: Path) -> None:
+        self._guard = Guard(home)
+
+    def objection(self, path: str, data: bytes) -> str:
+        """Why the guard blocks this content; empty if it does not."""
+        report = self._guard.file(path, data)
+        if not report.blocked and path.lower().endswith(f"/{SKILL_FILE.lower()}"):
+            with suppress(FormatError):
+                text = data.decode(errors="replace")
+                report = self._escaped(parse(text).description, text) or report
+        return f"the guard blocks {report.reason}." if report.blocked else ""
+
+    def folder(self, folder: Path, description: str, text: str) -> Report:
+        report = self._guard.folder(folder)
+        return report if report.blocked else self._escaped(description, text) or report
+
+    def depends_on(self) -> list[Path]:
+        """While these stay as they are, so does every verdict."""
+        here = Path(__file__).parent
+        rules = [*sorted(here.glob("guard/*.py")), here.parent / "core" / "secrets.py", here / "format.py"]
+        return [self._guard.allowances, *rules]
+
+    def _escaped(self, description: str, text: str) -> Report | None:
+        """With YAML's escapes, a description can read differently to a model than in its file."""
+        if "\\" not in text or description in " ".join(text.split()):
+            return None
+        report = self._guard.text(description, SKILL_FILE)
+        return report if report.blocked else None

@@ -1,0 +1,43 @@
+"""The words that each commit rests on. They stay private, since a store may be shared."""
+
+from pathlib import Path
+
+import msgspec
+
+from ...core.files import write_atomically
+from ...core.secrets import mask
+from ...core.text import encodable
+from .history import Provenance
+
+
+class _Quote(msgspec.Struct):
+    session: str
+    text: str
+    version: int = 1
+
+
+class Quotes:
+    def __init__(self, private: Path) -> None:
+        self._folder = private / "quotes"
+
+    def keep(self, commit: str, provenance: Provenance) -> None:
+        if provenance.quote:
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            quote = _Quote(provenance.session, encodable(mask(provenance.quote)))
+            write_atomically(self._folder / f"{commit}.json", msgspec.json.encode(quote))
+
+    def of(self, commit: str) -> str:
+        return quote.text if (quote := _read(self._folder / f"{commit}.json")) else ""
+
+    def forget(self, session: str) -> None:
+        for file in self._folder.glob("*.json"):
+            if (quote := _read(file)) and quote.session == session:
+                file.unlink(missing_ok=True)
+
+
+def _read(file: Path) -> _Quote | None:
+    try:
+        quote = msgspec.json.decode(file.read_bytes(), type=_Quote)
+    except (OSError, msgspec.DecodeError):
+        return None
+    return quote if quote.version == 1 else None

@@ -1,0 +1,149 @@
+"""A git repository seen as commits and files. It never checks anything out."""
+
+import os
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ...core.git import git
+
+# No setting of the user's may change what a commit holds, or make one fail.
+_ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
+_FILE, _EXECUTABLE = b"100644", b"100755"
+_STALE_LOCK_SECONDS = 2
+BRANCH = "refs/heads/main"
+
+
+class File(NamedTuple):
+    data: bytes
+    executable: bool = False
+
+    @property
+    def text(self) -> str:
+        """Bytes that are not UTF-8 survive being written back."""
+        return self.data.decode(errors="surrogateescape")
+
+
+class Change(NamedTuple):
+    before: File | None
+    after: File | None
+
+
+class Repository:
+    def __init__(self, git_dir: Path, work_tree: Path | None = None) -> None:
+        self.git_dir, self._folder = git_dir, work_tree or git_dir
+        self._env = _ISOLATED | {"GIT_DIR": str(git_dir)}
+        if work_tree:
+            self._env["GIT_WORK_TREE"] = str(work_tree)
+
+    def run(self, command: str, *arguments: str, stdin: bytes = b"", check: bool = True) -> bytes:
+        return git(self._folder, command, *arguments, stdin=stdin, env=self._env, check=check)
+
+    def exists(self) -> bool:
+        return all((self.git_dir / name).exists() for name in ("HEAD", "objects", "refs"))
+
+    def create(self, *, bare: bool = False) -> None:
+        """Also completes a creation that was cut short."""
+        self.clear_stale_locks()
+        options = ["--bare"] if bare else []
+        git(self._folder, "init", "-q", "--template=", "--initial-branch=main", *options, env=_ISOLATED)
+
+    def resolve(self, revision: str) -> str:
+        """The id of a commit, or nothing."""
+        if not self.exists() or "\0" in revision:
+            return ""
+        name = f"{revision}^{{commit}}"
+        return self.run("rev-parse", "-q", "--verify", "--end-of-options", name, check=False).decode().strip()
+
+    def common_ancestor(self, one: str, other: str) -> str:
+        return self.run("merge-base", one, other, check=False).decode().strip()
+
+    def refs(self, prefix: str) -> dict[str, str]:
+        if not self.exists():
+            return {}
+        lines = self.run("for-each-ref", "--format=%(refname) %(objectname)", prefix).splitlines()
+        return dict(os.fsdecode(line).split(" ") for line in lines)
+
+    def changes(self, commit: str, since: str = "") -> dict[str, Change]:
+        """What `commit` did to plain files, compared with `since` or else with its first parent."""
+        span = (since, commit) if since else ("--root", "--diff-merges=first-parent", commit)
+        fields = self.run("diff-tree", "-r", "-z", "--no-renames", "--no-commit-id", *span).split(b"\0")
+        rows = [
+            (os.fsdecode(p), meta[1:].split()) for meta, p in zip(fields[::2], fields[1::2], strict=False)
+        ]
+        files = self._read([(row[side], row[side + 2]) for _, row in rows for side in (0, 1)])
+        return {path: Change(*files[2 * n : 2 * n + 2]) for n, (path, _) in enumerate(rows)}
+
+    def files(self, commit: str, paths: Iterable[str] | None = None) -> dict[str, File]:
+        """The plain files of a commit: all of them, or those of `paths`."""
+        wanted = None if paths is None else set(paths)
+        rows = [row.partition(b"\t") for row in self.run("ls-tree", "-r", "-z", commit).split(b"\0") if row]
+        found = {os.fsdecode(path): meta.split() for meta, _, path in rows}
+        found = {path: meta for path, meta in found.items() if wanted is None or path in wanted}
+        files = self._read([(meta[0], meta[2]) for meta in found.values()])
+        return {path: file for path, file in zip(found, files, strict=True) if file}
+
+    def write_commit(
+        self, parents: Sequence[str], author: str, message: str, files: Mapping[str, File | None]
+    ) -> str:
+        """Store a commit that changes `files` in the first parent. No branch moves."""
+        who = f"{author} <{author}@nightdesk.invalid> {int(time.time())} {time.strftime('%z')}"
+        stream = [
+            f"commit refs/nightdesk/draft\nmark :1\ncommitter {who}\n".encode(),
+            _data(message.encode()),
+        ]
+        stream += [f"{'merge' if n else 'from'} {parent}\n".encode() for n, parent in enumerate(parents)]
+        for path, file in sorted(files.items(), key=lambda item: item[1] is not None):
+            if file is None:
+                stream.append(b"D %s\n" % os.fsencode(path))
+            else:
+                mode = _EXECUTABLE if file.executable else _FILE
+                stream += [b"M %s inline %s\n" % (mode, os.fsencode(path)), _data(file.data)]
+        stream.append(b"\nget-mark :1\nreset refs/nightdesk/draft\n\ndone\n")
+        return self.run("fast-import", "--quiet", "--done", stdin=b"".join(stream)).decode().strip()
+
+    def receive(self, source: "Repository", commit: str, known: str = "") -> None:
+        """Copy `commit` and its history since `known`. No transport is used, so none can be redirected."""
+        wanted = f"{commit}\n^{known}\n" if known else f"{commit}\n"
+        pack = source.run("pack-objects", "--revs", "--stdout", "-q", stdin=wanted.encode())
+        if int.from_bytes(pack[8:12]) < 100:
+            self.run("unpack-objects", "-q", stdin=pack)
+        else:
+            self.run("index-pack", "--stdin", stdin=pack)
+
+    def pack_now_and_then(self, commit: str) -> None:
+        """Once in 256 commits on average, which needs no counter."""
+        if commit.startswith("00"):
+            self.run("repack", "-d", "-q", "-n", "--no-write-bitmap-index", check=False)
+
+    def clear_stale_locks(self) -> None:
+        """Call with the store's lock held. A live git ends within moments; a killed one leaves its lock."""
+        deadline = time.monotonic() + _STALE_LOCK_SECONDS
+        for lock in (*self.git_dir.glob("*.lock"), *self.git_dir.glob("refs/**/*.lock")):
+            try:
+                while (
+                    time.monotonic() < deadline and time.time() - lock.lstat().st_mtime < _STALE_LOCK_SECONDS
+                ):
+                    time.sleep(0.02)
+                lock.unlink()
+            except FileNotFoundError:
+                continue
+
+    def _read(self, entries: Sequence[tuple[bytes, bytes]]) -> list[File | None]:
+        ids = b"".join(blob + b"\n" for mode, blob in entries if mode in (_FILE, _EXECUTABLE))
+        output, start = self.run("cat-file", "--batch", stdin=ids) if ids else b"", 0
+        files: list[File | None] = []
+        for mode, _ in entries:
+            if mode not in (_FILE, _EXECUTABLE):
+                files.append(None)
+                continue
+            body = output.index(b"\n", start) + 1
+            size = int(output[start:body].split()[2])
+            files.append(File(output[body : body + size], mode == _EXECUTABLE))
+            start = body + size + 1
+        return files
+
+
+def _data(data: bytes) -> bytes:
+    return b"data %d\n%s\n" % (len(data), data)

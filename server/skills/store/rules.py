@@ -1,0 +1,62 @@
+"""What a draft must pass before it becomes a commit."""
+
+import re
+from collections.abc import Mapping
+
+from ...core.errors import NightdeskError
+from ..format import MAX_FILE_BYTES, SKILL_FILE, parse
+from ..layout import ARCHIVE, MEMORY_FILES, SKILLS, marker, markers_in, owner_of
+from ..screening import Screen
+from .draft import Draft
+from .history import names_in
+from .worktree import Worktree
+
+_BACKGROUND = ("review", "curator")
+_AGENT_AUTHOR = re.compile(rb"<(review|agent|curator|evolve)@nightdesk\.invalid>")
+_BLAMED_LINE = re.compile(rb"^author-mail (.*)\n(?:[^\t].*\n)*\t(.*)$", re.M)
+
+
+def check(draft: Draft, screen: Screen, held: Mapping[str, str]) -> None:
+    """`held` gives the files that stay uncommitted, and why: a change would commit them as the agent's."""
+    committed = {change.before.data for change in draft.changes.values() if change.before}
+    for path, (_, after) in draft.changes.items():
+        for other, why in held.items():
+            if path == other or (other.endswith("/") and path.startswith(other)):
+                raise NightdeskError(
+                    f"Nothing was saved, since {other} has an edit that is not committed: {why}"
+                )
+        if not after or (path.startswith(f"{ARCHIVE}/") and after.data in committed):
+            continue
+        if why := screen.objection(path, after.data):
+            raise NightdeskError(f"Nothing was saved: {why}")
+        if path.startswith(f"{SKILLS}/") and path.split("/")[2:] == [SKILL_FILE]:
+            if len(after.data) > MAX_FILE_BYTES:
+                raise NightdeskError(f"{path} would be over 1 MB. Move details to references/.")
+            parse(after.text)
+
+
+def needs_consent(draft: Draft, worktree: Worktree) -> bool:
+    """Whether background work is about to change what a person wrote, pinned or installed."""
+    if draft.provenance.origin not in _BACKGROUND:
+        return False
+    markers = markers_in(worktree.root)
+    for name in set(names_in(draft.changes)) - set(MEMORY_FILES.values()):
+        folder = worktree.root / SKILLS / name
+        if any(folder.rglob(SKILL_FILE)) and (
+            owner_of(name, markers) != "agent" or marker(name, "pinned") in markers
+        ):
+            return True
+    return any(_drops_a_persons_line(draft, worktree, path) for path in draft.changes)
+
+
+def _drops_a_persons_line(draft: Draft, worktree: Worktree, path: str) -> bool:
+    before, after = draft.changes[path]
+    if not before or not (path.startswith(f"{SKILLS}/") or path in MEMORY_FILES.values()):
+        return False
+    kept = {line.strip() for line in after.data.split(b"\n")} if after else set()
+    if not (dropped := {line.strip() for line in before.data.split(b"\n")} - kept - {b""}):
+        return False
+    options = ("--line-porcelain", "--no-textconv", "--ignore-revs-file=")
+    blame = worktree.repository.run("blame", *options, draft.head, "--", path, check=False)
+    by_agent = {line.strip() for mail, line in _BLAMED_LINE.findall(blame) if _AGENT_AUTHOR.fullmatch(mail)}
+    return bool(dropped - by_agent)

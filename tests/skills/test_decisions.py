@@ -1,0 +1,116 @@
+import pytest
+
+from server.core.errors import NightdeskError
+from server.skills import decisions, edits
+from server.skills.library import Library
+from server.skills.store import Provenance
+from tests.support.commands import git
+from tests.support.learning import BODY, authors, create, own_skills, patch, remember, write_skill
+
+
+@pytest.fixture
+def library(places):
+    return Library(places)
+
+
+def revert(library, done):
+    return decisions.revert(library.store, decisions.find_commit(library.store, done.commit))
+
+
+@pytest.mark.parametrize("plain_git", [True, False])
+def test_a_reverted_lesson_is_not_learned_again(library, places, plain_git):
+    done = create(library)
+    git(places.store, "revert", "--no-edit", "HEAD") if plain_git else revert(library, done)
+    assert own_skills(library) == []
+    assert library.reverted() == ["skill(run-tests): how the tests run"]
+    with pytest.raises(NightdeskError, match="reverted"):
+        create(library, "testing", "# Testing\n" + BODY.upper().replace("KEEP", "Always hold"))
+    with pytest.raises(NightdeskError, match="reverted"):
+        remember(library, BODY)
+    assert create(library, body="Run the suite with `tox`, after starting the database.").commit
+
+
+def test_reverting_a_revert_lifts_the_ban(library):
+    revert(library, revert(library, create(library)))
+    assert (own_skills(library), library.reverted()) == (["run-tests"], [])
+
+
+def test_a_reverted_patch_bans_itself_but_not_other_patches_to_its_line(library):
+    create(library)
+    revert(library, patch(library, "pytest -p", "pytest --forked -p"))
+    with pytest.raises(NightdeskError, match="reverted"):
+        patch(library, "with `pytest", "with `pytest --forked")
+    assert patch(library, "pytest -p", "pytest -q -p").commit
+
+
+def test_a_corrected_number_is_a_new_lesson(library):
+    revert(library, remember(library, "The development server of this project listens on port 8080"))
+    assert remember(library, "The development server of this project listens on port 9090").commit
+
+
+def test_reverting_one_memory_entry_keeps_its_neighbours(library, places):
+    first, second, _ = (remember(library, fact) for fact in ("Use tabs", "Ship on Friday", "Ask Sam"))
+    revert(library, second), revert(library, first)
+    assert (places.store / "MEMORY.md").read_text() == "- Ask Sam\n"
+
+
+def test_a_revert_that_would_lose_later_work_is_refused(library):
+    first = create(library)
+    patch(library, "small", "tiny")
+    with pytest.raises(NightdeskError, match="later changes"):
+        revert(library, first)
+    for _ in range(2):
+        decisions.revert(library.store, decisions.latest_change(library.store, "run-tests"))
+    assert own_skills(library) == []
+
+
+@pytest.mark.parametrize("kind", ["written", "pinned", "hub"])
+def test_a_background_change_to_a_persons_skill_is_a_proposal(library, places, kind):
+    if kind == "written":
+        write_skill(places.store / "skills", "run-tests")
+    else:
+        create(library)
+        library.store.change(Provenance("user", kind), lambda d: edits.set_marker(d, "run-tests", kind, True))
+    assert patch(library, "small.", "small.\nName them well.").proposal
+    assert patch(library, "small.", "small.\nName them well.").proposal
+    assert "Name them" not in library.get("run-tests").body
+    assert not patch(library, "Run the suite", "Run all", origin="agent").proposal
+    (proposal,) = decisions.proposals(library.store)
+    decisions.accept(library.store, proposal)
+    assert library.get("run-tests").body == BODY.replace("the suite", "all") + "Name them well."
+    assert decisions.proposals(library.store) == [] and authors(places.store)[-1] == "user"
+
+
+def test_a_rejected_proposal_is_not_made_again(library, places):
+    write_skill(places.store / "skills", "run-tests")
+
+    def archive():
+        return library.store.change(Provenance("curator", "unused"), lambda d: edits.archive(d, "run-tests"))
+
+    assert archive().proposal
+    decisions.reject(library.store, *decisions.proposals(library.store))
+    with pytest.raises(NightdeskError, match="rejected"):
+        archive()
+    assert own_skills(library) == ["run-tests"] and decisions.proposals(library.store) == []
+
+
+def test_lines_written_by_hand_are_a_persons_even_among_the_agents(library, places):
+    remember(library, "Use tabs")
+    with (places.store / "MEMORY.md").open("a") as file:
+        file.write("- Ship on Friday\n")
+    assert remember(library, "Ship on Monday", drop="Friday").proposal
+    assert not remember(library, "Use spaces", drop="tabs").proposal
+    assert (places.store / "MEMORY.md").read_text() == "- Ship on Friday\n- Use spaces\n"
+
+
+def test_archiving_keeps_every_file_and_the_owner(library, places):
+    create(library)
+    script = places.store / "skills/run-tests/run.sh"
+    script.write_text("pytest\n")
+    script.chmod(0o755)
+    library.store.change(Provenance("agent", "unused"), lambda draft: edits.archive(draft, "run-tests"))
+    assert own_skills(library) == [] and not script.parent.exists()
+    with pytest.raises(NightdeskError, match="archived"):
+        create(library)
+    decisions.restore_skill(library.stores(), "run-tests")
+    assert library.get("run-tests").owner == "agent" and script.stat().st_mode & 0o100
