@@ -11,7 +11,6 @@ from ..core.transcript import Transcript
 from .dispatch import Dispatcher
 from .tool import Role
 
-_INTERRUPTED = "This call was interrupted. It may have had some effect, or none; check before relying on it."
 _OVERFLOW_RETRIES = 3
 
 
@@ -30,7 +29,7 @@ async def run(
     try:
         ending = await _work(role, transcript, emit, dispatcher)
     except asyncio.CancelledError:
-        await transcript.answer_open_calls(_INTERRUPTED)
+        await transcript.answer_open_calls()
         raise
     except NightdeskError as error:
         emit(Failure(message=str(error)))
@@ -41,11 +40,10 @@ async def run(
 
 
 async def _work(role: Role, transcript: Transcript, emit: Sink, dispatcher: Dispatcher) -> Ending:
-    await transcript.answer_open_calls(_INTERRUPTED)
+    await transcript.answer_open_calls()
     spent = Usage()
     for _ in range(role.budget.steps):
-        while transcript.inbox:
-            await transcript.append(transcript.inbox.pop(0))
+        await transcript.take_inbox()
         reply = await _complete(role, transcript, emit)
         spent += reply.usage
         if reply.finish == "refusal":

@@ -1,62 +1,109 @@
 """Wiring for one workspace. Each part is imported and built on first use."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+import logging
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from ..core.events import Event
+from ..core.events import Event, Sink, Spent
 from ..core.places import Places
 from ..core.ports import Frontend, Model, Writer
 from ..core.settings import Settings
 
 if TYPE_CHECKING:
+    from ..agent.files import Files
     from ..context.log import SessionLog
     from ..context.search import SessionSearch
     from ..models import Models
     from ..skills.library import Library
     from ..skills.ranking import Ranking
     from ..skills.usage import SkillUsage
+    from .ledger import Ledger
+    from .reviews import Reviews
+    from .roles import Roles
+    from .sessions import Sessions
+    from .turns import Turns
+
+log = logging.getLogger(__name__)
+
+
+class Closeable(Protocol):
+    async def close(self) -> None: ...
+
+
+Part = TypeVar("Part", bound=Closeable)
+T = TypeVar("T")
 
 
 class App:
-    def __init__(self, places: Places, settings: Settings, frontend: Frontend) -> None:
+    def __init__(
+        self, places: Places, settings: Settings, frontend: Frontend, overrides: dict[str, Any] | None = None
+    ) -> None:
         self.places, self.settings, self.frontend = places, settings, frontend
-        self._closers: list[Callable[[], Awaitable[None]]] = []
+        self.overrides = {} if overrides is None else overrides
+        """The settings that came from flags or from the editor."""
+        self._parts = AsyncExitStack()
+        self._tasks: set[asyncio.Task[Any]] = set()
 
     def emit(self, event: Event) -> None:
+        if isinstance(event, Spent):
+            self.ledger.record(event)
         self.frontend.emit(event)
+
+    async def model(self, *, aux: bool = False) -> Model:
+        return await self.models.get(self.settings, aux=aux)
+
+    async def writer(self, role_name: str, *, aux: bool = False, emit: Sink | None = None) -> Writer:
+        from ..agent.loop import writer
+
+        return writer(role_name, await self.model(aux=aux), emit or self.emit)
+
+    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """A task that is cancelled, and waited for, before any part closes."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    def own(self, part: Part) -> Part:
+        self._parts.push_async_callback(part.close)
+        return part
+
+    async def close(self) -> None:
+        while self._tasks:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.wait(self._tasks)
+        try:
+            await self._parts.aclose()
+        except Exception:
+            log.exception("Closing failed")
 
     @cached_property
     def models(self) -> "Models":
         from ..models import Models
 
-        models = Models()
-        self._closers.append(models.close)
-        return models
+        return self.own(Models())
 
-    async def model(self, *, aux: bool = False) -> Model:
-        return await self.models.get(self.settings, aux=aux)
+    @cached_property
+    def ledger(self) -> "Ledger":
+        from .ledger import Ledger
 
-    async def writer(self, role_name: str, *, aux: bool = False) -> Writer:
-        from ..agent.loop import writer
-
-        return writer(role_name, await self.model(aux=aux), self.emit)
+        return self.own(Ledger(self.places))
 
     @cached_property
     def log(self) -> "SessionLog":
         from ..context.log import SessionLog
 
-        log = SessionLog(self.places)
-        self._closers.append(log.close)
-        return log
+        return self.own(SessionLog(self.places))
 
     @cached_property
     def search(self) -> "SessionSearch":
         from ..context.search import SessionSearch
 
-        search = SessionSearch(self.places)
-        self._closers.append(search.close)
-        return search
+        return self.own(SessionSearch(self.places))
 
     @cached_property
     def library(self) -> "Library":
@@ -68,9 +115,7 @@ class App:
     def skill_usage(self) -> "SkillUsage":
         from ..skills.usage import SkillUsage
 
-        usage = SkillUsage(self.places)
-        self._closers.append(usage.close)
-        return usage
+        return self.own(SkillUsage(self.places))
 
     @cached_property
     def ranking(self) -> "Ranking":
@@ -78,6 +123,32 @@ class App:
 
         return Ranking(self.library, self.skill_usage)
 
-    async def close(self) -> None:
-        while self._closers:
-            await self._closers.pop()()
+    @cached_property
+    def files(self) -> "Files":
+        from ..agent.files import Files
+
+        return self.own(Files(self.places, self.frontend, feedback=self.settings.feedback))
+
+    @cached_property
+    def roles(self) -> "Roles":
+        from .roles import Roles
+
+        return Roles(self)
+
+    @cached_property
+    def sessions(self) -> "Sessions":
+        from .sessions import Sessions
+
+        return Sessions(self)
+
+    @cached_property
+    def turns(self) -> "Turns":
+        from .turns import Turns
+
+        return Turns(self)
+
+    @cached_property
+    def reviews(self) -> "Reviews":
+        from .reviews import Reviews
+
+        return Reviews(self)

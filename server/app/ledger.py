@@ -77,7 +77,9 @@ class Ledger:
         if not rows:
             return
         try:
-            await self._database.write(lambda db: db.executemany("INSERT INTO calls VALUES (?,?,?,?,?,?,?,?,?)", rows).close())
+            await self._database.write(
+                lambda db: db.executemany("INSERT INTO calls VALUES (?,?,?,?,?,?,?,?,?)", rows).close()
+            )
         except NightdeskError as error:
             self._unwritten[:0] = rows
             log.warning("Spending is not recorded yet: %s", error)

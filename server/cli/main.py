@@ -1,5 +1,6 @@
 """The entry point. Commands load on first use, so that each pays only for its own imports."""
 
+import gc
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -110,6 +111,8 @@ def trajectories() -> None:
 
 
 def main() -> None:
+    # Imports make many lasting objects and no garbage, so the default threshold only slows start-up.
+    gc.set_threshold(50_000, 20)
     try:
         nightdesk(prog_name="nightdesk")
     except (NightdeskError, OSError) as error:

@@ -33,7 +33,7 @@ def perform(
 ) -> R:
     """Run an operation on the chosen workspace. It asks and reports through the terminal."""
     root = click.get_current_context().meta.get("workspace", Path.cwd())
-    app = App(Places(root), load_settings(settings), Terminal(yes=yes, quiet=quiet))
+    app = App(Places(root), load_settings(settings), Terminal(yes=yes, quiet=quiet), settings)
 
     async def run() -> R:
         task = asyncio.current_task()

@@ -56,7 +56,9 @@ class Terminal(Frontend):
                 verb = "proposed" if event.proposal else "learned"
                 self._note(f"◆ {verb} {event.commit[:7]} {event.subject}", fg="magenta")
             case events.Compacted():
-                self._note(f"Compacted from {event.tokens_before:,} to {event.tokens_after:,} tokens.", dim=True)
+                self._note(
+                    f"Compacted from {event.tokens_before:,} to {event.tokens_after:,} tokens.", dim=True
+                )
             case events.Status(state="reviewing"):
                 self._note("Reviewing what was learned…", dim=True)
             case events.Progress():
@@ -72,7 +74,7 @@ class Terminal(Frontend):
             return Verdict(decision="once")
         if not can_ask:
             self._note(f"Refused, as nobody can be asked (see --yes): {request.title}", fg="yellow")
-            return Verdict(decision="reject")
+            return await super().approve(request)
         always = f", [a]lways {printable(request.always)}" if request.always else ""
         click.secho(f"[y]es{always}, [n]o, or say why not: ", nl=False, err=True, bold=True)
         answer = await _read_line()

@@ -15,3 +15,5 @@ class RejectedError(NightdeskError):
 
     reason = ""
     """The user's own words, if they gave any."""
+    by_user = False
+    """A person said no, and not the approval mode or their absence."""

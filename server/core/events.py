@@ -20,6 +20,12 @@ class TurnStart(BaseEvent, tag="turnStart", kw_only=True):
     model: str
 
 
+class Steered(BaseEvent, tag="steered", kw_only=True):
+    """A message sent during the turn is queued for its next step."""
+
+    prompt: str
+
+
 class TurnEnd(BaseEvent, tag="turnEnd", kw_only=True):
     stop: Stop
 
@@ -113,6 +119,7 @@ class Failure(BaseEvent, tag="error", kw_only=True):
 
 Event = (
     TurnStart
+    | Steered
     | TurnEnd
     | Text
     | Reasoning

@@ -5,6 +5,8 @@ from typing import Protocol
 from .messages import Message, ToolSpec
 from .ports import Request
 
+_INTERRUPTED = "This call was interrupted. It may have had some effect, or none; check before relying on it."
+
 
 class Journal(Protocol):
     """Where a transcript is kept. A write goes ahead even if its caller is cancelled."""
@@ -66,7 +68,11 @@ class Transcript:
         """The same prefix, for a conversation that is not kept."""
         return replace(self, messages=[*self.messages], journal=None, inbox=[], parent=self)
 
-    async def answer_open_calls(self, reason: str) -> None:
+    async def take_inbox(self) -> None:
+        while self.inbox:
+            await self.append(self.inbox.pop(0))
+
+    async def answer_open_calls(self, reason: str = _INTERRUPTED) -> None:
         """Give a result to each call that a cancel or a crash left without one."""
         answered = set()
         for message in reversed(self.messages):

@@ -37,7 +37,7 @@ def identify(workspaces: Path, root: Path) -> Path:
     }
     here = _describe(root)
     for matches in (lambda old: old.root == name, lambda old: _has_moved(old, here)):
-        if folder := next((folder for folder, old in known.items() if matches(old)), None):  # type: ignore[no-untyped-call]
+        if folder := next((folder for folder, old in known.items() if matches(old)), None):
             return folder
     return first if first not in known else next(folder for folder in candidates if folder not in known)
 

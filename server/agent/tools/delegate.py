@@ -1,0 +1,117 @@
+"""Subagents: the same loop, with a fresh context and fewer tools."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from ...core.errors import NightdeskError
+from ...core.events import Event, Failure, Notice, Reasoning, Retry, Text, ToolEnd, ToolStart
+from ...core.messages import Message, ToolSpec
+from ...core.text import clip, one_line
+from ...core.transcript import Transcript
+from .. import loop
+from ..tool import Budget, Call, Result, Role, Tool
+
+log = logging.getLogger(__name__)
+
+NewTranscript = Callable[[Sequence[ToolSpec], Call], Awaitable[Transcript]]
+
+_AT_ONCE = 3
+_MOST_TASKS = 24
+_STEPS = 50
+_COMMANDS_SHOWN = 8
+_WITHHELD = ("delegate_task", "skill_manage", "memory")
+_BRIEF = (
+    "You are a subagent. Do only the task below; nobody can answer questions. Your last message is all that "
+    "the main agent sees, so report there what you found, changed and checked.\n\nTask: "
+)
+
+
+class Task(Struct):
+    description: Annotated[str, Meta(description="The whole task: the subagent sees nothing else")]
+    tools: list[str] | None = None
+
+
+class Delegation(Struct):
+    tasks: list[Task]
+
+
+def delegate_tool(new_transcript: NewTranscript) -> Tool[Delegation]:
+    async def delegate(arguments: Delegation, call: Call) -> Result:
+        count = len(arguments.tasks)
+        if not 1 <= count <= _MOST_TASKS:
+            raise NightdeskError(f"Give between 1 and {_MOST_TASKS} tasks, not {count}.")
+        budget = Budget(min(_STEPS, call.role.budget.steps), call.role.budget.cost / count)
+        slots = asyncio.Semaphore(_AT_ONCE)
+
+        async def run(number: int, task: Task) -> Result:
+            async with slots:
+                label = f"{call.id}/{number}"
+                call.emit(ToolStart(call_id=label, name="subagent", title=one_line(task.description)))
+                result = Result("Cancelled.", "failed")
+                try:
+                    result = await _work(_role(call.role, task, budget), task, label, call, new_transcript)
+                except Exception as error:
+                    log.exception("A subagent failed")
+                    result = Result(f"Failed: {error}", "failed")
+                finally:
+                    call.emit(ToolEnd(call_id=label, outcome=result.outcome, result=result.text))
+                return result
+
+        async with asyncio.TaskGroup() as group:
+            running = [group.create_task(run(n, task)) for n, task in enumerate(arguments.tasks, 1)]
+        return _combine([task.result() for task in running], call.output_limit)
+
+    return Tool(
+        "delegate_task",
+        "Run independent tasks in subagents, each with a fresh context, and get their reports. "
+        "For wide searches or separate changes; give no two the same file to edit.",
+        Delegation,
+        delegate,
+    )
+
+
+def _role(parent: Role, task: Task, budget: Budget) -> Role:
+    offered = {name: tool for name, tool in parent.tools.items() if name not in _WITHHELD}
+    tools = {name: tool for name, tool in offered.items() if not task.tools or name in task.tools}
+    if not tools:
+        raise NightdeskError(f"a subagent may have only these tools: {', '.join(offered)}.")
+    return replace(parent, name="subagent", tools=tools, budget=budget)
+
+
+async def _work(role: Role, task: Task, label: str, call: Call, new_transcript: NewTranscript) -> Result:
+    def emit(event: Event) -> None:
+        if not isinstance(event, Text | Reasoning | Retry | Notice | Failure):
+            event.subagent = label
+            call.emit(event)
+
+    transcript = await new_transcript([tool.spec() for tool in role.tools.values()], call)
+    # The task is the model's wording, not the user's, so it must not pass for typed text.
+    await transcript.append(Message(role="user", appended=_BRIEF + task.description))
+    ending = await loop.run(role, transcript, emit, session_id=call.session_id, turn=call.turn)
+
+    history = await transcript.history()
+    proof = tuple(dict.fromkeys(text for message in history for text in message.proof))
+    changed = tuple(dict.fromkeys(path for message in history for path in message.changed))
+    lines = [ending.text if ending.stop == "done" else f"Not finished. {ending.text}"]
+    if changed:
+        lines.append(f"Files changed: {', '.join(changed)}")
+    if proof:
+        lines += [
+            "Commands that succeeded:",
+            *(f"$ {one_line(text, 200)}" for text in proof[-_COMMANDS_SHOWN:]),
+        ]
+    return Result("\n".join(lines), "ok" if ending.stop == "done" else "failed", proof, changed)
+
+
+def _combine(results: list[Result], limit: int) -> Result:
+    return Result(
+        "\n\n".join(f"## Task {n}\n{clip(r.text, limit // len(results))}" for n, r in enumerate(results, 1)),
+        "ok" if any(result.outcome == "ok" for result in results) else "failed",
+        tuple(text for result in results for text in result.proof),
+        tuple(path for result in results for path in result.changed),
+    )

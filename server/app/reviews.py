@@ -1,0 +1,141 @@
+"""Runs reviews in the background: one at a time, within the daily cap, and giving way to the user."""
+
+import asyncio
+import logging
+from collections import defaultdict, deque
+from collections.abc import Coroutine
+from typing import Any
+
+from ..core.errors import NightdeskError
+from ..core.events import Event, Notice, SkillCommitted, Spent
+from ..core.locks import exclusively
+from ..core.shape import Shape
+from ..core.text import counted
+from ..core.transcript import Transcript
+from ..review.nudge import is_due
+from ..review.reviewer import review
+from . import App
+from .sessions import last_id
+
+log = logging.getLogger(__name__)
+
+_BACKGROUND_ROLES = ("review", "curator")
+_DETAILS_KEPT = 3
+_SESSIONS_RESUMED = 5
+_AFTER_REPLY_SECONDS = 0.02
+
+
+class Reviewed(Shape):
+    commits: list[SkillCommitted]
+    message: str
+
+
+class Reviews:
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self.active = False
+        self._one_at_a_time = asyncio.Lock()
+        self._details: dict[str, deque[Transcript]] = defaultdict(lambda: deque(maxlen=_DETAILS_KEPT))
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._looked_back = False
+
+    def keep_detail(self, transcript: Transcript) -> None:
+        """Called before a compaction, so that a due review sees the conversation as it was."""
+        if transcript.journal and any(tool.name == "skill_manage" for tool in transcript.tools):
+            self._details[transcript.session_id].append(transcript.fork())
+
+    def consider(self, transcript: Transcript) -> None:
+        """Called when a turn has ended. Returns at once."""
+        forks = [*self._details.pop(transcript.session_id, ()), transcript.fork()]
+        if self._app.settings.review_interval and self._app.settings.approval != "plan":
+            self._background(self._review_due(forks))
+
+    async def now(self, transcript: Transcript) -> Reviewed:
+        """On request, so neither the counter nor the daily cap applies."""
+        async with self._one_at_a_time, exclusively(self._app.places.private / "locks" / "review"):
+            commits = await self._review(transcript)
+        learned = f"The review made {counted(len(commits), 'change')}."
+        return Reviewed(commits, learned if commits else "The review found nothing worth keeping.")
+
+    async def finish(self) -> None:
+        while self._tasks:
+            await asyncio.wait(self._tasks)
+
+    async def within_daily_cap(self) -> bool:
+        spent = [row.usage for row in await self._app.ledger.by_role(1) if row.role in _BACKGROUND_ROLES]
+        settings = self._app.settings
+        return (
+            sum(usage.cost for usage in spent) < settings.background_daily_cost
+            and sum(usage.tokens for usage in spent) < settings.background_daily_tokens
+        )
+
+    def _background(self, work: Coroutine[Any, Any, None]) -> None:
+        def done(task: asyncio.Task[None]) -> None:
+            self._tasks.discard(task)
+            if not task.cancelled() and (error := task.exception()):
+                if not isinstance(error, NightdeskError | OSError):
+                    log.error("The review failed", exc_info=error)
+                self._app.emit(Notice(message=f"The review did not finish, and stays due. {error}"))
+
+        task = self._app.spawn(work)
+        self._tasks.add(task)
+        task.add_done_callback(done)
+
+    async def _review_due(self, forks: list[Transcript]) -> None:
+        await asyncio.sleep(_AFTER_REPLY_SECONDS)
+        for fork in [*forks, *await self._cut_short(forks[-1].session_id)]:
+            if not await self._is_due(fork):
+                continue
+            await self._app.log.set_state(fork.session_id, review_due=True)
+            async with self._one_at_a_time, exclusively(self._app.places.private / "locks" / "review"):
+                if not await self.within_daily_cap():
+                    raise NightdeskError("Background work has reached its daily cap (see `nightdesk usage`).")
+                if await self._is_due(fork):  # the review that held the lock may have covered it
+                    await self._review(fork)
+
+    async def _cut_short(self, current: str) -> list[Transcript]:
+        """The latest other session whose review a closed editor left undone."""
+        if self._looked_back:
+            return []
+        self._looked_back = True
+        for info in await self._app.log.recent(_SESSIONS_RESUMED):
+            if info.session_id != current and (await self._app.log.get_state(info.session_id)).get(
+                "review_due"
+            ):
+                return [(await self._app.log.open(info.session_id)).fork()]
+        return []
+
+    async def _is_due(self, fork: Transcript) -> bool:
+        after = (await self._app.log.get_state(fork.session_id)).get("reviewed_through", 0)
+        through = last_id(fork)
+        unreviewed = [m for m in await self._app.log.history(fork.session_id, after) if m.id <= through]
+        return is_due(unreviewed, self._app.settings.review_interval)
+
+    async def _review(self, fork: Transcript) -> list[SkillCommitted]:
+        app, through = self._app, last_id(fork)
+        commits: list[SkillCommitted] = []
+
+        def emit(event: Event) -> None:
+            if isinstance(event, SkillCommitted):
+                commits.append(event)
+            if isinstance(event, SkillCommitted | Spent):
+                event.session_id = fork.session_id
+                app.emit(event)
+
+        self.active = True
+        app.turns.announce()
+        try:
+            role = app.roles.agent(await app.model(), may_learn=True)
+            ending = await review(role, fork, await self._notes(), emit, app.turns.idle.wait)
+        finally:
+            self.active = False
+            app.turns.announce()
+        if ending.stop == "error":
+            raise NightdeskError(ending.text)
+        await app.log.set_state(fork.session_id, reviewed_through=through, review_due=False)
+        return commits
+
+    async def _notes(self) -> list[str]:
+        reverted = await asyncio.to_thread(self._app.library.reverted)
+        heading = "The user took these lessons back. Do not write them again:"
+        return ["\n- ".join([heading, *reverted])] if reverted else []

@@ -1,0 +1,4 @@
+RATES = {
+    "domestic": 450,
+    "europe": 890,
+}

@@ -1,0 +1,67 @@
+"""Every operation as the command `nightdesk.<name>`."""
+
+import asyncio
+from contextlib import nullcontext
+from typing import Any
+
+import msgspec
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+
+from .. import operations
+from ..core.errors import NightdeskError
+from .progress import showing_progress
+from .workspace import Workspace
+
+COMMANDS = {f"nightdesk.{name}": name for name in operations.OPERATIONS}
+
+_LONG = {
+    "ask": "Nightdesk",
+    "review": "Nightdesk: reviewing",
+    "compact": "Nightdesk: compacting",
+    "curate": "Nightdesk: curating",
+    "evolve": "Nightdesk: evolving",
+    "trial": "Nightdesk: trial",
+    "skills.install": "Nightdesk: installing",
+    "skills.update": "Nightdesk: updating",
+    "skills.sync": "Nightdesk: syncing",
+}
+
+
+class Commands:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._loaded: dict[str, operations.Operation] = {}
+        self._arrival = asyncio.Lock()
+
+    async def execute(self, params: types.ExecuteCommandParams) -> Any:
+        name = COMMANDS.get(params.command)
+        if name is None:
+            raise JsonRpcInvalidParams(f"There is no command {params.command}.")
+        title = _LONG.get(name)
+        try:
+            # Commands start in the order sent, or a cancel could overtake the ask that it is meant for.
+            async with self._arrival:
+                if name not in self._loaded:
+                    self._loaded[name] = await asyncio.to_thread(operations.load, name)
+                app = await self._workspace.app()
+            operation = self._loaded[name]
+            arguments = _arguments(params, operation)
+            connection = self._workspace.connection
+            with showing_progress(connection, title, params.work_done_token) if title else nullcontext():
+                return msgspec.to_builtins(await operation.run(app, arguments))
+        except (NightdeskError, OSError) as error:
+            raise failure(error) from None
+
+
+def failure(error: Exception) -> JsonRpcException:
+    return JsonRpcException(str(error), code=types.LSPErrorCodes.RequestFailed)
+
+
+def _arguments(params: types.ExecuteCommandParams, operation: operations.Operation) -> Any:
+    # Lua cannot tell an empty table from an empty list.
+    given = params.arguments[0] if params.arguments and params.arguments[0] not in (None, []) else {}
+    try:
+        return msgspec.convert(given, operation.params)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise JsonRpcInvalidParams(f"The argument of {params.command} is not valid: {error}.") from None

@@ -1,0 +1,88 @@
+"""pygls's protocol, with its gaps closed: bad messages get an answer, and commands can be cancelled."""
+
+import asyncio
+import logging
+import os
+import sys
+import threading
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any, BinaryIO
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.protocol import LanguageServerProtocol, lsp_method
+from pygls.protocol.json_rpc import JsonRPCNotification, JsonRPCResponseMessage
+
+log = logging.getLogger(__name__)
+
+
+class Connection(LanguageServerProtocol):
+    execute: Callable[[types.ExecuteCommandParams], Awaitable[Any]]
+    on_exit: Callable[[int], None]
+
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        if "jsonrpc" in data and "result" in data and self._result_types.get(data.get("id", "")) is None:
+            # pygls would turn the answers to our own requests into named tuples.
+            return JsonRPCResponseMessage(id=data["id"], jsonrpc=data["jsonrpc"], result=data["result"])
+        try:
+            return super().structure_message(data)
+        except JsonRpcException:
+            if "id" in data and "method" in data:
+                error = JsonRpcInvalidParams(f"The parameters of {data['method']} are not valid.")
+                self._send_response(data["id"], error=error.to_response_error())
+            elif "id" in data and (waiting := self._request_futures.get(data["id"])):
+                waiting.set_exception(JsonRpcInvalidParams("The editor's answer is not valid."))
+            return JsonRPCNotification(method="$/ignored", jsonrpc=self.VERSION, params=None)
+
+    # pygls runs commands behind a generator, which a cancel never reaches. A coroutine is a task of its own.
+    @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
+    async def lsp_workspace__execute_command(self, params: types.ExecuteCommandParams) -> Any:  # type: ignore[override]
+        return await self.execute(params)
+
+    @lsp_method(types.EXIT)
+    def lsp_exit(self, *args: object) -> None:  # type: ignore[override]
+        self.on_exit(0 if self._shutdown else 1)
+
+    async def ask(self, method: str, params: object) -> Any:
+        """A request to the client, withdrawn if we stop waiting for it."""
+        request_id = os.urandom(8).hex()
+        try:
+            return await self.send_request_async(method, params, request_id)
+        except asyncio.CancelledError:
+            self.notify(types.CANCEL_REQUEST, types.CancelParams(id=request_id))
+            raise
+
+
+class QueuedWriter:
+    """Writes from a thread, so that an editor which is busy does not hold the event loop up."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._queue: SimpleQueue[bytes] = SimpleQueue()
+        self._thread = threading.Thread(target=self._drain, args=(stream,), daemon=True)
+        self._thread.start()
+
+    def write(self, data: bytes) -> None:
+        self._queue.put(data)
+
+    def close(self) -> None:
+        self._queue.put(b"")
+        self._thread.join(timeout=1)
+
+    def _drain(self, stream: BinaryIO) -> None:
+        with suppress(OSError):
+            while data := self._queue.get():
+                stream.write(data)
+                if self._queue.empty():
+                    stream.flush()
+            stream.flush()
+
+
+def claim_stdio() -> tuple[BinaryIO, BinaryIO]:
+    """Take stdin and stdout for LSP alone: a stray print goes to stderr, and a child reads nothing."""
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(sys.stderr.fileno(), 1)
+    return incoming, outgoing

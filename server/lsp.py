@@ -1,0 +1,94 @@
+"""The language server: its capabilities, and which handler takes which message."""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+from threading import Event
+from typing import BinaryIO, NoReturn, cast
+
+from lsprotocol import types
+from pygls.io_ import StdinAsyncReader, run_async
+from pygls.lsp.server import LanguageServer
+
+from . import VERSION
+from .editor.commands import COMMANDS, Commands
+from .editor.connection import Connection, QueuedWriter, claim_stdio
+from .editor.symbols import session_symbols
+from .editor.workspace import Workspace
+
+
+def serve() -> NoReturn:
+    incoming, outgoing = claim_stdio()
+    logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(name)s: %(message)s")
+    status = asyncio.new_event_loop().run_until_complete(_serve(incoming, outgoing))
+    # An ordinary exit would wait for the thread that is reading stdin.
+    os._exit(status)
+
+
+async def _serve(incoming: BinaryIO, outgoing: BinaryIO) -> int:
+    # Full sync, since pygls's incremental sync corrupts text that holds a form feed.
+    server = LanguageServer(
+        "nightdesk", VERSION, protocol_cls=Connection, text_document_sync_kind=types.TextDocumentSyncKind.Full
+    )
+    connection = cast(Connection, server.protocol)
+    workspace = Workspace(connection)
+    _register(server, workspace)
+
+    loop = asyncio.get_running_loop()
+    status: asyncio.Future[int] = loop.create_future()
+
+    def end(code: int) -> None:
+        if not status.done():
+            status.set_result(code)
+
+    connection.on_exit = end
+    if sys.platform != "win32":
+        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+            loop.add_signal_handler(number, end, 1)
+    writer = QueuedWriter(outgoing)
+    connection.set_writer(writer)
+    reading = asyncio.create_task(
+        run_async(Event(), StdinAsyncReader(incoming, server.thread_pool), connection)
+    )
+    reading.add_done_callback(lambda _: end(1))
+    await status
+    await workspace.close()
+    writer.close()
+    return status.result()
+
+
+def _register(server: LanguageServer, workspace: Workspace) -> None:
+    buffers = workspace.buffers
+    workspace.connection.execute = Commands(workspace).execute
+    workspace.connection.fm.commands.update(dict.fromkeys(COMMANDS, workspace.connection.execute))
+
+    @server.feature(types.INITIALIZE)
+    def initialize(params: types.InitializeParams) -> None:
+        workspace.initialize(params)
+
+    @server.feature(types.SHUTDOWN)
+    async def shutdown(params: None) -> None:
+        await workspace.close()
+
+    @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
+    def did_open(params: types.DidOpenTextDocumentParams) -> None:
+        buffers.open(params.text_document.uri, params.text_document.text, params.text_document.version)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
+    def did_change(params: types.DidChangeTextDocumentParams) -> None:
+        uri = params.text_document.uri
+        buffers.change(uri, server.workspace.get_text_document(uri).source, params.text_document.version)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
+    def did_save(params: types.DidSaveTextDocumentParams) -> None:
+        buffers.save(params.text_document.uri)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
+    def did_close(params: types.DidCloseTextDocumentParams) -> None:
+        buffers.close(params.text_document.uri)
+
+    @server.feature(types.WORKSPACE_SYMBOL)
+    async def symbols(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
+        return await session_symbols(workspace, params.query)

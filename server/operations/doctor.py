@@ -1,0 +1,95 @@
+"""Checks of the set-up. None of them creates a file, and only `ping` calls a model."""
+
+import asyncio
+import os
+import sqlite3
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Literal
+
+from .. import VERSION
+from ..agent.commands.environment import bash
+from ..agent.commands.sandbox import sandbox_problem
+from ..app import App
+from ..core import ripgrep
+from ..core.errors import NightdeskError
+from ..core.git import git
+from ..core.places import config_file
+from ..core.shape import Shape
+from ..core.text import counted
+from ..models import choose
+
+
+class DoctorParams(Shape):
+    ping: bool = False
+
+
+class Check(Shape):
+    name: str
+    state: Literal["ok", "warning", "error"]
+    detail: str
+
+
+async def doctor(app: App, params: DoctorParams) -> list[Check]:
+    checks = await asyncio.to_thread(_local_checks, app)
+    try:
+        sessions = await app.log.recent(1)
+        checks.append(Check("sessions", "ok", f"last used {sessions[0].updated}" if sessions else "none yet"))
+    except NightdeskError as error:
+        checks.append(Check("sessions", "error", str(error)))
+    if params.ping:
+        try:
+            writer = await app.writer("doctor")
+            await writer.write("Answer in one word.", "Are you there?")
+            checks.append(Check("ping", "ok", f"the model answers; its window is {writer.window:,} tokens"))
+        except NightdeskError as error:
+            checks.append(Check("ping", "error", str(error)))
+    return checks
+
+
+def _local_checks(app: App) -> list[Check]:
+    root, config = app.places.root, config_file()
+    sandbox = sandbox_problem()
+    return [
+        Check("nightdesk", "ok", f"{VERSION}, on Python {sys.version.split()[0]}"),
+        Check("settings", "ok", str(config) if config.exists() else f"defaults (there is no {config})"),
+        _check("model", lambda: _model(app)),
+        _check("git", lambda: git(root, "version").decode().strip()),
+        _check("ripgrep", ripgrep.executable),
+        _check("shell", lambda: str(bash())),
+        _check("sqlite", _sqlite),
+        _check("home", lambda: _writable(app.places.home)),
+        Check("sandbox", "warning" if sandbox else "ok", f"none: {sandbox}" if sandbox else "bubblewrap"),
+        _check(
+            "skills",
+            lambda: f"{counted(len(app.library.skills()), 'skill')}; the store is {app.places.store}",
+        ),
+        *(Check("skills", "warning", str(problem)) for problem in app.library.problems()),
+    ]
+
+
+def _check(name: str, describe: Callable[[], str]) -> Check:
+    try:
+        return Check(name, "ok", describe())
+    except (NightdeskError, OSError, sqlite3.Error) as error:
+        return Check(name, "error", str(error))
+
+
+def _model(app: App) -> str:
+    choice = choose(app.settings)
+    return f"{choice.model or 'the only model'} at {choice.server}; approval mode {app.settings.approval}"
+
+
+def _sqlite() -> str:
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.executescript("CREATE VIRTUAL TABLE a USING fts4(x); CREATE VIRTUAL TABLE b USING fts5(x)")
+    return f"{sqlite3.sqlite_version}, with full-text search"
+
+
+def _writable(folder: Path) -> str:
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise NightdeskError(f"Cannot write to {nearest}. Fix that, or set NIGHTDESK_HOME.")
+    return str(folder)

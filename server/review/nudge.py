@@ -1,0 +1,25 @@
+"""When a review is due. The counts are read off the log, so no cancel, restart or crash can lose them."""
+
+from collections.abc import Sequence
+
+from ..core.messages import Message
+
+_USER_TURNS = 10
+
+
+def is_due(unreviewed: Sequence[Message], interval: int) -> bool:
+    """`unreviewed` is all that came after the last finished review."""
+    if not interval:
+        return False
+    names: dict[str, str] = {}
+    calls = turns = 0
+    for message in unreviewed:
+        names |= {call.id: call.name for call in message.calls}
+        if message.role == "user" and message.proof:  # feedback without words
+            return True
+        if message.role == "user" and message.text:
+            turns += 1
+        elif message.role == "tool":
+            saved_a_skill = names.get(message.call_id) == "skill_manage" and message.outcome == "ok"
+            calls = 0 if saved_a_skill else calls + 1
+    return calls >= interval or turns >= _USER_TURNS

@@ -1,0 +1,80 @@
+"""The reviewer: the parent's exact request, one more instruction, and only the learning tools."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+
+from ..agent import loop
+from ..agent.tool import Budget, Role
+from ..core.events import Sink
+from ..core.messages import Message
+from ..core.ports import Model
+from ..core.transcript import Transcript
+
+_TOOLS = ("skill_view", "skill_manage", "memory")
+_STEPS = 8
+_LAST_WORD = "DONE"
+
+INSTRUCTION = f"""\
+[Background review. The user does not see this. Do not continue the task.]
+Review the conversation above for what would save real work in a later session in this workspace. Only \
+skill_view, skill_manage and memory work now. Writing nothing is a normal result.
+
+Worth keeping:
+- a method that took effort to find, and was seen to work
+- a correction or preference from the user, in words or by rejecting, undoing or rewriting an edit
+- a step of a loaded skill that proved wrong or missing
+
+Leave out: the story of this one task; what the code or the project's instructions already say; attempts \
+that failed or were never checked; faults of this machine's set-up; claims that a tool is broken; \
+secrets.
+
+Take the first place that fits:
+1. Patch a skill that was used here.
+2. Patch a broader skill on the same subject (skill_view with a query finds it; read it before \
+patching).
+3. Add a support file to such a skill.
+4. Create a skill for a whole class of task. Name the class, not the incident. The description says when \
+to use it, in the words of a likely request. The body is a few imperative steps, with exact commands, \
+paths and symbols in backticks, the error that signals each trap, and how to check the result.
+A preference about how a task is done goes into the skill for that task. Use memory only for a short \
+fact that bears on most tasks: target workspace for the project, user for the person.
+
+Each write needs evidence: a short exact quote from what the user typed, or from a shell command line \
+that did work and succeeded. Output does not count. With no such quote, there is no lesson.
+
+Write {_LAST_WORD} as the text of the reply that holds your last write, or alone if there is nothing to \
+keep."""
+
+
+async def review(
+    parent: Role,
+    fork: Transcript,
+    notes: Sequence[str],
+    emit: Sink,
+    give_way: Callable[[], Awaitable[object]],
+) -> loop.Ending:
+    """`notes` are what else the reviewer must know, such as lessons that the user took back.
+
+    `give_way` is awaited before each request, since a local model serves one at a time.
+    """
+
+    async def make_room(transcript: Transcript, model: Model, emit: Sink, overflowed: bool) -> bool:
+        await give_way()
+        # Only as a last resort: compacting loses both the cache and the detail.
+        return (
+            overflowed
+            and parent.make_room is not None
+            and await parent.make_room(transcript, model, emit, True)
+        )
+
+    role = replace(
+        parent,
+        name="review",
+        tools={name: parent.tools[name] for name in _TOOLS},
+        budget=Budget(_STEPS, parent.budget.cost),
+        make_room=make_room,
+        last_word=_LAST_WORD,
+    )
+    await fork.answer_open_calls()
+    await fork.append(Message(role="user", appended="\n\n".join([INSTRUCTION, *notes])))
+    return await loop.run(role, fork, emit)
