@@ -54,7 +54,8 @@ class Approvals:
             question = msgspec.structs.replace(request, always=rule)
             verdict = await self._frontend.approve(question)
             if verdict.decision == "reject":
-                raise _rejection(request, verdict.reason)
+                nobody_there = verdict == await Frontend().approve(question)
+                raise _rejection(request, verdict.reason, by_user=not nobody_there)
             always = verdict.decision == "always" and bool(rule)
             if request.kind == "fetch" or (always and request.kind == "edit"):
                 self._for_session.add((request.session_id, request.kind, rule))
@@ -75,7 +76,7 @@ class Approvals:
     def _is_settled(self, request: Approval, rule: str) -> bool:
         """Whether an earlier answer allows it. No answer outranks plan mode."""
         if self._mode() == "plan" and request.kind in ("edit", "command", "tool"):
-            raise _rejection(request, _PLAN_MODE)
+            raise _rejection(request, _PLAN_MODE, by_user=False)
         remembered = (request.session_id, request.kind, rule) in self._for_session
         return bool(rule) and (remembered or self._rules.allows(request.kind, rule))
 
@@ -108,8 +109,8 @@ async def only_reads(command: str, places: Places) -> bool:
     )
 
 
-def _rejection(request: Approval, reason: str) -> RejectedError:
+def _rejection(request: Approval, reason: str, *, by_user: bool) -> RejectedError:
     advice = f"Reason: {reason}" if reason else "Do not try it another way; ask the user what they want."
     error = RejectedError(f"{_NOT_DONE[request.kind]} {advice}")
-    error.reason = "" if reason == _PLAN_MODE else reason
+    error.by_user, error.reason = by_user, reason if by_user else ""
     return error

@@ -229,14 +229,15 @@ async def test_a_rejection_tells_the_model_the_truth_and_the_reason(places):
     gate = Approvals(places, User("reject", "Use tabs."), lambda: "ask")
     with pytest.raises(RejectedError, match=r"file is unchanged.*Use tabs") as caught:
         await gate.check(Approval(kind="edit", title="?"))
-    assert caught.value.reason == "Use tabs."
+    assert (caught.value.by_user, caught.value.reason) == (True, "Use tabs.")
 
 
 async def test_with_nobody_to_ask_the_answer_is_no(places):
-    with pytest.raises(RejectedError, match="Nobody"):
+    with pytest.raises(RejectedError, match="Nobody") as caught:
         await Approvals(places, Frontend(), lambda: "ask").check(
             Approval(kind="command", title="", subject="a")
         )
+    assert (caught.value.by_user, caught.value.reason) == (False, "")
 
 
 async def test_a_yes_to_a_host_lasts_for_that_host_and_session(places):

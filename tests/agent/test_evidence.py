@@ -91,6 +91,24 @@ async def test_tracing_does_not_change_what_a_line_does(places, workspace, progr
     assert result.text == (plain.stdout.rstrip() or "(no output)") + ending
 
 
+def _combine(inner):
+    shapes = ["{} && {}", "{} || {}", "{}; {}", "{}\n{}", "{} | {}", "( {} ); {}", "{{ {}; }} && {}"]
+    shapes += ["if {}; then {}; fi", "set -e; {}; {}", "set -o pipefail; {} | {}"]
+    return st.builds(str.format, st.sampled_from(shapes), inner, inner)
+
+
+@given(st.recursive(st.sampled_from(["mkdir -p x", "rmdir absent", "true", "false"]), _combine, max_leaves=6))
+def test_any_line_keeps_its_status_and_no_failure_is_proof(tmp_path_factory, line):
+    folder, tracer = tmp_path_factory.mktemp("line"), Tracer(line)
+    traced = subprocess.run(["bash", "-c", tracer.script()], cwd=folder, capture_output=True)
+    assert tracer.take_marks(traced.stdout) == b""
+    proof = "".join(tracer.proof(traced.returncode))
+    assert "rmdir" not in proof and ("mkdir" in proof) == (folder / "x").exists()
+    assert (
+        traced.returncode == subprocess.run(["bash", "-c", line], cwd=folder, capture_output=True).returncode
+    )
+
+
 @given(st.integers(1, 20))
 def test_reports_are_found_however_the_output_is_cut(size):
     tracer = Tracer("seq 2; touch /dev/null/x 2>&-; cp /dev/null /dev/stdout")

@@ -73,8 +73,13 @@ def mounts(sandbox: Sandbox, scratch: str, readable: list[Path]) -> list[str]:
 
 
 def _secrets(user: str) -> Iterator[str | Path]:
+    import pwd
+
     yield from (home(), config_file(), *_SYSTEM_SECRETS)
-    yield from (join(user, name) for name in _CREDENTIALS.split())
+    homes = {user}
+    with suppress(KeyError):  # HOME may point elsewhere, and ssh goes by the account.
+        homes.add(pwd.getpwuid(os.getuid()).pw_dir)
+    yield from (join(folder, name) for folder in homes for name in _CREDENTIALS.split())
     yield from filter(None, map(os.environ.get, _VARIABLES_NAMING_SECRETS.split()))
 
 
