@@ -1,0 +1,71 @@
+"""A session as one line of training data: all its original messages, with secrets masked."""
+
+import asyncio
+import json
+from dataclasses import replace as copy
+from typing import Any
+
+from msgspec.structs import replace
+
+from ...core.messages import Message, ToolCall
+from ...core.secrets import mask
+from ...core.transcript import Transcript
+from ..chat_form import to_chat
+from .runs import dumps, encode
+from .sharegpt import to_sharegpt
+
+
+async def export_line(session: Transcript, outcome: str | None, form: str) -> bytes:
+    """Empty for a session with no messages."""
+    originals = [message for message in await session.history() if message.id]
+    whole = copy(session, messages=originals, journal=None)
+    await whole.answer_open_calls("No result was recorded for this call.")
+    return await asyncio.to_thread(_line, whole, outcome, form) if originals else b""
+
+
+def _line(session: Transcript, outcome: str | None, form: str) -> bytes:
+    system, messages = mask(session.system), list(map(_masked, session.messages))
+    record: dict[str, Any] = {
+        "id": session.session_id,
+        "outcome": outcome,
+        "skills": list({name: None for message in messages for name in message.skills}),
+    }
+    if form == "sharegpt":
+        record["conversations"] = to_sharegpt(system, messages)
+    else:
+        record["messages"] = to_chat(system, messages)
+    if session.tools:
+        functions = [
+            {"name": tool.name, "description": mask(tool.description), "parameters": tool.parameters}
+            for tool in session.tools
+        ]
+        record["tools"] = [{"type": "function", "function": function} for function in functions]
+    return encode(record)
+
+
+def _masked(message: Message) -> Message:
+    calls = tuple(map(_masked_call, message.calls))
+    return replace(message, text=mask(message.text), appended=mask(message.appended), calls=calls)
+
+
+def _masked_call(call: ToolCall) -> ToolCall:
+    """Masking serialised JSON would miss what is escaped, and could break the quoting."""
+    try:
+        arguments = json.loads(call.arguments)
+        masked = _masked_value(arguments)
+    except (ValueError, RecursionError):
+        return replace(call, arguments=mask(call.arguments))
+    return call if masked == arguments else replace(call, arguments=dumps(masked))
+
+
+def _masked_value(value: Any, key: str = "") -> Any:
+    if isinstance(value, dict):
+        return {mask(name): _masked_value(each, name) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_masked_value(each, key) for each in value]
+    if not isinstance(value, str):
+        return value
+    if (masked := mask(value)) != value:
+        return masked
+    # Some values are known for secrets only by their name.
+    return mask(f'"{key}": "{value}"').removeprefix(f'"{key}": "').removesuffix('"')

@@ -1,0 +1,33 @@
+import math
+from pathlib import Path
+
+from ...core.errors import NightdeskError
+from ...core.text import encodable, one_line
+from ...core.tokens import Count, estimate
+
+# No provider's count corrects the estimate here, and a trainer cuts off what does not fit.
+_MARGIN = 1.05
+
+
+def load_tokenizer(name: str, root: Path) -> Count:
+    """`estimate`, a tokenizer.json or its folder, or a name on the Hugging Face Hub. Runs no remote code."""
+    if name == "estimate":
+        return lambda text: math.ceil(estimate(text) * _MARGIN)
+    try:
+        from tokenizers import Tokenizer
+    except ImportError as error:
+        raise NightdeskError(
+            "Choosing a tokenizer needs an extra: pip install 'nightdesk[tokenizers]'."
+        ) from error
+    path = root / Path(name).expanduser()
+    try:
+        if path.exists() or path.suffix == ".json":
+            described = Tokenizer.from_file(str(path / "tokenizer.json" if path.is_dir() else path))
+        else:
+            described = Tokenizer.from_pretrained(name)
+        tokenizer = described.compile()
+    except Exception as error:
+        raise NightdeskError(f"The tokenizer {name} cannot be loaded: {one_line(str(error), 300)}") from error
+    return lambda text: len(
+        tokenizer.encode(encodable(text), add_special_tokens=False, padding=None, truncation=None).ids
+    )
