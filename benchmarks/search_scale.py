@@ -11,6 +11,7 @@ import json
 import os
 import random
 import re
+import shutil
 import tempfile
 import time
 from collections.abc import Iterator
@@ -117,9 +118,10 @@ async def _search(places: Places) -> dict:
             await log.locate(hit.session_id, hit.message_id, query)
 
     result: dict = {"search": {name: await _time(find, queries) for name, queries in QUERIES.items()}}
-    result["search_and_locate"] = await _time(
-        find_and_locate, [q for group in QUERIES.values() for q in group]
-    )
+    every = [query for queries in QUERIES.values() for query in queries]
+    shutil.rmtree(places.private / "transcripts", ignore_errors=True)
+    result["search_and_first_locate"] = await _time(find_and_locate, every, rounds=1)
+    result["search_and_locate"] = await _time(find_and_locate, every)
     result["planted_not_first"] = [
         query
         for number, queries in enumerate(PLANTED.values())
@@ -131,9 +133,9 @@ async def _search(places: Places) -> dict:
     return result
 
 
-async def _time(run, queries: list[str]) -> dict:
+async def _time(run, queries: list[str], rounds: int = ROUNDS) -> dict:
     times, cpu = [], time.process_time()
-    for query in queries * ROUNDS:
+    for query in queries * rounds:
         start = time.perf_counter()
         await run(query)
         times.append(1000 * (time.perf_counter() - start))

@@ -14,14 +14,14 @@ from ..core.files import write_atomically
 from ..core.shape import Shape
 from ..core.text import one_line, printable
 from ..core.words import query_terms
-from .reading import Entry, describe, entries, local_time, timestamp
+from .reading import Entry, SessionInfo, describe, entries, local_time, timestamp
 from .search.snippet import best_spans
 
-_PART_BYTES = 250_000
+_PART_BYTES = 150_000
 _OVERHEAD_BYTES = 300
 """Counted for each message, so that a part of short ones is as quick to write as a part of long ones."""
-_REMEMBERED_PARTS = 32
-_ACTIVE_MARKUP = re.compile(r"<[a-zA-Z/!?]|!\[|```|~~~|^\s*(?:#|[=-]+\s*$)", re.MULTILINE)
+_REMEMBERED_PARTS = 500
+_ACTIVE_MARKUP = re.compile(r"<[a-zA-Z/!?]|!\[|```|~~~|\n *(?:#|[=-]+ *\n)")
 _PUNCTUATION = re.compile(r"[\\`*\[\]<>]")
 
 
@@ -32,58 +32,66 @@ class TranscriptLocation(Shape):
 
 
 class _Part(NamedTuple):
-    text: str
-    bodies: list[tuple[int, int]]
-    """Where in the text each message starts and stops."""
+    session: int
+    number: int
+    start: int
+    stop: int
+    is_last: bool
+
+
+class _Written(NamedTuple):
+    part: _Part
+    stamp: tuple[int, int] | None
+    lines: list[int]
+    """Where each message's body starts."""
 
 
 class Transcripts:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._parts: dict[tuple[int, int, int, bool], _Part] = {}
+        self._written: dict[Path, _Written] = {}
 
     def locate(
         self, db: sqlite3.Connection, session: int, position: int | None, query: str
     ) -> TranscriptLocation:
         """The line of the message that best matches `query`; with no position, the top of the first part."""
-        info = describe(db, session)
-        number, start, stop = _part_of(db, session, position or 0)
-        key = session, start, stop, stop < info.messages
-        part = self._parts.pop(key, None) or _render(db, *key, number)
-        self._parts[key] = part
-        if len(self._parts) > _REMEMBERED_PARTS:
-            del self._parts[next(iter(self._parts))]
+        info, part = describe(db, session), _part_of(db, session, position or 0)
+        path = self._folder / _file_name(info.session_id, part.number)
+        written = self._written.pop(path, None)
+        if not written or (written.part, written.stamp) != (part, _stamp(path)):
+            data, lines = _render(db, info, part)
+            if not path.is_file() or path.read_bytes() != data:
+                self._folder.mkdir(exist_ok=True)
+                write_atomically(path, data, 0o600)
+            written = _Written(part, _stamp(path), lines)
+        self._written[path] = written
+        if len(self._written) > _REMEMBERED_PARTS:
+            del self._written[next(iter(self._written))]
 
-        path = self._folder / _file_name(info.session_id, number)
-        data = part.text.encode()
-        if not path.is_file() or path.read_bytes() != data:
-            self._folder.mkdir(exist_ok=True)
-            write_atomically(path, data, 0o600)
         if position is None:
             return TranscriptLocation(path=str(path), line=1)
-        offset, end = part.bodies[position - start]
-        if spans := best_spans(part.text[offset:end], query_terms(query)):
-            offset += spans[0][0]
-        return TranscriptLocation(path=str(path), line=part.text.count("\n", 0, offset) + 1)
+        (body,) = map(_body, entries(db, session, position, position + 1))
+        spans = best_spans(body, query_terms(query))
+        below = body.count("\n", 0, spans[0][0]) if spans else body.startswith("```")
+        return TranscriptLocation(path=str(path), line=written.lines[position - part.start] + below)
 
     def remove(self, session_id: str) -> None:
-        self._parts.clear()
         for path in self._folder.glob(f"{_stem(session_id)}.*"):
             path.unlink(missing_ok=True)
 
 
-def _part_of(db: sqlite3.Connection, session: int, position: int) -> tuple[int, int, int]:
+def _part_of(db: sqlite3.Connection, session: int, position: int) -> _Part:
     number, start, stop, size = 1, 0, 0, 0
     for (length,) in db.execute(
         "SELECT length(body) FROM messages WHERE session = ? ORDER BY position", (session,)
     ):
         if size > _PART_BYTES:
             if position < stop:
-                break
+                return _Part(session, number, start, stop, is_last=False)
             number, start, size = number + 1, stop, 0
         size += length + _OVERHEAD_BYTES
         stop += 1
-    return number, start, stop
+    return _Part(session, number, start, stop, is_last=True)
 
 
 def _stem(session_id: str) -> str:
@@ -96,22 +104,32 @@ def _file_name(session_id: str, number: int) -> str:
     return f"{_stem(session_id)}.md" if number == 1 else f"{_stem(session_id)}.part{number}.md"
 
 
-def _render(db: sqlite3.Connection, session: int, start: int, stop: int, more: bool, number: int) -> _Part:
-    info = describe(db, session)
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def _render(db: sqlite3.Connection, info: SessionInfo, part: _Part) -> tuple[bytes, list[int]]:
     head = f"# {_inline(info.title)}\n\nSession {_inline(info.session_id)}"
-    if number > 1:
-        head += f", part {number}. [Earlier messages]({_file_name(info.session_id, number - 1)})"
-    pieces, bodies, offset = [head], [], len(head)
-    for entry in entries(db, session, start, stop):
-        heading = f"\n\n{_heading(entry)}\n\n"
-        body = "\n\n".join(_blocks(entry))
-        pieces += heading, body
-        offset += len(heading)
-        bodies.append((offset + (body.index("\n") + 1 if body.startswith("```") else 0), offset + len(body)))
-        offset += len(body)
-    if more:
-        pieces.append(f"\n\n[Later messages]({_file_name(info.session_id, number + 1)})")
-    return _Part("".join([*pieces, "\n"]), bodies)
+    if part.number > 1:
+        head += f", part {part.number}. [Earlier messages]({_file_name(info.session_id, part.number - 1)})"
+    blocks, lines, last_line = [head], [], head.count("\n") + 1
+    for entry in entries(db, part.session, part.start, part.stop):
+        if body := _body(entry):
+            blocks += _heading(entry), body
+            last_line += 4
+        lines.append(last_line)
+        last_line += body.count("\n")
+    if not part.is_last:
+        blocks.append(f"[Later messages]({_file_name(info.session_id, part.number + 1)})")
+    return "\n\n".join(blocks).encode() + b"\n", lines
+
+
+def _body(entry: Entry) -> str:
+    return "\n\n".join(_blocks(entry))
 
 
 def _heading(entry: Entry) -> str:
@@ -125,8 +143,9 @@ def _heading(entry: Entry) -> str:
 
 def _blocks(entry: Entry) -> Iterator[str]:
     # Text with markup is fenced: a preview would load its images, and an open fence would swallow the rest.
-    if text := printable(entry.text).strip("\n"):
-        yield _fenced(text) if entry.message.role == "tool" or _ACTIVE_MARKUP.search(text) else text
+    text, is_result = printable(entry.text).strip("\n"), entry.message.role == "tool"
+    if text or is_result:
+        yield _fenced(text) if is_result or _ACTIVE_MARKUP.search(f"\n{text}\n") else text
     if entry.message.images:
         yield "*(with an image)*"
     for call, given in entry.calls:

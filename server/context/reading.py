@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -96,8 +97,9 @@ def timestamp(time: int) -> str:
     return datetime.fromtimestamp(time, UTC).isoformat().replace("+00:00", "Z")
 
 
+@lru_cache(maxsize=64)
 def local_time(stamp: str) -> str:
-    return f"{datetime.fromisoformat(stamp).astimezone():%Y-%m-%d %H:%M}"
+    return datetime.fromisoformat(stamp).astimezone().isoformat(" ")[:16]
 
 
 def _title(db: sqlite3.Connection, session: int) -> str:

@@ -115,7 +115,7 @@ async def test_a_long_session_comes_in_linked_parts(app):
     await load(app, chat_line("s", *(f"message {n}\n" + "filler " * 3_000 for n in range(1, 31))))
     places = [await locate(app, "s", number) for number in range(1, 31)]
     assert [line for _, line in places] == [f"message {n}" for n in range(1, 31)]
-    first, second, _ = dict.fromkeys(path for path, _ in places)
+    first, second, *_ = dict.fromkeys(path for path, _ in places)
     assert f"({second.name})" in first.read_text("utf-8")
     assert f"({first.name})" in second.read_text("utf-8")
     await app.log.delete("s")

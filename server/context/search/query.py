@@ -43,11 +43,13 @@ def clauses(db: sqlite3.Connection, query: str) -> list[Clause]:
     counts = vocabulary.known(db, terms(query))
     asked = sorted((term for term in query_terms(query) if term in counts), key=counts.__getitem__)
     del asked[_MOST_TERMS:]
+    guesses = list(_guesses(db, query, counts))
+    starred = {term for clause in guesses if clause.weight == 1 for term in clause.terms}
     quotes = (tuple(terms(text)) for text in _QUOTED.findall(query)[:_MOST_PHRASES])
     return [
-        *(Clause("term", (term,), documents=counts[term]) for term in asked),
+        *(Clause("term", (term,), documents=counts[term]) for term in asked if term not in starred),
         *(Clause("quote", quote) for quote in quotes if quote),
-        *_guesses(db, query, counts),
+        *guesses,
         *_combinations(query, asked, counts),
     ]
 

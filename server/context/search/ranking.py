@@ -16,12 +16,12 @@ from typing import NamedTuple
 from .documents import SESSION_SHIFT, TOOL_WORK, TRAITS_MASK, length_of, position_of
 from .query import Clause
 
-_POSTINGS_PER_QUERY, _POSTINGS_PER_CLAUSE, _POSTINGS_PER_SESSION = 8_000, 1_000, 200
-_FINALISTS = 20
+_POSTINGS_PER_QUERY, _WHOLE_CLAUSE, _PART_OF_A_CLAUSE = 5_000, 2_000, 400
+_SPARE_FINALISTS, _CENTRES = 7, 4
 _TOOL_WEIGHT = 0.4
 _MESSAGE_K, _MESSAGE_B = 1.2, 0.4
 _SESSION_K, _SESSION_B = 1.2, 0.5
-_NEIGHBOUR_WEIGHTS = (0.8, 0.6, 0.4)
+_NEIGHBOURS = {step: 1 - 0.2 * abs(step) for step in range(-3, 4)}
 _SESSION_WEIGHT = 0.7
 
 
@@ -43,8 +43,13 @@ def rank(db: sqlite3.Connection, clauses: list[Clause], limit: int, scope: Scope
     if not clauses:
         return []
     corpus = _Corpus(db)
-    share = min(_POSTINGS_PER_CLAUSE, _POSTINGS_PER_QUERY // len(clauses))
-    lists = [_Postings(db, clause, corpus, scope, share, limit) for clause in clauses]
+    lists, left = [], _POSTINGS_PER_QUERY
+    for clause in clauses:
+        # Reading a clause to its end is worth much more than reading somewhat further into it.
+        size = clause.documents or 0
+        share = size + 1 if 0 < size < min(left, _WHOLE_CLAUSE) else _PART_OF_A_CLAUSE
+        left -= share
+        lists.append(_Postings(db, clause, corpus, scope, share, limit))
     if scope.only:
         return [_score(scope.only, lists, corpus)] if any(each.within(scope.only) for each in lists) else []
 
@@ -52,7 +57,7 @@ def rank(db: sqlite3.Connection, clauses: list[Clause], limit: int, scope: Scope
     quoted = [postings.by_session for postings in lists if postings.clause.kind == "quote"]
     exact = [session for session in rough if all(session in sessions for sessions in quoted)]
     finalists = nlargest(
-        max(_FINALISTS, limit), exact or rough, key=lambda session: (rough[session], session)
+        limit + _SPARE_FINALISTS, exact or rough, key=lambda session: (rough[session], session)
     )
     return nlargest(limit, (_score(session, lists, corpus) for session in finalists))
 
@@ -77,25 +82,26 @@ def _rough_scores(lists: list["_Postings"], corpus: "_Corpus") -> dict[int, floa
 
 def _score(session: int, lists: list["_Postings"], corpus: "_Corpus") -> Ranked:
     own: dict[int, float] = defaultdict(float)
-    around: dict[int, float] = defaultdict(float)
+    matches: list[dict[int, float]] = []
     whole, damping = 0.0, corpus.session_damping(session)
-    found = [(postings, keys) for postings in lists if (keys := postings.within(session))]
-    for postings, keys in found:
-        weights = {position_of(key): corpus.weights[key & TRAITS_MASK] for key in keys}
-        frequency = sum(_TOOL_WEIGHT if key & TOOL_WORK else 1 for key in keys)
-        frequency = frequency if any(not key & TOOL_WORK for key in keys) else min(frequency, _TOOL_WEIGHT)
-        whole += postings.session_rarity * frequency * (_SESSION_K + 1) / (frequency + damping)
-        near = dict(weights)
-        for position, weight in weights.items():
-            own[position] += postings.rarity * weight
-            for distance, share in enumerate(_NEIGHBOUR_WEIGHTS if len(found) > 1 else (), 1):
-                for other in (position - distance, position + distance):
-                    if near.get(other, 0) < weight * share:
-                        near[other] = weight * share
-        for position, weight in near.items():
-            around[position] += postings.rarity * weight
-    best = max(own, key=lambda position: (own[position], around[position], -position))
-    return Ranked(max(around.values()) + _SESSION_WEIGHT * whole, session, best)
+    for postings in lists:
+        if keys := postings.within(session):
+            # However often a word comes up in tool output, it counts for less than being said once.
+            said = len([key for key in keys if not key & TOOL_WORK])
+            frequency = said + _TOOL_WEIGHT * (said < len(keys))
+            whole += postings.session_rarity * frequency * (_SESSION_K + 1) / (frequency + damping)
+            matches.append(
+                {position_of(key): postings.rarity * corpus.weights[key & TRAITS_MASK] for key in keys}
+            )
+            for position, score in matches[-1].items():
+                own[position] += score
+
+    def with_neighbours(centre: int) -> float:
+        near = [(centre + step, share) for step, share in _NEIGHBOURS.items() if centre + step in own]
+        return sum(max([scores.get(position, 0) * share for position, share in near]) for scores in matches)
+
+    centres = sorted(sorted(own), key=own.__getitem__, reverse=True)[:_CENTRES]
+    return Ranked(max(map(with_neighbours, centres)) + _SESSION_WEIGHT * whole, session, centres[0])
 
 
 def _rarity(matching: float, total: int) -> float:
@@ -147,7 +153,6 @@ class _Postings:
             for session, group in groupby(keys, lambda key: key >> SESSION_SHIFT):
                 if visible := self._visible(session, list(group)):
                     self.by_session[session] = visible
-            share = min(share, _POSTINGS_PER_SESSION)
         scale = corpus.sessions / corpus.sessions_from(self._horizon) if self._horizon else 1
         self.rarity = clause.weight * _rarity(clause.documents or read * scale, corpus.documents)
         self.session_rarity = clause.weight * _rarity(len(self.by_session) * scale, corpus.sessions)
@@ -156,7 +161,7 @@ class _Postings:
         if session >= self._horizon:
             return self.by_session.get(session, [])
         bounds = session << SESSION_SHIFT, session + 1 << SESSION_SHIFT
-        return self._visible(session, self._fetch("rowid >= ? AND rowid < ?", *bounds, _POSTINGS_PER_CLAUSE))
+        return self._visible(session, self._fetch("rowid >= ? AND rowid < ?", *bounds, _PART_OF_A_CLAUSE))
 
     def _visible(self, session: int, keys: list[int]) -> list[int]:
         if session != self._scope.current:

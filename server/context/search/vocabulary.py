@@ -7,7 +7,7 @@ from string import ascii_lowercase
 
 from ...core.words import is_unspaced, stems, terms
 
-_MOST_OPTIONS = 12
+_MOST_OPTIONS = 8
 _SHORTEST_STEM = 4
 _ENDINGS = "d e g l n r s t y ce le ng nt on ss te ty ve ze ent ess ion ity tion".split()  # noqa: SIM905
 _SHORTEST_TYPO, _LONGEST_TYPO = 5, 20
