@@ -29,6 +29,10 @@ def split_lines(text: str) -> list[str]:
     return StringIO(text, newline="\n").readlines()
 
 
+def count_lines(text: str) -> int:
+    return text.count("\n") + (text[-1:] not in ("", "\n"))
+
+
 def changes(old: Sequence[str], new: Sequence[str]) -> list[Change]:
     return list(_changes(old, new, 0, 0, _DEPTH))
 

@@ -23,12 +23,13 @@ SAMPLES = {
         "C S S.M F",
     ),
     "a.rs": (
-        "struct S<T>(T);\nimpl<T> Tr for S<T> { fn m() {} }\nmod k { const C: u8 = 1; }\nmacro_rules! r { () => {} }",
+        "struct S<T>(T);\nimpl<T> Tr for S<T> { fn m() {} }\nmod k { const C: u8 = 1; }\n"
+        "macro_rules! r { () => {} }",
         "S S S.m k k.C r",
     ),
     "A.java": ("class A { int n = 1; A() {} @Override void m() {} enum E {} }", "A A.n A.A A.m A.E"),
     "a.c": (
-        "#define M 1\ntypedef struct { int x; } T;\nstruct s { int y; };\nstatic char *f(void) { return 0; }\n"
+        "#define M 1\ntypedef struct { int x; } T;\nstruct s { int y; };\nstatic char *f(void) {}\n"
         "int g(int);\nint v = 1;\ntypedef void (*cb)(int);",
         "M T s f g v cb",
     ),

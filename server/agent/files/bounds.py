@@ -74,7 +74,7 @@ class Bounds:
         # Also as given, since `.git` may itself be a link to a folder with an ordinary name.
         if self.is_reserved(path) or self.is_reserved(Path(os.path.normpath(self.root / given))):
             raise NightdeskError(
-                f"File tools never write into .git or {STORE_NAME}. Use skill_manage or memory for what you learn."
+                f"File tools never write into .git or {STORE_NAME}. For skills, use skill_manage."
             )
         if any(map(path.is_relative_to, self._own)):
             raise NightdeskError(f"{given} is Nightdesk's own data or settings, which only the user changes.")

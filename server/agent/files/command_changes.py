@@ -21,7 +21,7 @@ from ...core.git import git
 from ...core.places import Places
 from ..tool import Call
 from .documents import status_of
-from .records import Records, pack, unpack
+from .records import Records, afterthought, pack, unpack
 
 _LISTED_ENTRIES = 1_000
 _KEPT_COMMANDS = 2_000
@@ -59,14 +59,17 @@ class CommandLog:
         try:
             yield
         finally:
-            await self._records.execute("UPDATE commands SET ended = ? WHERE id = ?", time.time_ns(), row_id)
+            with afterthought():
+                await self._records.execute(
+                    "UPDATE commands SET ended = ? WHERE id = ?", time.time_ns(), row_id
+                )
 
     async def last_changes(
         self, session_id: str, since_turn: int, edited: Collection[str]
     ) -> tuple[int, list[str]]:
         """The latest turn from `since_turn` on whose commands changed files, and those; else no files."""
         query = "SELECT turn, began, ended, listing FROM commands WHERE session = ? AND turn >= ?"
-        rows = await self._records.read(lambda db: db.execute(query, (session_id, since_turn)).fetchall(), [])
+        rows = await self._records.rows(query, session_id, since_turn)
         if not rows:
             return since_turn, []
         runs = [Run(*row) for row in rows]

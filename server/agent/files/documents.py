@@ -113,7 +113,7 @@ def _read(path: Path, name: str) -> Document:
 
 
 def _write(document: Document, text: str) -> None:
-    """By replacement, so a kill tears nothing, and a hard link into a package cache is not written through."""
+    """By replacement, so a kill tears nothing and no hard link leads the write outside."""
     data = (document.bom + text).encode(errors="surrogateescape")
     if document.status is None:
         document.path.parent.mkdir(parents=True, exist_ok=True)

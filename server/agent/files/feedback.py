@@ -10,7 +10,7 @@ from typing import Literal
 
 import msgspec
 
-from ...core.diffs import split_lines, unified
+from ...core.diffs import count_lines, unified
 from ...core.errors import NightdeskError
 from ...core.places import Places
 from ...core.ports import Frontend
@@ -59,7 +59,7 @@ class FeedbackLog:
     async def take(self, session_id: str) -> list[Feedback]:
         await self.look()
         query = "SELECT note FROM notes WHERE session = ? ORDER BY id"
-        if not await self._records.read(lambda db: db.execute(query, (session_id,)).fetchall(), []):
+        if not await self._records.rows(query, session_id):
             return []
 
         def consume(db: sqlite3.Connection) -> list[Feedback]:
@@ -79,7 +79,8 @@ class FeedbackLog:
                 unpack(path): stamp != _stamp(status_of(f"{root}/{unpack(path)}")) for path, stamp in rows
             }
 
-        if not (changed := await self._records.read(stamps, {})):
+        changed: dict[str, bool] = await self._records.read(stamps, {})
+        if not changed:
             return
         unsaved = {self._bounds.name(path) for path in await self._frontend.unsaved()}
         for name in (name for name, differs in changed.items() if differs or name in unsaved):
@@ -118,7 +119,7 @@ class FeedbackLog:
             await self._records.write(lambda db: _add(db, session_id, note))
 
     async def _advance(self, found: Document, text: str | None, author: Author | None) -> None:
-        """Note how `found` differs from the watched text, then watch `text`, which we have put in its place."""
+        """Note how `found` differs from the watched text, then watch `text`, which has taken its place."""
         maybe_a_command = self.commands_running > 0 and not found.unsaved
 
         def advance(db: sqlite3.Connection) -> None:
@@ -127,7 +128,7 @@ class FeedbackLog:
             if text is None or max(len(text), len(before)) > _WATCHED_CHARACTERS:
                 return
             if watch is None or found.text is None:
-                watch = _Watch(before, [None] * len(split_lines(before)), 0, 0)
+                watch = _Watch(before, [None] * count_lines(before), 0, 0)
             elif watch.text != before:
                 watch.owners, rewrites = follow(watch.text, before, watch.owners)
                 if not (maybe_a_command or self._reflog.moved_since(watch.reflog)):

@@ -15,7 +15,8 @@ from .bounds import Bounds
 from .command_changes import CommandLog
 from .documents import MAX_BYTES, Document, Documents
 from .feedback import Feedback, FeedbackLog
-from .records import Records
+from .offload import offload
+from .records import Records, afterthought
 from .seen import Seen
 from .undo import UndoLog, Undone
 
@@ -23,7 +24,7 @@ _PROBLEMS_SHOWN = 10
 
 
 class Files:
-    """With `recorded` off, as for a scratch copy, there is no undo or feedback and nothing is kept on disk."""
+    """With `recorded` off, as for a scratch copy, nothing is kept on disk: no undo, no feedback."""
 
     def __init__(
         self, places: Places, frontend: Frontend, *, recorded: bool = True, feedback: bool = True
@@ -92,13 +93,14 @@ class Files:
     async def _command_ended(self) -> None:
         try:
             async with self._writing:
-                await self._feedback.look()
+                with afterthought():
+                    await self._feedback.look()
         finally:
             self._feedback.commands_running -= 1
 
     async def _approve(self, read: Document, after: str, call: Call) -> None:
         before = read.text or ""
-        diff = encodable(await asyncio.to_thread(unified, before, after, read.name))
+        diff = encodable(await offload(len(before) + len(after), lambda: unified(before, after, read.name)))
         request = Approval(
             kind="edit",
             subject=encodable(str(read.path)),
@@ -112,7 +114,8 @@ class Files:
             await call.role.gate.check(request)
         except RejectedError as error:
             if error.by_user:
-                await self._feedback.rejected(call, read.name, diff, error.reason)
+                with afterthought():
+                    await self._feedback.rejected(call, read.name, diff, error.reason)
             raise
 
     async def _write(self, read: Document, after: str, call: Call) -> Document:
@@ -129,9 +132,12 @@ class Files:
                 )
             if text is None:
                 raise NightdeskError(f"Not changed: {read.name} was changed meanwhile. Read it again.")
+            if now.text is None:
+                now = now._replace(bom=read.bom)
             async with self._undo.recording(call, now, text):
                 await self.documents.store(now, text)
-            await self._feedback.wrote(call, now, text)
+            with afterthought():
+                await self._feedback.wrote(call, now, text)
             return now
 
 

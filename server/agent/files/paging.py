@@ -58,7 +58,7 @@ def read_large(path: Path, first: int, limit: int, room: int) -> str:
     if not found.lines:
         raise NightdeskError(f"The file ends before line {first + 1}.")
     size = path.stat().st_size
-    return f"{found.text}\n[The file has {size:,} bytes. Continue with offset={found.lines.stop + 1}, or search it.]"
+    return f"{found.text}\n[The file has {size:,} bytes. The next offset is {found.lines.stop + 1}.]"
 
 
 def _lines(file: BinaryIO) -> Iterator[str]:

@@ -1,11 +1,16 @@
 """The private database behind undo and feedback."""
 
+import logging
 import sqlite3
-from typing import TypeVar
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from ...core.database import Database, Work
+from ...core.errors import NightdeskError
 from ...core.places import Places
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 # Paths and texts are blobs, since neither need be UTF-8.
@@ -42,6 +47,9 @@ class Records:
     async def read(self, work: Work[T], missing: T) -> T:
         return await self._database.read(work, missing) if self._database else missing
 
+    async def rows(self, query: str, *values: object) -> list[Any]:
+        return await self.read(lambda db: db.execute(query, values).fetchall(), [])
+
     async def write(self, work: Work[T]) -> T | None:
         return await self._database.write(work) if self._database else None
 
@@ -61,6 +69,15 @@ class Records:
     async def close(self) -> None:
         if self._database:
             await self._database.close()
+
+
+@contextmanager
+def afterthought() -> Iterator[None]:
+    """For notes made after the deed: if they fail, say on a full disk, its true result must still be told."""
+    try:
+        yield
+    except NightdeskError as error:
+        log.warning("A note for undo or feedback was not kept. %s", error)
 
 
 def pack(text: str) -> bytes:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core.diffs import merge, split_lines
+from ...core.diffs import count_lines, merge
 from ..tool import Call
 from .documents import Document
 
@@ -43,7 +43,7 @@ class Seen:
         if not read.text:
             self._put(call, read.path, Sight(after, ()))
         elif old and (text := merge(read.text, old.text, after)) is not None:
-            self._put(call, read.path, Sight(text, (range(len(split_lines(text))),) if old.unread else ()))
+            self._put(call, read.path, Sight(text, (range(count_lines(text)),) if old.unread else ()))
 
     def _put(self, call: Call, path: Path, sight: Sight) -> None:
         key = (call.transcript.session_id, path)

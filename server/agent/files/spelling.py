@@ -22,7 +22,7 @@ def usual_ending(text: str) -> str:
 
 
 def respell(original: str, wanted: str, ending: str) -> str:
-    """`wanted`, which is plain, as `original` would spell it. `ending` serves where that has no line break."""
+    """`wanted`, which is plain, as `original` would spell it. `ending` serves if that has no line break."""
     if is_plain(original) and ending == "\n":
         return wanted
     old, new = split_lines(original), split_lines(wanted)

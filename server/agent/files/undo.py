@@ -14,9 +14,9 @@ from ...core.shape import Shape
 from ...core.text import counted, encodable, one_line
 from ..tool import Call
 from .command_changes import CommandLog
-from .documents import BOM, Document, Documents
+from .documents import Document, Documents
 from .feedback import FeedbackLog
-from .records import Records, pack, unpack
+from .records import Records, afterthought, pack, unpack
 from .spelling import plain, respell, usual_ending
 
 KEPT_BYTES = 128_000_000
@@ -69,9 +69,13 @@ class UndoLog:
 
     async def undo(self, session_id: str) -> Undone:
         query = "SELECT DISTINCT turn, path FROM edits WHERE session = ? ORDER BY turn DESC, path"
-        edits = await self._records.read(lambda db: db.execute(query, (session_id,)).fetchall(), [])
+        edits = await self._records.rows(query, session_id)
         edited = {unpack(path) for _, path in edits}
         turn, by_commands = await self._commands.last_changes(session_id, edits[0][0] if edits else 0, edited)
+        # File times are coarse, so an edit just before or after a command seems to be the command's.
+        by_commands = [
+            n for n in by_commands if not (n in edited and await self._is_as_edited(session_id, n))
+        ]
         await self._feedback.look()
         restored, conflicts = [], []
         for name in (unpack(path) for edit_turn, path in edits if edit_turn == turn):
@@ -87,6 +91,16 @@ class UndoLog:
                 "DELETE FROM commands WHERE session = ? AND turn >= ?", session_id, turn
             )
         return _report(*([*map(encodable, names)] for names in (restored, conflicts, by_commands)))
+
+    async def _is_as_edited(self, session_id: str, name: str) -> bool:
+        query = "SELECT after FROM edits WHERE session = ? AND path = ? ORDER BY id DESC LIMIT 1"
+        with suppress(NightdeskError):
+            now = await self._documents.load(self._documents.bounds.root / name)
+            return any(
+                unpack(after) == now.text
+                for (after,) in await self._records.rows(query, session_id, pack(name))
+            )
+        return False
 
     async def _restore(self, session_id: str, turn: int, name: str) -> bool:
         """False if the file already is as it was. A failed write raises, and the undo can be tried again."""
@@ -104,7 +118,8 @@ class UndoLog:
             await asyncio.to_thread(_remove, now.path, new_folders)
         else:
             await self._documents.store(now, text)
-        await self._feedback.undone(session_id, turn, now, text)
+        with afterthought():
+            await self._feedback.undone(session_id, turn, now, text)
         return True
 
 
@@ -115,12 +130,12 @@ def _rewind(session_id: str, turn: int, now: Document, db: sqlite3.Connection) -
     for folders, start, stop, replaced, data in db.execute(query, (session_id, turn, pack(now.name))):
         after = unpack(data)
         if replaced is None:
-            if text is not None and plain(text).rstrip() != plain(after).removeprefix(BOM).rstrip():
+            if text is not None and plain(text).rstrip() != plain(after).rstrip():
                 raise _ConflictError
             text, new_folders = None, folders
         elif text is not None:
             text = _take_back(text, unpack(data[:start] + replaced + data[stop:]), after)
-    if now.text is None and replaced is not None:
+    if text is None and replaced is not None:
         raise _ConflictError
     return text, new_folders
 

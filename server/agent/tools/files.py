@@ -6,11 +6,12 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from ...core.diffs import split_lines
+from ...core.diffs import count_lines, split_lines
 from ...core.errors import NightdeskError
 from ...core.text import counted
 from ..files import Files
 from ..files.documents import BOM, TooLargeError
+from ..files.offload import offload
 from ..files.paging import page, read_large
 from ..files.replacing import replace
 from ..files.spelling import plain, respell, usual_ending
@@ -49,7 +50,7 @@ def file_tools(files: Files) -> list[Tool[Any]]:
         ),
         Tool(
             "edit_file",
-            "Replace `old` with `new`. `old` must match exactly once, indentation included, without line numbers.",
+            "Replace `old` with `new`. `old` must match exactly once, indentation included; no line numbers.",
             EditArguments,
             partial(_edit, files),
         ),
@@ -83,7 +84,7 @@ async def _read(files: Files, arguments: ReadArguments, call: Call) -> str:
             text += f"\n[Lines {first + 1}-{end} of {len(lines)}. Continue with offset={end + 1}.]"
         return text, range(0) if found.cut else found.lines, len(lines)
 
-    text, shown, total = await asyncio.to_thread(show)
+    text, shown, total = await offload(len(document.text or ""), show)
     files.seen.read(call, path, document.existing_text(), shown, total)
     return text
 
@@ -95,7 +96,8 @@ async def _edit(files: Files, arguments: EditArguments, call: Call) -> Result:
     if seen != document.text:
         # Whether `old` matches, and the hint if not, would give a secrets file away.
         await files.bounds.readable(arguments.path, call)
-    after, lines = await asyncio.to_thread(
+    after, lines = await offload(
+        len(document.text or ""),
         lambda: replace(
             document.name,
             document.existing_text(),
@@ -103,7 +105,7 @@ async def _edit(files: Files, arguments: EditArguments, call: Call) -> Result:
             arguments.new,
             everywhere=arguments.all,
             seen=seen,
-        )
+        ),
     )
     where = f"at line {lines[0]}" if len(lines) == 1 else f"in {len(lines):,} places"
     return await files.change(document, after, call, f"Edited {document.name} {where}.")
@@ -121,11 +123,11 @@ async def _write(files: Files, arguments: WriteArguments, call: Call) -> Result:
         if sight.text != before and plain(sight.text) != plain(before):
             raise NightdeskError(f"Not changed: {name} was changed since you read it. Read it again.")
         after = await asyncio.to_thread(respell, before, plain(after).removeprefix(BOM), usual_ending(before))
-    elif document.bom:
-        after = after.removeprefix(BOM)
+    elif after.startswith(BOM):
+        document, after = document._replace(bom=BOM), after.removeprefix(BOM)
     if after == before:
         return Result(f"{name} already has this content.")
-    size = counted(len(split_lines(after)), "line")
+    size = counted(count_lines(after), "line")
     return await files.change(
         document, after, call, f"{'Created' if before is None else 'Wrote'} {name} ({size})."
     )

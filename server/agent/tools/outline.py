@@ -18,6 +18,7 @@ from ..files.paging import fit, top_first
 from ..tool import Call, Tool
 
 _FILES = 2_000
+_FEW_FILES = 30
 _PARSED_BYTES = 8_000_000
 _SOURCES = (
     *(f"--type-add=source:*{suffix}" for suffix in BY_SUFFIX),
@@ -33,7 +34,7 @@ class OutlineArguments(Struct):
 
 
 def outline_tool(files: Files) -> Tool[OutlineArguments]:
-    description = "List the definitions in a source file or folder, with their lines, or find where a symbol is defined."
+    description = "List the definitions in a source file or folder, or find where a symbol is defined."
     return Tool("outline", description, OutlineArguments, partial(_outline, files), concurrent=True)
 
 
@@ -66,13 +67,12 @@ async def _outline(files: Files, arguments: OutlineArguments, call: Call) -> str
 async def _mentioning(scope: Scope, name: str) -> list[str]:
     """Files that hold the name. Those that seem to define it come first, in case not all can be parsed."""
     matching = ["--files-with-matches", *_SOURCES]
-    defining, mentioning = await asyncio.gather(
-        scope.paths(
-            [*matching, rf"--regexp=(?-u:\b)({_DEFINING_WORDS}) (\S+ \S+ )?{re.escape(name)}\W"], _FILES
-        ),
-        scope.paths([*matching, "--fixed-strings", "--word-regexp", f"--regexp={name}"], _FILES),
-    )
-    return list(dict.fromkeys(top_first(defining) + top_first(mentioning)))
+    names = await scope.paths([*matching, "--fixed-strings", "--word-regexp", f"--regexp={name}"], _FILES)
+    likely: list[str] = []
+    if len(names) > _FEW_FILES:
+        pattern = rf"({_DEFINING_WORDS}) (\([^)]*\) )?{re.escape(name)}(?-u:\b)"
+        likely = await scope.paths([*matching, f"--regexp={pattern}"], _FILES)
+    return list(dict.fromkeys(top_first(likely) + top_first(names)))
 
 
 async def _parse(

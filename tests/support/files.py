@@ -1,0 +1,74 @@
+"""The file tools behind the real gate, with a user at an editor that lives in memory."""
+
+from types import SimpleNamespace
+
+import msgspec
+
+from server.agent.approval import Approvals
+from server.agent.files import Files
+from server.agent.tool import Budget, Call, Role
+from server.agent.tools.files import file_tools
+from server.agent.tools.outline import outline_tool
+from server.agent.tools.search import search_tool
+from server.core.ports import Buffer, Frontend, Verdict
+from server.core.transcript import Transcript
+
+
+class User(Frontend):
+    def __init__(self):
+        self.buffers, self.asked = {}, []
+        self.verdict = Verdict(decision="once")
+        self.while_deciding = lambda: None
+
+    def types(self, path, text):
+        self.buffers[path] = Buffer(text, unsaved=True)
+
+    async def approve(self, request):
+        self.asked.append(request)
+        self.while_deciding()
+        return self.verdict
+
+    async def buffer(self, path):
+        return self.buffers.get(path)
+
+    async def unsaved(self):
+        return [path for path, buffer in self.buffers.items() if buffer.unsaved]
+
+    async def edit(self, path, before, after, *, save):
+        if self.buffers[path].text != before:
+            return False
+        self.buffers[path] = Buffer(after, unsaved=not save)
+        if save:
+            path.write_bytes(after.encode())
+        return True
+
+
+class Desk:
+    def __init__(self, places, **options):
+        self.places, self.user = places, User()
+        self.mode, self.session, self.turn = "ask", "session", 1
+        self.files = Files(places, self.user, **options)
+        gate = Approvals(places, self.user, lambda: self.mode)
+        self.role = Role("main", SimpleNamespace(window=100_000), {}, gate, Budget(1))
+
+    def call(self, agent=""):
+        transcript = Transcript(agent or self.session, "", [])
+        return Call("call", self.role, transcript, lambda _: None, self.session, self.turn)
+
+    async def run(self, name, agent="", **arguments):
+        tools = [*file_tools(self.files), search_tool(self.files), outline_tool(self.files)]
+        tool = next(tool for tool in tools if tool.name == name)
+        return await tool.run(msgspec.convert(arguments, tool.arguments), self.call(agent))
+
+    async def read(self, path, **more):
+        return await self.run("read_file", path=str(path), **more)
+
+    async def edit(self, path, old, new, **more):
+        return await self.run("edit_file", path=str(path), old=old, new=new, **more)
+
+    async def write(self, path, content, **more):
+        return await self.run("write_file", path=str(path), content=content, **more)
+
+    async def restart(self):
+        await self.files.close()
+        self.files = Files(self.places, self.user)
