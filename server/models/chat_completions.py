@@ -83,7 +83,9 @@ class ChatDraft(Draft):
     def native_blocks(self, text: str, calls: tuple[ToolCall, ...]) -> list[Json]:
         if not (self._reasoning or self._details or self._extras):
             return []
-        item = _assistant(text, calls) | {name: joined(pieces) for name, pieces in self._reasoning.items()}
+        item: Json = _assistant(text, calls) | {
+            name: joined(pieces) for name, pieces in self._reasoning.items()
+        }
         if self._details:
             item["reasoning_details"] = self._details
         for position, extra in self._extras.items():

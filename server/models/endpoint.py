@@ -11,6 +11,7 @@ import httpx2
 
 from ..core.errors import ModelError
 from .choice import Choice
+from .event_stream import EventSplitter
 from .failures import AttemptError, Kind, from_response
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ _ANTHROPIC_VERSION = "2023-06-01"
 _TIMEOUT = httpx2.Timeout(None, connect=8)
 _LIMITS = httpx2.Limits(max_connections=64, keepalive_expiry=120)
 _GET_SECONDS = 10
-_MAX_REPLY_BYTES = 128 * 2**20
 
 
 class Endpoint:
@@ -46,6 +46,8 @@ class Endpoint:
             )
         except (ImportError, OSError, ValueError, httpx2.InvalidURL) as error:
             raise ModelError(f"The proxy or certificate variables cannot be used: {error}") from error
+        if choice.base_url:
+            self._http.headers.clear()
 
     def load_sdk(self) -> None:
         if self._sdk:
@@ -81,7 +83,7 @@ class Endpoint:
                     self._path(path), cast_to=httpx2.Response, content=body, stream=True
                 )
                 try:
-                    events = _EventSplitter(on_data)
+                    events = EventSplitter(on_data)
                     # Reading to the very end is what returns the connection to the pool.
                     async for chunk in response.aiter_bytes():
                         events.feed(chunk)
@@ -109,7 +111,9 @@ class Endpoint:
         await self._http.aclose()
 
     def _path(self, path: str) -> str:
-        return f"v1/{path}" if self._choice.provider == "anthropic" and not self._root else path
+        if self._root:
+            return f"{self._root}/{path}"  # A whole URL spares the SDK joining one on every step.
+        return f"v1/{path}" if self._choice.provider == "anthropic" else path
 
     async def _set_own_headers(self, request: httpx2.Request) -> None:
         """The SDKs add keys, organisations and headers from the environment. A base URL gets none of them."""
@@ -141,34 +145,3 @@ class Endpoint:
             unreachable = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError)
             kind = Kind.UNREACHABLE if unreachable else Kind.CUT
             raise AttemptError(kind, str(cause) or type(cause).__name__) from None
-
-
-class _EventSplitter:
-    """httpx2's own reader hides keep-alive comments, which tell a slow model from a stalled one."""
-
-    def __init__(self, on_data: Callable[[bytes], None]) -> None:
-        self._on_data = on_data
-        self._unfinished: list[bytes] = []
-        self._size = 0
-        self._opening = b""
-        self._has_events = False
-
-    def feed(self, chunk: bytes) -> None:
-        self._size += len(chunk)
-        if self._size > _MAX_REPLY_BYTES:
-            raise AttemptError(Kind.ENDLESS)
-        self._opening = self._opening or chunk[:2000]
-        self._unfinished.append(chunk)
-        if b"\n" in chunk:
-            *lines, rest = b"".join(self._unfinished).split(b"\n")
-            self._unfinished = [rest]
-            for line in lines:
-                if line.startswith(b"data:") and (data := line[5:].strip()):
-                    self._has_events = True
-                    self._on_data(data)
-
-    def end(self) -> None:
-        self.feed(b"\n")
-        if not self._has_events and self._opening.lstrip().startswith((b"<", b"{")):
-            text = self._opening.decode(errors="replace")
-            raise from_response(0, {}, text) if '"error"' in text else AttemptError(Kind.NOT_AN_API, text)

@@ -96,9 +96,8 @@ def from_response(status: int, headers: Mapping[str, str], body: str) -> Attempt
     """`status` is 0 for an error inside a stream."""
     error = _error_object(body)
     kind = _kind(status or _implied_status(error), body)
-    if location := headers.get("location"):
-        body = f"redirected to {location}"
-    detail = str(error.get("message") or body)
+    moved = headers.get("location")
+    detail = f"redirected to {moved}" if moved else str(error.get("message") or body)
     return AttemptError(kind, detail, status=status, body=body, retry_after=_retry_after(headers))
 
 

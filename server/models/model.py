@@ -6,7 +6,7 @@ import re
 from collections import Counter
 
 from ..core.errors import ContextOverflowError, ModelError
-from ..core.events import Retry, Sink
+from ..core.events import Notice, Retry, Sink
 from ..core.messages import Usage
 from ..core.ports import Reply, Request
 from .anthropic_messages import AnthropicMessages
@@ -27,13 +27,18 @@ SILENCE_BEFORE_OUTPUT = 600.0
 """Reading a long prompt, or hidden reasoning, can take minutes."""
 SILENCE_IN_OUTPUT = 30.0
 SILENCE_AFTER_END = 2.0
+TELL_OF_WAIT_AFTER = 30.0
 
 _WIRES: dict[str, type[Wire]] = {
     "anthropic": AnthropicMessages,
     "openai": OpenAIResponses,
     "openai-compatible": ChatCompletions,
 }
-_ABOUT_REASONING = re.compile(r"thinking|signature|encrypted|reasoning", re.IGNORECASE)
+_ABOUT_REASONING = re.compile(
+    r"thinking\W+block|signature|encrypted|different conversation|reasoning[_ ](item|content|details)"
+    r"|(type|property) 'reasoning'",
+    re.IGNORECASE,
+)
 
 
 class StreamingModel:
@@ -60,7 +65,7 @@ class StreamingModel:
             body = self._wire.encode(request, self.window)
             draft = self._wire.draft(emit)
             try:
-                await self._read(body, draft)
+                await self._read(body, draft, emit)
             except AttemptError as error:
                 if draft.usage.tokens:
                     wasted += await self._facts.priced(draft.usage)
@@ -74,17 +79,24 @@ class StreamingModel:
                 usage = await self._facts.priced(reply.usage)
                 return reply._replace(usage=usage + wasted if failures else usage)
 
-    async def _read(self, body: bytes, draft: Draft) -> None:
+    async def _read(self, body: bytes, draft: Draft, emit: Sink) -> None:
         def patience() -> float:
             if draft.finish:
                 return SILENCE_AFTER_END
             return self._silence_in_output if draft.started else SILENCE_BEFORE_OUTPUT
 
+        def tell_of_wait() -> None:
+            if not draft.started:
+                emit(Notice(message=f"Still waiting for {self.name} at {self._choice.server}."))
+
+        reminder = asyncio.get_running_loop().call_later(TELL_OF_WAIT_AFTER, tell_of_wait)
         try:
             await self._endpoint.stream(self._wire.path, body, draft.feed, patience)
         except AttemptError as error:
             if not (draft.finish and error.kind in (Kind.CUT, Kind.STALLED)):
                 raise
+        finally:
+            reminder.cancel()
         draft.check()
 
     def _plan_retry(
