@@ -165,11 +165,11 @@ class SessionLog:
         await self._follower.index.catch_up()
         return report
 
-    async def delete(self, *session_ids: str) -> None:
-        """With their subagents' sessions, index entries and transcripts. No text stays behind on disk."""
-        families = [await self.view(session_id, tables.family) for session_id in dict.fromkeys(session_ids)]
+    async def delete(self, session_id: str) -> None:
+        """With its subagents' sessions, index entries and transcripts. No text stays behind on disk."""
+        family = await self.view(session_id, tables.family)
         # Once begun it is finished, or a session could be left that is listed but cannot be found.
-        await asyncio.shield(self._delete(families))
+        await asyncio.shield(self._delete(family))
 
     async def close(self) -> None:
         await self._follower.close()
@@ -180,14 +180,12 @@ class SessionLog:
     def _transcripts(self) -> Transcripts:
         return Transcripts(self._places.private / "transcripts")
 
-    async def _delete(self, families: list[dict[int, str]]) -> None:
-        index = self._follower.index
-        for family in families:
-            session = min(family)
-            await index.forget(session)
-            await self._database.write(partial(tables.delete_session, session=session))
-            for session_id in family.values():
-                await asyncio.to_thread(self._transcripts.remove, session_id)
+    async def _delete(self, family: dict[int, str]) -> None:
+        index, session = self._follower.index, min(family)
+        for session_id in family.values():
+            await asyncio.to_thread(self._transcripts.remove, session_id)
+        await index.forget(session)
+        await self._database.write(partial(tables.delete_session, session=session))
         await self._database.write(tables.scrub)
         await index.scrub()
 

@@ -1,5 +1,6 @@
 """Past conversations: list, search, show, open, import and delete."""
 
+import asyncio
 import sqlite3
 from pathlib import Path
 from typing import Annotated, Literal
@@ -113,6 +114,10 @@ async def delete(app: App, params: DeleteSessionParams) -> SessionInfo:
     verdict = await app.frontend.approve(Approval(kind="confirm", title=question, subject=info.session_id))
     if verdict.decision == "reject":
         raise RejectedError(f"Nothing was deleted. {verdict.reason}".strip())
+    # The log goes last, so that after a failure the session is still there to be deleted again.
+    await app.files.forget(info.session_id)
+    for store in app.library.stores():
+        await asyncio.to_thread(store.quotes.forget, info.session_id)
     await app.log.delete(info.session_id)
     return info
 
