@@ -109,9 +109,8 @@ def drills(root, kills):
         return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True)
 
     saved = [name for process in [writer(100), writer(100)] for name in process.communicate()[0].split()]
-    print(
-        f"two writers: {len(saved)} changes, {git(root / '.nightdesk', 'rev-list', '--count', 'HEAD')} commits"
-    )
+    commits = git(root / ".nightdesk", "rev-list", "--count", "HEAD")
+    print(f"two writers: {len(saved)} changes, {commits} commits")
     chance = random.Random(1)
     for number in range(kills):
         process = writer(1_000)

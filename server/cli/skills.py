@@ -114,6 +114,7 @@ def _tags(skill: skills.ListedSkill) -> str:
         "all workspaces" if skill.scope == "user" else "",
         "pinned" if skill.pinned else "",
         skill.state if skill.state != "active" else "",
+        f"trial: {skill.trial.verdict}" if skill.trial else "",
         skill.verdict if skill.verdict != "safe" else "",
     )
     return ", ".join(filter(None, tags))

@@ -87,7 +87,7 @@ async def diff(app: App, params: SkillTargetParams) -> SkillDiff:
         shown = [path for path in shown if not path.startswith(f"{layout.STATE}/")] or shown
         only = sorted({path.partition("/")[0] for path in shown})
         return SkillDiff(
-            entry=_entry(store, commit, store.verdicts.reverted(store.head())),
+            entry=_entry(store, commit, store.rulings.reverted(store.head())),
             diff=store.repository.run("diff-tree", *options, commit.id, "--", *only).decode(errors="replace"),
             files=[
                 SkillFileChange(path=encodable(path), before=before, after=after)
@@ -103,7 +103,9 @@ def find_change(library: Library, target: str) -> tuple["Store", "Commit"]:
     from ..skills import decisions
 
     name = _folder_name(library, target)
-    for find, wanted in ((decisions.find_commit, target), (decisions.latest_change, name)):
+    ways = [(decisions.find_commit, target), (decisions.latest_change, name)]
+    # A skill called `cafe` must not be taken for the commit that begins so.
+    for find, wanted in ways[1:] if library.get(target) else ways:
         for store in library.stores():
             if wanted and (commit := find(store, wanted)):
                 return store, commit
@@ -135,7 +137,7 @@ def _entries(library: Library, read: Callable[["Store"], list["Commit"]]) -> lis
     entries = []
     for store in library.stores():
         if commits := read(store):
-            undone = store.verdicts.reverted(store.head())
+            undone = store.rulings.reverted(store.head())
             entries += [_entry(store, commit, undone) for commit in commits]
     return sorted(entries, key=lambda entry: datetime.fromisoformat(entry.date), reverse=True)
 

@@ -4,14 +4,18 @@ import asyncio
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from msgspec.structs import replace
+
 from ..app import App
 from ..core.errors import NightdeskError
 from ..core.events import Notice, SkillCommitted
 from ..core.shape import Shape
 from ..core.text import encodable
-from ..skills import layout
+from ..skills import layout, lifecycle
 from ..skills.format import Owner, Scope, Skill
 from ..skills.library import Library
+from ..skills.usage import History
+from ..skills.verdicts import TrialVerdict, verdicts
 from .skill_history import SkillTargetParams, find_change, find_proposal
 
 if TYPE_CHECKING:
@@ -32,9 +36,13 @@ class ListedSkill(Shape):
     owner: Owner = "user"
     pinned: bool = False
     verdict: str = "safe"
-    state: str = "active"
+    state: lifecycle.State | Literal["archived"] = "active"
     offered: int = 0
     loaded: int = 0
+    successes: int = 0
+    failures: int = 0
+    idle_days: int = 0
+    trial: TrialVerdict | None = None
 
 
 class SkillRevertParams(SkillTargetParams):
@@ -60,7 +68,7 @@ async def list_skills(app: App, params: SkillListParams) -> list[ListedSkill]:
     skills = await asyncio.to_thread(app.library.skills)
     for problem in await asyncio.to_thread(app.library.problems):
         app.emit(Notice(message=encodable(f"Left out: {problem}")))
-    listed = [_listed(skill) for skill in skills]
+    listed = await asyncio.to_thread(_with_records, skills, await app.skill_usage.history(), app.places.store)
     return listed + await asyncio.to_thread(_memories_and_archive, app.library) if params.all else listed
 
 
@@ -89,9 +97,13 @@ async def restore(app: App, params: SkillRestoreParams) -> SkillOutcome:
     from ..skills import decisions
 
     if params.name:
-        return _announce(
-            app, await asyncio.to_thread(decisions.restore_skill, app.library.stores(), params.name)
-        )
+        skill = await asyncio.to_thread(app.library.get, params.name)
+        if skill and lifecycle.standing(skill, await app.skill_usage.history()).state in ("hidden", "stale"):
+            await app.skill_usage.revive(skill.name)
+            return SkillOutcome(message=f"{skill.name} is in use again.")
+        done = await asyncio.to_thread(decisions.restore_skill, app.library.stores(), params.name)
+        await app.skill_usage.revive(params.name)
+        return _announce(app, done)
     restored = [s for s in app.library.stores() if await asyncio.to_thread(decisions.restore_store, s)]
     if not restored:
         raise NightdeskError(
@@ -136,9 +148,18 @@ def _listed(skill: Skill) -> ListedSkill:
     )
 
 
-def _memories_and_archive(library: Library) -> list[ListedSkill]:
-    from msgspec.structs import replace
+def _with_records(skills: list[Skill], history: History, store: Path) -> list[ListedSkill]:
+    trials, listed = verdicts(store, skills), []
+    for skill in skills:
+        state, counts, idle_days = lifecycle.standing(skill, history)
+        record = replace(_listed(skill), state=state, idle_days=idle_days, trial=trials.get(skill.name))
+        record.offered, record.loaded = counts.offered, counts.loaded
+        record.successes, record.failures = counts.successes, counts.failures
+        listed.append(record)
+    return listed
 
+
+def _memories_and_archive(library: Library) -> list[ListedSkill]:
     files: dict[Scope, Path] = {
         scope: root / layout.MEMORY_FILES[scope] for scope, root in library.roots.items()
     }

@@ -29,7 +29,7 @@ def find_commit(store: Store, revision: str) -> Commit | None:
 
 def latest_change(store: Store, name: str) -> Commit | None:
     """The last change to its text that still stands, so that each revert goes one further back."""
-    undone = store.verdicts.reverted(store.head())
+    undone = store.rulings.reverted(store.head())
     for commit in log(store, name, 2 * len(undone) + 50):
         if not commit.reverts and commit.id not in undone:
             paths = store.repository.changes(commit.id)
@@ -40,7 +40,7 @@ def latest_change(store: Store, name: str) -> Commit | None:
 
 def revert(store: Store, commit: Commit, reason: str = "") -> Committed:
     def edit(draft: Draft) -> None:
-        if commit.id in store.verdicts.reverted(draft.head):
+        if commit.id in store.rulings.reverted(draft.head):
             raise NightdeskError(f"{commit.id[:8]} is reverted already.")
         if store.repository.common_ancestor(commit.id, draft.head) != commit.id:
             raise NightdeskError(f"{commit.id[:8]} was never applied. If it is a proposal, reject it.")

@@ -12,6 +12,7 @@ from ..core.errors import NightdeskError
 from ..core.files import write_atomically
 from ..core.text import encodable
 from .format import MAX_FILE_BYTES, SKILL_FILE, Document, FormatError, Scope, parse
+from .guard import Report
 from .layout import is_litter
 from .screening import Screen
 from .stamps import Stamps, stamp, unchanged
@@ -53,6 +54,7 @@ class Scanner:
         self._watched: Stamps = {}
         self._found: dict[bytes, Entry] = {}
         self._folders_left = 0
+        self._unsaved = False
 
     def is_current(self) -> bool:
         return bool(self._watched) and unchanged(self._watched)
@@ -69,10 +71,15 @@ class Scanner:
             self._folders_left = _MAX_FOLDERS
             results.append(list(self._walk(source.folder, source, cache.entries, watched, ())))
         self._cache, self._watched = _Cache(_CACHE_VERSION, cache.guard, self._found), watched
-        if self._found != cache.entries and self._cache_file.parent.is_dir():
+        self._unsaved |= self._found != cache.entries
+        return results
+
+    def save(self) -> None:
+        """Keep what was read for the next process, once there is a private folder to keep it in."""
+        if self._unsaved and self._cache_file.parent.is_dir():
+            self._unsaved = False
             with suppress(OSError, UnicodeError):
                 write_atomically(self._cache_file, msgspec.msgpack.encode(self._cache))
-        return results
 
     def _walk(
         self,
@@ -117,7 +124,8 @@ class Scanner:
             if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
                 raise NightdeskError("it is not a plain file of at most 1 MB. Move details to references/.")
             document = parse(text := path.read_text(encoding="utf-8-sig", errors="replace"))
-            report = self._screen.folder(folder, document.description, text)
+            ours = source.scope == "bundled"
+            report = Report.of([]) if ours else self._screen.folder(folder, document.description, text)
             entry.verdict = report.verdict
             if any(finding.rule == "scanner-error" for finding in report.findings):
                 entry.stamps = dict.fromkeys(entry.stamps)  # It may pass next time, so this is not kept.

@@ -21,6 +21,7 @@ _SPECIFIED = {"name", "description", "license", "allowed-tools", "metadata", "co
 _NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 _OPENING = re.compile(r"\ufeff?\s*---[ \t]*\r?\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.M)
+_SIMPLE_FIELD = re.compile(r"^([\w-]+): +(\w[^#\n]*)$", re.M)
 _PLAIN_FIELD = re.compile(r"^([\w-]+):[ \t]*([^\s|>].*(?:\n[ \t]+\S.*)*)", re.M)
 _DELIMITED = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|\[[^\]]*\]?|\{[^}]*\}?""", re.S)
 _DESCRIPTION = re.compile(r"^description[ \t]*:[^\r\n]*(?:(?:\r?\n)+[ \t]+[^\r\n]*)*", re.M | re.I)
@@ -164,12 +165,15 @@ def _front_matter(text: str) -> tuple[int, int, int]:
 
 
 def _fields(source: str, first_line: int) -> dict[str, Any]:
-    import yaml
-
     if len(source) > _MAX_FRONT_MATTER or source.count("[") + source.count("{") > 500:
         raise FormatError(
             first_line, "the front matter is too large: over 20,000 characters or 500 brackets."
         )
+    # Most files are this simple, and importing yaml would delay the first request.
+    if len(simple := _SIMPLE_FIELD.findall(source)) == source.count("\n"):
+        return {key.lower(): value for key, value in simple}
+    import yaml
+
     # The base loader makes every value a string, so `name: 007` and `description: no` stay as typed.
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -51,6 +52,7 @@ class Library:
         with self._lock:
             if not self._scanner.is_current():
                 self._rescan()
+            self._scanner.save()
             return self._skills
 
     def problems(self) -> list[SkillProblem]:
@@ -59,7 +61,9 @@ class Library:
 
     def archived(self) -> list[Skill]:
         sources = [Source(root / layout.ARCHIVE, scope, None) for scope, root in self.roots.items()]
-        found = Scanner(self.places.private / "archive.cache", self.screen).scan(sources, [])
+        scanner = Scanner(self.places.private / "archive.cache", self.screen)
+        found = scanner.scan(sources, [])
+        scanner.save()
         items = (item for pair in zip(sources, found, strict=True) for item in _skills_of(*pair))
         return [item for item in items if isinstance(item, Skill)]
 
@@ -101,7 +105,10 @@ class Library:
 
     def reverted(self) -> list[str]:
         """One line for each of the latest lessons that the user reverted or rejected."""
-        commits = [commit for store in self.stores() for commit in store.verdicts.turned_down(store.head())]
+        commits = []
+        for store in self.stores():
+            with suppress(NightdeskError):  # A store that cannot be read cannot be written either.
+                commits += store.rulings.turned_down(store.head())
         commits.sort(key=lambda commit: commit.date, reverse=True)
         lines = (one_line(commit.subject, 120) for commit in commits[:_REVERTS_TOLD])
         return [line for line in lines if not self.screen.objection("a commit subject", line.encode())]

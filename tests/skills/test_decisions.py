@@ -114,3 +114,11 @@ def test_archiving_keeps_every_file_and_the_owner(library, places):
         create(library)
     decisions.restore_skill(library.stores(), "run-tests")
     assert library.get("run-tests").owner == "agent" and script.stat().st_mode & 0o100
+
+
+def test_a_skill_written_by_hand_is_the_users_whatever_had_its_name_before(library, places):
+    create(library)
+    library.get("run-tests").path.unlink()
+    library.store.commit_hand_edits()
+    write_skill(places.store / "skills", "run-tests", "My way.")
+    assert patch(library, "My way.", "My way.\nAnd more.").proposal

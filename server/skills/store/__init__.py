@@ -16,7 +16,7 @@ from .history import PROPOSALS, Commit, Provenance
 from .mirror import Mirror
 from .quotes import Quotes
 from .repository import Change, File
-from .verdicts import Verdicts
+from .rulings import Rulings
 from .worktree import Worktree, ensure_last_lines
 
 __all__ = ["Change", "Commit", "Committed", "Draft", "File", "Provenance", "Store"]
@@ -38,7 +38,7 @@ class Store:
         self.root = places.store if scope == "workspace" else places.user_store.resolve()
         self.worktree = Worktree(self.root)
         self.repository = self.worktree.repository
-        self.verdicts = Verdicts(self.repository)
+        self.rulings = Rulings(self.repository)
         self.before_commit: list[Callable[[Draft], None]] = []
         """Each sees every draft, hand edits too, just before its commit, and may add files to it."""
         self._private = places.private if scope == "workspace" else places.home / "user-private"
@@ -116,6 +116,7 @@ class Store:
                         draft.changes[path] = Change(before, after)
                 except (NightdeskError, OSError) as error:
                     self._held[path] = str(error)
+            rules.credit_new_skills_to_the_user(draft)
             if unchanged:
                 self.worktree.stage(unchanged)
             return self._commit(draft).commit if draft.changes else draft.head
@@ -148,7 +149,7 @@ class Store:
         if provenance.origin in ("agent", "review", "curator"):
             if why := self._screen.objection("the reason", history.message("", provenance).encode()):
                 raise NightdeskError(f"Nothing was saved: {why}")
-            self.verdicts.refuse_relearning(head, draft.changes)
+            self.rulings.refuse_relearning(head, draft.changes)
         return draft
 
     def _commit(self, draft: Draft) -> Committed:
@@ -159,7 +160,7 @@ class Store:
         commit = self._write(draft)
         self.worktree.advance(draft.head, commit, draft.changes)
         if not (draft.reverts or draft.merges):
-            self.verdicts.carry_over(draft.head, commit)
+            self.rulings.carry_over(draft.head, commit)
         self.back_up(commit, draft.head)
         self.repository.pack_now_and_then(commit)
         return Committed(commit, _subject(draft), draft.changes)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 
 from ...core.errors import NightdeskError
 from ..format import MAX_FILE_BYTES, SKILL_FILE, parse
-from ..layout import ARCHIVE, MEMORY_FILES, SKILLS, marker, markers_in, owner_of
+from ..layout import ARCHIVE, MEMORY_FILES, SKILLS, marker, markers_in, name_of, owner_of
 from ..screening import Screen
 from .draft import Draft
 from .history import names_in
@@ -49,6 +50,16 @@ def needs_consent(draft: Draft, worktree: Worktree) -> bool:
     return any(_drops_a_persons_line(draft, worktree, path) for path in draft.changes)
 
 
+def credit_new_skills_to_the_user(draft: Draft) -> None:
+    """A skill written by hand does not inherit the owner of a deleted one with its name."""
+    for path, (before, _) in list(draft.changes.items()):
+        if before is None and path == f"{SKILLS}/{(name := name_of(path))}/{SKILL_FILE}":
+            owner, archived = marker(name, "agent"), f"{ARCHIVE}/{name}/{SKILL_FILE}"
+            if owner not in draft.changes and archived not in draft.changes:
+                with suppress(NightdeskError):
+                    draft.put(owner, None)
+
+
 def _drops_a_persons_line(draft: Draft, worktree: Worktree, path: str) -> bool:
     before, after = draft.changes[path]
     if not before or not (path.startswith(f"{SKILLS}/") or path in MEMORY_FILES.values()):
@@ -56,7 +67,8 @@ def _drops_a_persons_line(draft: Draft, worktree: Worktree, path: str) -> bool:
     kept = {line.strip() for line in after.data.split(b"\n")} if after else set()
     if not (dropped := {line.strip() for line in before.data.split(b"\n")} - kept - {b""}):
         return False
-    options = ("--line-porcelain", "--no-textconv", "--ignore-revs-file=")
+    numbers = [n for n, line in enumerate(before.data.split(b"\n"), 1) if line.strip() in dropped]
+    options = ("--line-porcelain", "--no-textconv", "--ignore-revs-file=", f"-L{numbers[0]},{numbers[-1]}")
     blame = worktree.repository.run("blame", *options, draft.head, "--", path, check=False)
     by_agent = {line.strip() for mail, line in _BLAMED_LINE.findall(blame) if _AGENT_AUTHOR.fullmatch(mail)}
     return bool(dropped - by_agent)

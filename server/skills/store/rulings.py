@@ -9,7 +9,7 @@ from .relearning import Lesson, lesson_of
 from .repository import Change, Repository
 
 
-class Verdicts:
+class Rulings:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._reverted: tuple[str, list[str]] = ("", [])
