@@ -29,14 +29,16 @@ class Bounds:
         if not given.strip() or "\0" in given:
             raise NightdeskError("The path is empty or holds a NUL character.")
         expanded = os.path.expanduser(given) if given.startswith("~/") else given
-        return Path(os.path.realpath(self.root / expanded))
+        return Path(os.path.realpath(os.path.join(self.root, expanded)))
 
     def name(self, path: Path) -> str:
         """As the model should write it: relative inside the workspace."""
-        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+        if not _within(path, self.root):
+            return path.as_posix()
+        return path.as_posix()[len(str(self.root)) :].lstrip("/") or "."
 
     def is_secret(self, path: Path) -> bool:
-        return is_secret_file(path) or any(map(path.is_relative_to, self._own))
+        return is_secret_file(path) or self._is_own(path)
 
     def secret_test(self, folder: Path) -> Callable[[str], bool]:
         """`is_secret` for names relative to `folder`, quick enough for thousands of them."""
@@ -48,7 +50,7 @@ class Bounds:
         parts = self.name(path).split("/")
         git_dir = self._places.git_dir
         return any(_RESERVED.fullmatch(_INVISIBLE.sub("", part)) for part in parts) or (
-            git_dir is not None and path.is_relative_to(git_dir)
+            git_dir is not None and _within(path, git_dir)
         )
 
     async def readable(self, given: str, call: Call) -> Path:
@@ -56,7 +58,7 @@ class Bounds:
         path = self.resolve(given)
         if self.is_secret(path) or is_secret_file(given):
             why = "may hold secrets"
-        elif not path.is_relative_to(self.root):
+        elif not _within(path, self.root):
             why = "is outside the workspace"
         else:
             return path
@@ -69,13 +71,24 @@ class Bounds:
 
     def writable(self, given: str) -> Path:
         path = self.resolve(given)
-        if not path.is_relative_to(self.root):
+        if not _within(path, self.root):
             raise NightdeskError(f"{given} leads outside the workspace, where file tools never write.")
         # Also as given, since `.git` may itself be a link to a folder with an ordinary name.
-        if self.is_reserved(path) or self.is_reserved(Path(os.path.normpath(self.root / given))):
+        as_given = os.path.normpath(os.path.join(self.root, given))
+        if self.is_reserved(path) or (as_given != str(path) and self.is_reserved(Path(as_given))):
             raise NightdeskError(
                 f"File tools never write into .git or {STORE_NAME}. For skills, use skill_manage."
             )
-        if any(map(path.is_relative_to, self._own)):
+        if self._is_own(path):
             raise NightdeskError(f"{given} is Nightdesk's own data or settings, which only the user changes.")
         return path
+
+    def _is_own(self, path: Path) -> bool:
+        return any(_within(path, own) for own in self._own)
+
+
+def _within(path: Path, folder: Path) -> bool:
+    """`Path.is_relative_to` is slow enough to show in every step."""
+    return os.path.normcase(f"{path}{os.sep}").startswith(
+        os.path.normcase(str(folder).rstrip(os.sep) + os.sep)
+    )

@@ -13,6 +13,7 @@ from ...core.errors import NightdeskError
 from ...core.files import write_atomically
 from ...core.ports import Buffer, Frontend
 from .bounds import Bounds
+from .offload import offload
 
 MAX_BYTES = 10_000_000
 BOM = "\ufeff"
@@ -54,7 +55,8 @@ class Documents:
         name = self.bounds.name(path)
         if buffer := await self._frontend.buffer(path):
             return Document(path, name, buffer.text, status=status_of(path), buffer=buffer)
-        return await asyncio.to_thread(_read, path, name)
+        status = status_of(path)
+        return await offload(status.st_size if status else 0, lambda: _read(path, name))
 
     def check_writable(self, document: Document) -> None:
         """Replacing a file would work without its write permission, so that is checked here."""

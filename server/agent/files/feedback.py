@@ -65,7 +65,9 @@ class FeedbackLog:
         def consume(db: sqlite3.Connection) -> list[Feedback]:
             rows = db.execute(query, (session_id,)).fetchall()
             db.execute("DELETE FROM notes WHERE session = ?", (session_id,))
-            return [msgspec.json.decode(note, type=Feedback) for (note,) in rows[-_NOTES_TOLD:]]
+            notes = [msgspec.json.decode(note, type=Feedback) for (note,) in rows]
+            # The undo of a large turn must not crowd out the user's own words.
+            return sorted(notes, key=lambda note: bool(note.proof))[-_NOTES_TOLD:]
 
         return await self._records.write(consume) or []
 

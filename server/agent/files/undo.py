@@ -172,10 +172,12 @@ def _common_blocks(one: bytes, other: bytes) -> int:
 
 def _make_room(db: sqlite3.Connection, call: Call) -> None:
     """Drops whole turns, oldest first, and never the running one."""
-    used = """SELECT (page_count - freelist_count) * page_size
-              FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
+
+    def pragma(name: str) -> int:
+        return int(db.execute(f"PRAGMA {name}").fetchone()[0])
+
     oldest = "SELECT session, turn FROM edits WHERE (session, turn) != (?, ?) ORDER BY id LIMIT 1"
-    while db.execute(used).fetchone()[0] > KEPT_BYTES:
+    while (pragma("page_count") - pragma("freelist_count")) * pragma("page_size") > KEPT_BYTES:
         if not (turn := db.execute(oldest, (call.session_id, call.turn)).fetchone()):
             return
         db.execute("DELETE FROM edits WHERE session = ? AND turn = ?", turn)

@@ -125,3 +125,12 @@ async def test_feedback_can_be_switched_off(places, file):
     await desk.files.undo("session")
     assert await heard(desk) == []
     await desk.files.close()
+
+
+async def test_a_large_undo_does_not_crowd_out_the_users_words(desk, file):
+    retype(file, "print", "log")
+    for n in range(14):
+        await desk.write(f"{n}.py", "x\n")
+    await desk.files.undo("session")
+    notes = await heard(desk)
+    assert len(notes) == 12 and ("rewritten", "f.py", 1, "two = log(a, b)") in notes
