@@ -62,6 +62,11 @@ async def test_only_messages_still_whole_in_context_are_left_out(log, ask):
     assert "Nothing matches" in await ask(now, query="tern")
 
 
+async def test_the_message_asked_for_comes_with_what_was_attached(log, ask):
+    now = await record(log, "now", user("Fix it", appended="attached file"))
+    assert "1 user: Fix it\n\nattached file" in await ask(now, around_message_id=1)
+
+
 async def test_a_query_can_keep_to_one_session(log, ask):
     await record(log, "a", "petrel one")
     await record(log, "b", "petrel two")

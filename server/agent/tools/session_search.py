@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Collection, Iterable
 from functools import partial
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ...context.log import SessionLog
 from ...context.reading import Entry, SessionInfo, describe, entries, local_time, position_of
@@ -107,6 +107,9 @@ def _scroll(db: sqlite3.Connection, session: int, message_id: int, query: str, b
     centre = position_of(db, session, message_id) if message_id else 0
     near = entries(db, session, centre - _EITHER_SIDE, max(centre, _EITHER_SIDE) + _EITHER_SIDE + 1)
     chosen = {entry.position: entry for entry in near}
+    if asked := chosen.get(centre):
+        # A compaction may have cut what was appended to a prompt, such as an attached file.
+        chosen[centre] = asked._replace(message=structs.replace(asked.message, text=asked.message.content))
     head = _header(info, "")
     room = budget - len(head)
     lines = [head, *_lines(chosen, centre, query, room, room * 3 // 4)]
