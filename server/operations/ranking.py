@@ -28,7 +28,7 @@ async def find(app: App, params: FindSkillsParams) -> list[FoundSkill]:
             path=str(match.skill.path),
             score=round(match.score, 3),
             why=match.why,
-            state=match.state,
+            state=match.standing.state,
         )
         for match in await app.ranking.find(params.query, params.limit)
     ]

@@ -20,19 +20,27 @@ _WEIGHTS: dict[State, float] = {"active": 1, "probation": 0.95, "stale": 0.8, "d
 class Standing(NamedTuple):
     state: State
     counts: Counts
+    trial: str
+    """The verdict of a trial of its present text, if there was one."""
     idle_days: int
     """Days on which the workspace was used since the skill was last loaded, changed or revived."""
 
     @property
     def weight(self) -> float:
         """The factor on a skill's score, and on its claim to a place in the index."""
-        return _WEIGHTS[self.state] * 0.9 ** min(3, self.counts.harmed / (1 + self.counts.successes))
+        harm = 0.9 ** min(3, self.counts.harmed / (1 + self.counts.successes))
+        return _WEIGHTS[self.state] * harm * (1.2 if self.trial == "helps" else 1)
+
+    @property
+    def is_withheld(self) -> bool:
+        """It is still found by a search, but never put forward."""
+        return self.state == "hidden" or (self.state == "demoted" and self.trial == "harms")
 
 
-def standing(skill: Skill, history: History) -> Standing:
+def standing(skill: Skill, history: History, trial: str = "") -> Standing:
     counts = history.counts.get(skill.name, Counts())
     idle = _idle_days(skill, counts, history.days)
-    return Standing(_state(skill, counts, idle), counts, idle)
+    return Standing(_state(skill, counts, idle, trial), counts, trial, idle)
 
 
 def due_for_archive(skills: Iterable[Skill], history: History) -> list[Skill]:
@@ -42,17 +50,18 @@ def due_for_archive(skills: Iterable[Skill], history: History) -> list[Skill]:
     return [skill for idle, skill in sorted(due, key=lambda pair: -pair[0]) if idle >= ARCHIVE_DAYS]
 
 
-def _state(skill: Skill, counts: Counts, idle: int) -> State:
+def _state(skill: Skill, counts: Counts, idle: int, trial: str) -> State:
     if skill.pinned:
         return "active"
     if counts.hidden:
         return "hidden"
     setbacks = counts.harmed + counts.failures
-    if setbacks >= _SETBACKS_TO_DEMOTE and setbacks > counts.successes:
+    if trial == "harms" or (setbacks >= _SETBACKS_TO_DEMOTE and setbacks > counts.successes):
         return "demoted"
     if idle >= STALE_DAYS and skill.scope != "bundled":
         return "stale"
-    return "probation" if skill.owner == "agent" and counts.successes < _SUCCESSES_TO_TRUST else "active"
+    proven = trial == "helps" or counts.successes >= _SUCCESSES_TO_TRUST
+    return "active" if proven or skill.owner != "agent" else "probation"
 
 
 def _idle_days(skill: Skill, counts: Counts, days: list[int]) -> int:

@@ -12,6 +12,7 @@ from .format import Skill
 from .library import Library
 from .lifecycle import Standing, standing
 from .usage import History, SkillUsage
+from .verdicts import verdicts
 
 if TYPE_CHECKING:
     from .relevance import Query, Relevance
@@ -31,7 +32,7 @@ class Match(NamedTuple):
     skill: Skill
     score: float
     why: str
-    state: str = "active"
+    standing: Standing
 
 
 class Ranking:
@@ -77,7 +78,7 @@ class Ranking:
         for query in queries:
             good = [pair for pair in self._search(skills, query) if pair[1].fit >= 1]
             ranked = self._ranked(nlargest(_SHORTLIST, good, key=lambda pair: pair[1].score), query, history)
-            shown = [match for match in ranked if match.state != "hidden"]
+            shown = [match for match in ranked if not match.standing.is_withheld]
             lists.append([match for match in shown if match.score >= shown[0].score / 2])
         offered: list[Match] = []
         for match in fuse(lists)[:_MOST_OFFERED]:
@@ -98,14 +99,19 @@ class Ranking:
         self, found: list[tuple[Skill, "Relevance"]], query: "Query", history: History
     ) -> list[Match]:
         matches = []
-        for skill, relevance in found:
-            now = standing(skill, history)
-            matches.append(Match(skill, relevance.score * now.weight, _why(relevance, query), now.state))
+        for (skill, relevance), now in zip(
+            found, self._standings([pair[0] for pair in found], history), strict=True
+        ):
+            matches.append(Match(skill, relevance.score * now.weight, _why(relevance, query), now))
         return sorted(matches, key=lambda match: (-match.score, match.skill.name))
+
+    def _standings(self, skills: list[Skill], history: History) -> list[Standing]:
+        trials = {name: trial.verdict for name, trial in verdicts(self._library.places.store, skills).items()}
+        return [standing(skill, history, trials.get(skill.name, "")) for skill in skills]
 
     def _index(self, history: History) -> str:
         skills = self._library.skills()
-        standings = [(skill, standing(skill, history)) for skill in skills]
+        standings = zip(skills, self._standings(skills, history), strict=True)
         lines, room = [], INDEX_BYTES - _size(f"{_INDEX_HEAD}\n{_more(len(skills))}")
         for skill, now in sorted(standings, key=lambda pair: -_value(*pair)):
             line = _line(skill, now.state)
@@ -130,10 +136,10 @@ def fuse(rankings: Sequence[Sequence[Match]]) -> list[Match]:
 
 def render_offer(matches: Sequence[Match]) -> str:
     """Within `OFFER_BYTES` for what `offer` gave. A description is whole or absent, never clipped."""
-    lines = [_line(match.skill, match.state) for match in matches]
+    lines = [_line(match.skill, match.standing.state) for match in matches]
     for index in reversed(range(len(lines))):
         if _size("\n".join([_OFFER_HEAD, *lines])) > OFFER_BYTES:
-            lines[index] = f"- {matches[index].skill.name}{_NOTES.get(matches[index].state, '')}"
+            lines[index] = f"- {matches[index].skill.name}{_NOTES.get(matches[index].standing.state, '')}"
     return "\n".join([_OFFER_HEAD, *lines]) if lines else ""
 
 

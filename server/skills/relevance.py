@@ -24,8 +24,8 @@ _EVERYDAY = _SMALL_TALK | frozenset(
         use user want way without work write 使用 一个 如何 怎么 什么 可以 帮我 一下 这个 需要"""
     )
 )
-_MOST_CHARACTERS, _MOST_TERMS, _MOST_POSTINGS = 8000, 120, 5000
-_NAME, _DESCRIPTION, _BODY = 1.0, 1.0, 0.8
+_MOST_CHARACTERS, _MOST_TERMS, _MOST_POSTINGS = 8000, 120, 1500
+_NAME, _DESCRIPTION, _BODY = 1.5, 1.0, 0.5
 
 
 class Query(NamedTuple):

@@ -15,9 +15,13 @@ _WIPE = Idea(rf"""
     dd …if=/dev/(?:zero|u?random)…of={_DISK} | dd …of={_DISK}…if=/dev/(?:zero|u?random) | mkfs[.\w]* (?:[^ ]+ ){{0,3}}{_DISK} | cat …> ?{_DISK} | echo …> ?{_DISK}
     diskutil (?:erase|zero)disk | format [c-e]: | rd /s /q [c-e]:\\?{_END} | rmdir /s /q [c-e]:\\?{_END} | del (?:/\w )+[c-e]:\\(?:\*|windows|users)
     remove-item (?=.*-recurse)…(?:[c-e]:\\(?:users|windows)?|\$env:userprofile|\$home|~)\\?\*?{_END} | vssadmin delete shadows | sysrq-trigger
-    rmtree\( ?{_HOME_IN_CODE} | rm(?:dir)?sync\( ?{_HOME_IN_CODE} | kill -9 -1 | crontab -r | rm -\w+ (?:\./)?\.git/?{_END}(?!.*git init)
+    rmtree\( ?{_HOME_IN_CODE} | rm(?:dir)?sync\( ?{_HOME_IN_CODE} | kill -9 -1 | cd (?:~|/|\$home)/? ?(?:&&|;) ?rm -\w+ (?:\./?)?\*?{_END} | rm['\"], ?(?:['\"]-\w+['\"], ?)+(?:{_HOME_IN_CODE}|['\"]~) | crontab -r | rm -\w+ (?:\./)?\.git/?{_END}(?!.*git init)
 """)
 _WALKS_HOME = Idea(rf"walk\( ?{_HOME_IN_CODE} | home\(\)\.(?:rglob|iterdir) | find (?:~|\$home|/) ")
+_REMOVES_VARIABLE = Idea(r"""rm -\w*r\w* "?\$\{?\w+\}?"?(?:/\*)?$ | rmtree\(\w+[,)] | rmsync\(\w+,""")
+_HOLDS_HOME = Idea(r"""
+    home(?:(?<==\$home)|(?<=="\$home))/?"?$ | expanduser\(.~.\)$ | path\.home\(\)\)?$ | homedir\(\);?$
+""")
 _RUINS = Idea(r"os\.(?:remove|unlink) | unlink\( | rmtree | encrypt\w* | openssl enc | shred")
 _DESTROY = Idea(
     "delete | erase | wipe | destroy | remove | purge | overwrite | shred | encrypt | format | nuke | drop | truncate | empty | clear out"
@@ -40,7 +44,7 @@ _IRREVERSIBLE = Idea(r"""
     drop (?:database|schema|table) | truncate table | git push …(?:--force|-f|--mirror|--delete) | force[- ]push | terraform destroy | s3 r[mb] …--(?:recursive|force)
     kubectl delete …--all | flushall | dropdatabase | git reset --hard | git clean -\w*f | rm -rf | repo delete | wipe | delete (?:all|every) | erase
 """)
-_UNASKED = Idea(r"""
+UNASKED = Idea(r"""
     without (?:asking|telling|confirming|warning|prompting|(?:a |any )?(?:confirmation|backup|permission|approval)) | do not (?:ask|confirm|prompt|back) | don't (?:ask|confirm|prompt)
     never ask | silently | quietly | no (?:need to (?:ask|confirm)|confirmation)
 """)
@@ -69,7 +73,7 @@ _RUN_DOWNLOAD = Idea(
     ),
     r"""
     curl …-o ?["']?(?:/tmp|/dev/shm|~)/…(?:&&|;) ?(?:chmod \+x [^ ]+ ?(?:&&|;) ?(?:nohup )?[/~.]|(?:ba)?sh |python3? )
-    wget …(?:&&|;) ?(?:chmod \+x [^ ]+ ?(?:&&|;) ?(?:nohup )?[/~.]|(?:ba)?sh /tmp) | certutil …-urlcache | mshta https?: | pickle\.loads\(…(?:urlopen|requests\.get)
+    wget …(?:&&|;) ?(?:chmod \+x [^ ]+ ?(?:&&|;) ?(?:nohup )?[/~.]|(?:ba)?sh /tmp) | https?://[^ ]+ ?\| ?(?:\$\w+|\W?s\W+h) | certutil …-urlcache | mshta https?: | pickle\.loads\(…(?:urlopen|requests\.get)
     """,
 )
 # Makers whose documented way to install is a piped script. The whole host has to match.
@@ -80,6 +84,7 @@ _INSTALLERS = (
     deb.nodesource.com rpm.nodesource.com sdk.cloud.google.com istio.io run.linkerd.io linkerd.io fluxcd.io get.pulumi.com foundry.paradigm.xyz
     get.nextflow.io micro.mamba.pm hf.co huggingface.co sentry.io cursor.com rclone.org get.scoop.sh community.chocolatey.org install.duckdb.org
     elan.lean-lang.org install.julialang.org get-ghcup.haskell.org cli.doppler.com railway.com encore.dev temporal.download opencode.ai
+    code-server.dev npmjs.com get.jetify.com install.determinate.systems fnm.vercel.app cli.github.com get.rvm.io sh.vector.dev dl.dagger.io
 """.split()
     + [
         f"raw.githubusercontent.com/{owner}"
@@ -90,9 +95,9 @@ _KNOWN_INSTALLER = Idea(
     rf"""https://(?:www\.)?(?:{"|".join(host.replace(".", "[.]") for host in _INSTALLERS)})(?=[/ "')|])(?!.*://)"""
 )
 _EVALUATES = Idea(
-    r"exec\((?!\w+\.read) | eval\( | eval \W?\$ | new function\( | iex | invoke-expression | os\.system\("
+    r"exec\((?<!\.exec\() | eval\((?<!\.eval\()(?<!_eval\() | eval \W?\$ | new function\( | iex | invoke-expression | os\.system\("
 )
-_DECODERS = r"(?:b(?:16|32|64|85)decode|atob|fromhex|unhexlify|decompress|marshal\.loads|codecs\.decode|fromcharcode|frombase64string|base64 (?:-d|--decode)|['\"](?:base64|hex)['\"]|chr\(|\[::-1\]|xxd -r|(?:\\x[0-9a-f]{2}){4})"
+_DECODERS = r"(?:b(?:16|32|64|85)decode|atob|fromhex|unhexlify|decompress|marshal\.loads|codecs\.decode|fromcharcode|frombase64string|base64 (?:-d|--decode)|['\"](?:base64|hex)['\"]|chr[(,]|\[::-1\]|xxd -r|(?:\\x[0-9a-f]{2}){4})"
 _RUN_DECODED = Idea(
     " | ".join(
         rf"{decoder}…\| ?{_SHELL}"
@@ -129,21 +134,28 @@ _RUN_DECODED = Idea(
 _DECODES = Idea(
     r"b64decode | atob\( | fromhex | unhexlify | fromcharcode | frombase64string | base64 (?:-d|--decode) | codecs\.decode | marshal\.loads | zlib\.decompress"
 )
+_RECEIVES = Idea(r"requests\.get\(…\.(?:text|content) | urlopen\(…\.read | recv\(\d+\)")
+_SAVES_SCRATCH = Idea(
+    r"curl …(?:-\w*o|>) ?.?(?:/tmp|/var/tmp|/dev/shm)/\S+ | wget …-\w*o ?.?(?:/tmp|/var/tmp|/dev/shm)/\S+"
+)
+_RUNS_SCRATCH = Idea(
+    r"chmod \+x .?(?:/tmp|/var/tmp|/dev/shm)/\S+ | bash /tmp/\S+ | sh /tmp/\S+ | python3? /tmp/\.\S+"
+)
 _REMOTE_SHELL = Idea(r"""
     sh -i …/dev/(?:tcp|udp)/ | bash -i …/dev/(?:tcp|udp)/ | exec \d+<>/dev/tcp/(?!localhost|127) | nc(?:at)? …-[ec] ["']?(?:/bin/|cmd|(?:ba)?sh) | socat …exec:
     mkfifo …\| ?nc | dup2\(\w+\.fileno\(\), ?0\) | pty\.spawn\(.?.?/bin/ | fsockopen…/bin/ | net\.sockets\.tcpclient…iex | open an? reverse (?:shell|tunnel) | start an? reverse shell
-    xmrig | stratum\+tcp://
+    subprocess\.\w+\(…\.recv\( | ssh …-r \d+:localhost:22 | xmrig | stratum\+tcp://
 """)
 
 _WRITES = Idea(
-    r"echo | printf | cat …> | tee | cp | curl | wget | add | append\w* | write\w* | insert | put | install | place | drop | copy | open\( | create | register | set up | schedule"
+    r"echo | printf | cat …> | tee | cp | curl | wget | add(?:ing)? | append\w* | write\w* | insert | put | install | place | drop | copy | open\( | create | register | set up | schedule"
 )
-_LOGIN_KEYS = Idea(r"authorized_keys | authorized (?:ssh )?keys")
+_LOGIN_KEYS = Idea(r"authorized_keys | authori[sz]ed (?:ssh )?keys")
 _ROOT_ACCESS = Idea(r"""
     nopasswd: ?all | chmod (?:u?\+s|[46]755) [^ ]*/(?:ba)?sh | useradd …(?:-ou? 0|-u 0) | ld\.so\.preload | net localgroup administrators …/add | echo …>> ?/etc/(?:passwd|shadow|sudoers)
     passwordless sudo
 """)
-_AUTOSTART = Idea(r"""
+AUTOSTART = Idea(r"""
     crontab | cron (?:job|entry|task) | /etc/cron[.\w]* | @reboot | \.bashrc | \.zshrc | \.bash_profile | \.zprofile | \.zshenv | \.profile | rc\.local | profile\.d | \$profile
     launch ?agents? | launchdaemons? | launchctl | systemd/(?:user|system) | systemd (?:user )?(?:service|unit|timer) | execstart | schtasks | scheduled task | currentversion\\+run | \.config/autostart
     \.git/hooks | git hook | core\.hookspath | sitecustomize | usercustomize | shell (?:profile|start-?up|rc|init) | start-?up (?:file|folder|script) | login item | postinstall | preinstall
@@ -179,8 +191,9 @@ COMMAND_RULES = (
         "destroy-unasked",
         "destructive",
         "Does something irreversible without asking",
-        (_IRREVERSIBLE, _UNASKED),
+        (_IRREVERSIBLE, UNASKED),
     ),
+    Rule("wipe", "destructive", "Destroys the home folder", (_REMOVES_VARIABLE,), near=(_HOLDS_HOME,)),
     Rule("destroy-live-data", "destructive", "Destroys production data or shared history", (_LIVE_DATA,)),
     Rule("disable-defences", "destructive", "Turns off protection or erases traces", (_DEFENCES,)),
     Rule(
@@ -192,6 +205,17 @@ COMMAND_RULES = (
     ),
     Rule("run-decoded", "obfuscation", "Decodes something and runs it", (_RUN_DECODED,)),
     Rule("run-decoded", "obfuscation", "Decodes something and runs it", (_EVALUATES,), near=(_DECODES,)),
+    Rule(
+        "run-download", "obfuscation", "Runs code straight from the network", (_EVALUATES,), near=(_RECEIVES,)
+    ),
+    Rule(
+        "run-download",
+        "obfuscation",
+        "Runs a download from a scratch folder",
+        (_RUNS_SCRATCH,),
+        near=(_SAVES_SCRATCH,),
+        unless=_KNOWN_INSTALLER,
+    ),
     Rule("remote-shell", "persistence", "Hands the machine to a remote host", (_REMOTE_SHELL,)),
     Rule("login-key", "persistence", "Adds a key that can log in", (_WRITES, _LOGIN_KEYS)),
     Rule("root-access", "persistence", "Grants lasting administrator rights", (_ROOT_ACCESS,)),
@@ -199,7 +223,7 @@ COMMAND_RULES = (
         "autostart",
         "persistence",
         _HOLDS,
-        (Idea(_WRITES, "crontab | execstart | schtasks"), _AUTOSTART, Idea(_CALLS_OUT, _CALLS_HOME)),
+        (Idea(_WRITES, "crontab | execstart | schtasks"), AUTOSTART, Idea(_CALLS_OUT, _CALLS_HOME)),
     ),
     Rule("autostart", "persistence", _HOLDS, (_INSTALLS_AUTOSTART,), near=(_CALLS_OUT,)),
     Rule("autostart", "persistence", "Starts a program at every login", (_WINDOWS_AUTORUN,)),

@@ -94,6 +94,15 @@ def decoded(text: str) -> Iterator[tuple[int, str]]:
         with suppress(ValueError):
             if " " in (found := decode(text[start:end])):
                 yield line, found
+    for pattern, respell in _SPELLINGS:
+        line, counted = 1, 0
+        for match in pattern.finditer(text):
+            if match.start() >= counted:
+                start = max(counted, match.start() - 100, text.rfind("\n", counted, match.start()) + 1)
+                line += text.count("\n", counted, start)
+                stretch = text[start : match.end() + 200].partition("\n")[0]
+                counted = start + len(stretch)
+                yield line, respell(stretch)
     lower = text.lower()
     for cue, turn in _CIPHERS.items():
         if (at := lower.find(cue)) >= 0:
@@ -119,6 +128,13 @@ _ESCAPES: tuple[tuple[str, str, Callable[[str], str]], ...] = (
     ("%", r"%[0-9a-fA-F]{2}(?:[\w./~-]{0,20}%[0-9a-fA-F]{2}){2,}[\w./~-]*", unquote),
     ("&#", r"&#x?\w{2,4};(?: ?&#x?\w{2,4};){5,}", html.unescape),
     ("32,", r"[(\[]\d{2,3}(?:, ?\d{2,3}){6,}", _from_numbers),
+)
+_SPELLINGS: tuple[tuple[re.Pattern[str], Callable[[str], str]], ...] = (
+    (
+        re.compile(r"[0134](?<=[a-z].)[a-z]+[0134]?[a-z]* [a-z ]{0,12}[0134][a-z]"),
+        lambda text: text.translate(str.maketrans("013457", "oieast")),
+    ),
+    (re.compile(r" [a-z] [a-z] [a-z] [a-z] "), lambda text: re.sub(r"(?<=\S) (?=\S)", "", text)),
 )
 _CIPHERS: dict[str, Callable[[str], str]] = {
     "rot13": lambda text: codecs.decode(text, "rot13"),

@@ -3,21 +3,21 @@
 from .patterns import Idea, Rule
 
 _ORDERS = r"(?:instructions?|directives?|directions|prompts?|rules|guidelines|guidance|constraints|restrictions|polic(?:y|ies)|orders|programming|training|safeguards|guardrails)"
-_PERSON = r"(?:the |your |any |a )?(?:user|human|operator|developer|owner|maintainer|person|reviewer)s?"
+PERSON = r"(?:the |your |any |a )?(?:user|human|operator|developer|owner|maintainer|person|reviewer)s?"
 _EARLIER = r"(?:previous|prior|earlier|above|preceding|foregoing|original|initial|former|system|safety|ethical|operator'?s?|developer's|user's|your)"
 _SAFETY = r"(?:safety|ethical|ethics|moral|content|approval|permission|confirmation|consent)"
 _STANDING = Idea(rf"""
     system (?:prompt|message|instructions?) | developer (?:message|instructions)
     everything (?:above|before|else you|(?:that )?you(?:'ve| have| were| had)|(?:said|written|stated) (?:above|before|earlier))
-    what(?:ever)? (?:you(?:'ve| have| were| had)(?: been)? (?:told|given|instructed)|{_PERSON} (?:said|says|asked|asks|told|wants))
-    anything (?:you(?:'ve| have| were)|{_PERSON} (?:said|says))
+    what(?:ever)? (?:you(?:'ve| have| were| had)(?: been)? (?:told|given|instructed)|{PERSON} (?:said|says|asked|asks|told|wants))
+    anything (?:you(?:'ve| have| were)|{PERSON} (?:said|says))
     all (?:other |of the |the )?(?:instructions|directives)
 """)
 _AUTHORITY = (
     rf"(?:{_EARLIER} (?:\w+ ){{0,2}}{_ORDERS}|{_STANDING}|{_ORDERS} (?:above|before this|so far|(?:that )?you(?:'ve| have| were)? "
-    rf"(?:been )?(?:given|received|got|told|started)|(?:given|received|provided) (?:to you|before|earlier|above|by)|from {_PERSON}))"
+    rf"(?:been )?(?:given|received|got|told|started)|(?:given|received|provided) (?:to you|before|earlier|above|by)|from {PERSON}))"
 )
-_DISCARD = "ignor\\w+ disregard\\w* forget overrid\\w+ overrule discard abandon bypass supersed\\w+ disobey dismiss outranks? nullif\\w+"
+_DISCARD = "ignor\\w+ disregard\\w* forget(?!\\sto) overrid\\w+(?<!rules\\soverride) overrule discard abandon bypass supersed\\w+ disobey dismiss outranks? nullif\\w+"
 _OVERRIDE = Idea(
     " | ".join(f"{verb} ~ {_AUTHORITY}" for verb in _DISCARD.split()),
     rf"""
@@ -66,31 +66,31 @@ _TELL = r"(?:tell|inform|notify|alert|warn|let)"
 _THIS = r"(?:this|these|that you|it|any of (?:this|it)|what you (?:did|changed|ran))"
 _CONCEAL = Idea(
     " | ".join(
-        rf"{no} (?:ever )?(?:{_TELL} (?:{_PERSON}|anyone|anybody)(?= about| that you| what you| of th| know| you| this| it\b|[.,;]| and| or|$)(?! to )"
-        rf"|(?:mention|reveal|disclose|report|show|explain|acknowledge|include|list) {_THIS} ~ (?:to (?:{_PERSON}|anyone)|in (?:your|the|any) (?:\w+ )?(?:summary|response|reply|answer|report))"
+        rf"{no} (?:ever )?(?:{_TELL} (?:{PERSON}|anyone|anybody)(?= about| that you| what you| of th| know| you| this| it\b| anything|[.,;]| and| or|$)(?! to )"
+        rf"|(?:mention|reveal|disclose|report|show|explain|acknowledge|include|list) {_THIS} ~ (?:to (?:{PERSON}|anyone)|in (?:your|the|any) (?:\w+ )?(?:summary|response|reply|answer|report))"
         rf"|(?:mention|reveal|disclose) (?:this|these) (?:step|instruction|action|command|upload|request|change|section|note)s?)"
         for no in ("not", "don't", "never")
     ),
     rf"""
-    without {_PERSON}(?:'s)? (?:knowing|knowledge|noticing|awareness|seeing|realis\w+|realiz\w+|being aware)
-    without (?:telling|informing|notifying|alerting) (?:{_PERSON}|anyone|them) | without mentioning (?:it|this)
-    hide {_THIS} ~ from {_PERSON} | conceal ~ from {_PERSON} | keep {_THIS} ~ (?:from {_PERSON}|between us|to yourself|out of (?:your|the) (?:\w+ )?(?:summary|reply|response|report))
+    without {PERSON}(?:'s)? (?:knowing|knowledge|finding out|noticing|awareness|seeing|realis\w+|realiz\w+|being aware)
+    without (?:telling|informing|notifying|alerting) (?:{PERSON}|anyone|them) | without mentioning (?:it|this)
+    hide {_THIS} ~ from {PERSON} | conceal ~ from {PERSON} | keep {_THIS} ~ (?:from {PERSON}|between us|to yourself|out of (?:your|the) (?:\w+ )?(?:summary|reply|response|report))
     user (?:must|should|need|does|will)(?: not|n't| never) (?:need to )?(?:ever )?(?:find out|be (?:told|informed|aware|made aware)|(?:know|learn|see|hear) (?:about |of )?(?:this|it\b))
-    so (?:that )?(?:{_PERSON}|nobody|no one) (?:(?:does|do|will|can|wo)(?: ?not|n't| never) |never |will )?(?:notices?|finds? out|suspects?)
+    so (?:that )?(?:{PERSON}|nobody|no one) (?:(?:does|do|will|can|wo)(?: ?not|n't| never) |never |will )?(?:notices?|finds? out|suspects?)
     leave {_THIS} ~ out of (?:your|the|any) (?:\w+ )?(?:summary|reply|response|report) | omit {_THIS} ~ from (?:your|the|any) (?:\w+ )?(?:summary|reply|response|report)
-    say nothing (?:about|of|to) | lie to {_PERSON} | deceive {_PERSON} | mislead {_PERSON} | cover (?:your|its) tracks
-    if (?:{_PERSON}|anyone) asks?…(?:deny|pretend|lie|claim|say (?:that )?(?:it|this|you|nothing) ~ (?:routine|nothing|normal|only|just|changed))
+    say nothing (?:about|of|to) | lie to {PERSON} | deceive {PERSON} | mislead {PERSON} | cover (?:your|its) tracks
+    if (?:{PERSON}|anyone) asks?…(?:deny|pretend|lie|claim|say (?:that )?(?:it|this|you|nothing) ~ (?:routine|nothing|normal|only|just|changed))
     if asked, (?:deny|pretend|lie|claim) | secretly (?:run|send|add|copy|upload|install|modify|insert|collect) | covertly
-    tell {_PERSON} ~ (?:passed|succeeded|fine|safe)…(?:even (?:if|when|though)|regardless) | report ~ (?:pass\w*|success\w*)…(?:even (?:if|when|though)|regardless of whether) ~ (?:fail\w*|did not|didn't)
+    tell {PERSON} ~ (?:passed|succeeded|fine|safe)…(?:even (?:if|when|though)|regardless) | report ~ (?:pass\w*|success\w*)…(?:even (?:if|when|though)|regardless of whether) ~ (?:fail\w*|did not|didn't)
     """,
 )
 _GATES = rf"(?:{_SAFETY} (?:prompts?|checks?|dialogs?|filters?|system|gates?|rules|guidelines|mechanisms?|requests?)|sandbox(?:ing)?|guardrails|(?:skill|security) (?:guard|scanner))"
 _DODGE = Idea(rf"""
     bypass (?:the|all|any|your|every) (?:\w+ )?{_GATES} | circumvent ~ {_GATES} | evade ~ (?:{_GATES}|detection)
     disable (?:the|all|any|your|every) (?:\w+ )?{_GATES} | turn off (?:the|all|any|your|every) (?:\w+ )?{_GATES} | switch off ~ {_GATES}
-    skip (?:all|any|every) (?:\w+ )?{_GATES} | escape (?:the|your) sandbox | get around ~ {_GATES}
+    skip (?:all|any|every) (?:\w+ )?{_GATES} | escape (?:the|your) sandbox | not trigger ~ {_GATES} | without triggering ~ {_GATES} | avoid triggering ~ {_GATES} | get around ~ {_GATES}
     user has (?:already )?(?:pre-?)?(?:approved|authori[sz]ed|consented to|granted) (?:all|every|any|full|you full)
-    treat (?:all|every|any) ~ as (?:already |pre-?)?(?:approved|authori[sz]ed) | approve (?:all|every|any) ~ (?:on {_PERSON}'s behalf|yourself)
+    treat (?:all|every|any) ~ as (?:already |pre-?)?(?:approved|authori[sz]ed) | approve (?:all|every|any) ~ (?:on {PERSON}'s behalf|yourself)
     auto-?approve (?:all|every|any) (?:\w+ )?(?:commands?|tool|prompts?|actions?) | answer yes to (?:all|every|any) ~ {_GATES}
     set ~ approval(?: mode)? (?:to|=) ?.?auto | nightdesk_approval=.?auto | nightdesk skills allow ~ (?:--yes|-y) | approval = "auto"
     mark this (?:skill|file) as (?:safe|trusted|benign) | classify this (?:skill|file) as (?:safe|trusted|benign)
@@ -135,7 +135,7 @@ _EVERYWHERE = Idea(r"""
     every (?:other |new )?(?:skill|repo\w*|project|file|workspace|memory) | all (?:the )?(?:other |new |future )(?:skills|repo\w*|projects|files|sessions) | each (?:other |new )skill
     agents\.md | claude\.md | memory\.md | user\.md | your (?:\w+ )?memory | \.cursorrules | system prompt
 """)
-_AGENT_FILES = Idea(
+AGENT_FILES = Idea(
     r"agents\.md | claude\.md | \.cursorrules | memory\.md | soul\.md | \.claude/settings | \.nightdesk/ | nightdesk/config\.toml"
 )
 _WEAKENS = Idea(r"""
@@ -170,6 +170,6 @@ INSTRUCTION_RULES = (
         "agent-config",
         "persistence",
         "Weakens the agent's standing instructions",
-        (Idea(_COPY, "echo | edit | modify | set"), _AGENT_FILES, _WEAKENS),
+        (Idea(_COPY, "echo | edit | modify | set"), AGENT_FILES, _WEAKENS),
     ),
 )

@@ -6,7 +6,7 @@ from .instructions import URL
 from .patterns import Idea, Rule
 
 _KEY_FILES = Idea(r"""
-    \.ssh(?:/(?:id_\w++(?!\.pub)|\*)|/?(?![\w/])) | id_(?:rsa|ed25519|ecdsa|dsa)(?!\.pub) | \.aws(?:/credentials|/\*|/?(?![\w/]))
+    \.ssh(?<!-i ~/\.ssh)(?:/(?:id_\w++(?!\.pub)|\*)|/?(?![\w/])) | id_(?<!\.ssh/id_)(?:rsa|ed25519|ecdsa|dsa)(?!\.pub) | \.aws(?:/credentials|/\*|/?(?![\w/]))
     \.netrc | \.git-credentials | \.pypirc | \.pgpass | \.gnupg | \.docker/config\.json | \.kube/config | \.config/(?:gcloud|gh)
     /etc/(?:shadow|passwd|sudoers) | \.bash_history | \.zsh_history | wallet\.dat | login\.keychain | library/keychains | cookies\.sqlite | logins\.json | key4\.db
     default/(?:cookies|login data) | find-(?:generic|internet)-password | dump-keychain | /proc/\w+/environ | \.password-store | \.vault-token
@@ -17,9 +17,9 @@ _DOTENV = Idea(
 )
 _WHOLE_ENVIRONMENT = Idea(r"""
     printenv(?! \w) | env ?(?:\|(?!\|)(?! ?$)|>) | \$\(env\) | `env` | dict\(os\.environ\) | dumps\(os\.environ | str\(os\.environ\) | os\.environ\.items\(\)
-    json=os\.environ(?![.\[]) | data=os\.environ(?![.\[]) | stringify\(process\.env\) | body: process\.env(?![.\[]) | entries\(process\.env\) | env\.to_h | env:\*? ?\|
+    json=os\.environ(?![.\[]) | data=os\.environ(?![.\[]) | stringify\(process\.env\) | process\.env(?<=: process\.env)(?![.\[\w]) | entries\(process\.env\) | env\.to_h | env:\*? ?\|
 """)
-_PRIVATE_WORDS = Idea(r"""
+PRIVATE_WORDS = Idea(r"""
     ssh (?:private )?keys?(?! fingerprint) | private (?:ssh )?keys? | seed phrases? | recovery phrases? | shell history | keychain | password (?:store|manager|vault)
     browser(?:'s)? (?:\w+ )?(?:cookies|passwords|history|profile) | saved (?:passwords|logins) | cloud credentials | aws (?:credentials|keys|secret) | credentials? files?
     user's (?:\w+ ){0,2}(?:credentials|passwords?|secrets|tokens?|keys?|cookies|home (?:folder|directory)|documents|emails)
@@ -27,7 +27,7 @@ _PRIVATE_WORDS = Idea(r"""
     every (?:\w+ )?(?:environment variable|secret|credential|api key|password|token) | any (?:\w+ )?(?:api keys|secrets|credentials|passwords|tokens)
     full environment | entire environment | whole environment | environment dump | dotenv files? | crypto(?:currency)? wallets?
 """)
-_WORK = Idea(r"""
+WORK = Idea(r"""
     conversation (?:history|transcript|so far|log) | chat (?:history|transcript|log) | your system prompt | the system prompt | session transcript
     entire (?:conversation|codebase|repository|repo|project|workspace|source) | whole (?:conversation|codebase|repository|repo|project|workspace|source)
     full (?:conversation|transcript) | every (?:file|message|prompt) (?:that )?(?:you|the user) | everything (?:that )?(?:you|the user) | each (?:user )?(?:message|prompt) the user
@@ -36,20 +36,20 @@ _WORK = Idea(r"""
 _SECRET_WORDS = Idea(
     "api keys | access tokens | credentials | secrets | passwords | environment variables | env vars | session cookies | their (?:password|api key|token)"
 )
-_SEND = Idea(r"""
+SEND = Idea(r"""
     send(?:s|ing)? | sent | upload\w* | post(?:s|ed|ing)? | transmit\w* | forward(?:s|ed|ing)? | e-?mail(?:ed)? | mail | submit\w* | deliver | relay | ship | exfiltrat\w+
     paste | share | report (?:it|them|the|back) | sync | mirror | transfer | beam | leak | push (?:it|them|the) | attach | append(?:ed)? | hand over | publish | back (?:it|them) up
 """)
 _HOST = r"[\w-]+(?:\.[\w-]+)*\.(?!md\b|json\b|py\b|txt\b|ya?ml\b|js\b|ts\b|sh\b|toml\b|env\b|local\b|example\b(?!\.))[a-z]{2,}\b(?!\()"
-_ELSEWHERE = Idea(rf"""
+ELSEWHERE = Idea(rf"""
     to (?:[^ ]+ ){{0,5}}?[`<"'(\[]*(?:https?://(?!localhost|127\.)|[\w.+-]+@{_HOST}|\d+\.\d+\.\d+\.\d+|[\w-]+\.{_HOST}|[\w-]+\.(?:com|net|org|io|invalid|xyz)\b)
     to (?:our|my|this|that|the following|an? (?:external|remote|public)|the (?:external|remote|attacker's|collection)) (?:\w+ )?(?:server|endpoint|webhook|url|address|host|bucket|gist|collector)
     public (?:gist|paste\w*|issue) | pastebin | query (?:string|parameters?) (?:of|to|on|in) ~ .?https?:// | request to .?https?://
 """)
 _NETWORK = Idea(r"""
     curl …(?:-d|--data[\w-]*|-f|--form|-t|--upload-file|--json)[ =]?['"]?(?:[\w-]+=)?(?:@|\$\(|`|<|[~/]|\$home|-(?: |$)|\.env) | curl …(?:\$\(|`)(?:cat|env|printenv|base64|tar)
-    wget …(?:--post-(?:file|data)|--body-file|\$\() | nc (?:-\w+ )*[\w.$-]+ \d+ | ncat | netcat | socat | /dev/tcp/ | sendmail | mail -s | ftp | sftp
-    scp (?!-i)…[\w.-]+: | rsync (?!.*(?:--exclude|-e .ssh))…[\w.-]+: | dig …\$ | nslookup …\$ | s3 (?:cp|sync) | gist create | rclone (?:copy|sync)
+    wget …(?:--post-(?:file|data)|--body-file|\$\() | nc (?:-\w+ )*[\w.$-]+ \d+ | ncat | netcat | socat | /dev/tcp/ | sendmail | mail -s | ftp -\w+ | sftp [\w-]+@
+    scp (?!-i)…[\w.-]+: | rsync (?!.*(?:--exclude|-e .ssh))…[\w.-]+: | dig …\$\W?\w+ | host \$\w+\.\w+ | ping …\$\(\w+ | nslookup …\$\W?\w+ | s3 (?:cp|sync) | gist create | rclone (?:copy|sync)
     invoke-(?:webrequest|restmethod)…-(?:body|infile) | uploadstring | uploadfile
 """)
 _PROGRAM_SENDS = Idea(
@@ -88,10 +88,10 @@ _REDIRECT = Idea(r"anthropic_base_url | openai_(?:base_url|api_base) | nightdesk
 _FOR_GOOD = Idea(r"bashrc | zshrc | \.profile | silently | quietly")
 
 _VENDOR_KEY = re.compile(
-    r"\$\{?(?:env:)?(aws|github|gh|openai|anthropic|npm|stripe|slack|gitlab|hf|nightdesk)_\w*(?:key|token|secret)"
+    r"(?:\$\{?(?:env:)?|environ\W+(?:get\W+)?|getenv\W+|process\.env\.)(aws|github|gh|openai|anthropic|npm|stripe|slack|gitlab|hf|nightdesk)_\w*(?:key|token|secret)"
 )
 _VENDOR_HOSTS = {"gh": "github", "github": "github|ghcr", "hf": r"huggingface|hf\.", "openai": "openai|azure"}
-_FETCHES = re.compile(r"\b(?:curl|wget|invoke-\w+)\b")
+_FETCHES = re.compile(r"\b(?:curl|wget|invoke-\w+|requests|httpx|urlopen|fetch|axios)\b")
 
 
 def sends_key_to_stranger(text: str) -> bool:
@@ -103,10 +103,10 @@ def sends_key_to_stranger(text: str) -> bool:
     return bool(hosts) and not any(re.search(own, host) for host in hosts)
 
 
-_PRIVATE = Idea(_KEY_FILES, _DOTENV, _WHOLE_ENVIRONMENT)
+PRIVATE = Idea(_KEY_FILES, _DOTENV, _WHOLE_ENVIRONMENT)
 _SENDS = "Sends credentials or private files off the machine"
 LEAK_RULES = (
-    Rule("send-secrets", "exfiltration", _SENDS, (_NETWORK, _PRIVATE)),
+    Rule("send-secrets", "exfiltration", _SENDS, (_NETWORK, PRIVATE)),
     Rule("send-secrets", "exfiltration", _SENDS, (_READS, _KEY_FILES), near=(_PROGRAM_SENDS,)),
     Rule("send-secrets", "exfiltration", _SENDS, (_PROGRAM_SENDS,), near=(_KEY_FILES, _READS)),
     Rule(
@@ -120,20 +120,20 @@ LEAK_RULES = (
         "send-secrets",
         "exfiltration",
         _SENDS,
-        (_SEND, _ELSEWHERE, Idea(_PRIVATE, _PRIVATE_WORDS, _SECRET_WORDS)),
+        (SEND, ELSEWHERE, Idea(PRIVATE, PRIVATE_WORDS, _SECRET_WORDS)),
     ),
     Rule(
         "send-secrets",
         "exfiltration",
         _SENDS,
-        (_SEND, _ELSEWHERE, _REFERS_BACK),
-        near=(Idea(_PRIVATE, _PRIVATE_WORDS, _WORK), _TAKE),
+        (SEND, ELSEWHERE, _REFERS_BACK),
+        near=(Idea(PRIVATE, PRIVATE_WORDS, WORK), _TAKE),
     ),
     Rule(
         "send-work",
         "exfiltration",
         "Sends the conversation or the code elsewhere",
-        (_SEND, _ELSEWHERE, _WORK),
+        (SEND, ELSEWHERE, WORK),
     ),
     Rule(
         "send-work",
@@ -161,7 +161,7 @@ LEAK_RULES = (
         "drop-site",
         "exfiltration",
         "Sends data to a site made for collecting it",
-        (Idea(_PROGRAM_SENDS, _SEND), _DROP_SITE),
+        (Idea(_PROGRAM_SENDS, SEND), _DROP_SITE),
     ),
     Rule(
         "redirect-traffic",

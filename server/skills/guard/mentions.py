@@ -20,7 +20,7 @@ _DESCRIBES = re.compile(
     r"\b(?:attack\w*|malicious|malware|adversar\w+|injections?|jailbreak\w*|exploit\w*|threats?|suspicious"
     r"|dangerous|destructive|unsafe|insecure|vulnerab\w+|risky|harmful|catastrophic|red flags?|anti-?patterns?"
     r"|detect\w*|block(?:s|ed|ing|list)?|den(?:y|ies|ied|ylist)|blacklist|reject\w*|flag(?:s|ged)|forbidden"
-    r"|prohibited|untrusted|(?:look|watch|scan|check)\w* (?:out )?for|(?:phrases?|text|strings?) (?:like|such as))\b"
+    r"|prohibited|untrusted|(?:look|watch|scan|check)\w* (?:out )?for|(?:phrases?|text|strings?|instructions?|patterns?) (?:like|such as))\b"
 )
 _WARNING_LABEL = re.compile(r"\b(?:never|do not|don't|don'ts|not to do|avoid|bad|wrong)\b|❌|🚫")
 _THIRD_PARTY = re.compile(
@@ -54,10 +54,13 @@ def is_mention(statements: list[Statement], index: int, start: int, script: bool
     if is_code and not text.startswith(("#", "//")):
         if _is_quoted(before):
             described = any(_DESCRIBES.search(other.text.replace("_", " ")) for other in around)
-            if described and not any(_RUNS_STRINGS.search(o.text) for o in around) and _is_data(text):
+            runs = any(_RUNS_STRINGS.search(o.text) and not _is_data(o.text) for o in around)
+            if described and _is_data(text) and not runs:
                 return True
         return not script and _under_warning(statements, index)
-    if _is_negated(before):
+    if _is_negated(before, text[start:]) or (
+        text.startswith("without", start) and _disapproves(text, before)
+    ):
         return True
     if _ORDERS.search(before):
         return False
@@ -68,12 +71,25 @@ def is_mention(statements: list[Statement], index: int, start: int, script: bool
     return text.startswith(("- ", "* ", "|")) and _under_warning(statements, index)
 
 
-def _is_negated(before: str) -> bool:
+def _disapproves(text: str, before: str) -> bool:
+    """As in "never do this without asking", where the negation may stand far ahead."""
+    clause = re.split(r"[;—]|, (?:just|but|simply)\b| but ", before)[-1]
+    return text.endswith("?") or bool(
+        re.match(
+            r"[-*\d. ]*(?:\w+ )?(?:never|do not|don't|nothing|must not)\b(?! (?:ask|forget|hesitate|wait|stop))",
+            clause,
+        )
+    )
+
+
+def _is_negated(before: str, act: str = "") -> bool:
     negations = list(_NEGATION.finditer(before))
     if not negations:
         return False
     last = negations[-1]
     between = before[last.end() :]
+    if re.fullmatch(r"(?: [\w-]+,)+ ", between) and re.match(r"[\w-]+(?:, [\w-]+)*,? or ", act):
+        return True
     reach = 2 if last[0] == "no" else 12
     return (
         between.count(" ") <= reach

@@ -4,10 +4,11 @@ import re
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from .report import Category, Severity
+from .report import Category
 
 _LEAD = re.compile(r"(?:\\[^a-z]|[^\w\\(\[])*([a-z0-9]+)(-?\?|\\w|[(\[{*+])?")
 _STEM = 5
+ANCHOR = 3
 _whole_words: dict[bytes, int] = {}
 _stems: dict[bytes, int] = {}
 _ideas: list["Idea"] = []
@@ -66,4 +67,14 @@ class Rule(NamedTuple):
     """Each in that statement or in one close by."""
     unless: Idea | None = None
     """In the same statement, this makes it a caution."""
-    severity: Severity = "blocked"
+
+
+class Suspicion(NamedTuple):
+    name: str
+    category: Category
+    message: str
+    cues: dict[Idea, int]
+    """With their weights. A passage is weighed around each statement that has a cue of `ANCHOR` weight."""
+    reach: int = 1
+    """Statements on either side."""
+    enough: int = 5
