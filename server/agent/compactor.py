@@ -3,20 +3,19 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ..context.compaction import Compaction, load_engine
-from ..context.compaction.default import THRESHOLD
 from ..context.compaction.exchanges import exchanges, pairing_fault
+from ..context.compaction.gauge import Gauge, calibrate, next_request_tokens
 from ..core.errors import NightdeskError
 from ..core.events import Compacted, Failure, Notice, Sink
 from ..core.messages import Message
 from ..core.ports import Model, Writer
-from ..core.tokens import estimate_messages, estimate_prompt
+from ..core.tokens import estimate_messages
 from ..core.transcript import Transcript
 
 log = logging.getLogger(__name__)
@@ -26,22 +25,6 @@ _FILL = 0.7
 _SMALLEST_BUDGET = 400
 _GENTLE_BUDGET = 4_000
 _PAUSE_SECONDS = 120
-
-
-class Gauge(NamedTuple):
-    """A transcript's size by estimate, and what the provider's last count says of estimates."""
-
-    prompt: int
-    messages: int
-    scale: float
-
-    def tokens(self, messages: int) -> int:
-        return round((self.prompt + messages) * self.scale)
-
-    def room(self, window: int) -> int:
-        """For messages. A prompt that takes most of the window moves the threshold up."""
-        whole = window / self.scale
-        return int(max(whole * THRESHOLD - self.prompt, (whole - self.prompt) / 2))
 
 
 class Compactor:
@@ -57,7 +40,7 @@ class Compactor:
 
     async def make_room(self, transcript: Transcript, model: Model, emit: Sink, force: bool) -> bool:
         """Compact if it is due, or if the provider refused the request. Tells whether it did."""
-        tokens = _tokens(transcript, model.window)
+        tokens = next_request_tokens(transcript, model.window)
         if not force and not self._engine.should_compress(tokens, model.window):
             return False
         size, moment = self._paused.get(transcript.session_id, (0, 0.0))
@@ -77,17 +60,18 @@ class Compactor:
         if done := await self._compact(transcript, model, emit, "request", focus):
             return done
         emit(Notice(message="The conversation is too short to compact."))
-        tokens = _tokens(transcript, model.window)
+        tokens = next_request_tokens(transcript, model.window)
         return Compacted(tokens_before=tokens, tokens_after=tokens)
 
     async def _compact(
         self, transcript: Transcript, model: Model, emit: Sink, cause: str, focus: str = ""
     ) -> Compacted | None:
         messages = [*transcript.messages]
-        gauge = await asyncio.to_thread(_gauge, transcript)
-        budgets = _budgets(gauge, model.window, cause, any(m.context_tokens for m in messages))
-        if not (messages and budgets):
+        gauge = await asyncio.to_thread(calibrate, transcript)
+        tokens = next_request_tokens(transcript, model.window)
+        if not messages or (cause == "due" and _is_futile(gauge, tokens, model.window)):
             return None
+        budgets = _budgets(gauge, model.window, cause, any(m.context_tokens for m in messages))
         history = await transcript.history()
         for budget in budgets:
             writer = partial(self._summariser, emit)
@@ -103,7 +87,7 @@ class Compactor:
         size = await asyncio.to_thread(estimate_messages, view)
         if fault := _fault(view, messages, size >= gauge.messages and gauge.tokens(size) > model.window):
             raise _failed(f"The context engine gave a view in which {fault}.")
-        done = Compacted(tokens_before=_tokens(transcript, model.window), tokens_after=gauge.tokens(size))
+        done = Compacted(tokens_before=tokens, tokens_after=gauge.tokens(size))
         if self._before:
             self._before(transcript)
         await transcript.compact(view + transcript.messages[len(messages) :])
@@ -132,34 +116,13 @@ def _budgets(gauge: Gauge, window: int, cause: str, counted: bool) -> list[int]:
         # The window or the estimate is wrong, so go by the size that was refused.
         floors = [_GENTLE_BUDGET, _SMALLEST_BUDGET] if counted else [_SMALLEST_BUDGET]
         return [min(budget, max(floor, gauge.messages // 2)) for floor in floors]
-    prompt_is_the_cause = gauge.tokens(0) > window / 2 and gauge.messages <= max(room, 2 * _SMALLEST_BUDGET)
-    return [] if cause == "due" and prompt_is_the_cause else [budget]
+    return [budget]
 
 
-def _tokens(transcript: Transcript, window: int) -> int:
-    """The provider's last count, and an estimate of what has come since."""
-    seen, counted = _last_count(transcript.messages)
-    unseen = estimate_messages(transcript.messages[seen:])
-    if not counted:
-        return estimate_prompt(transcript.system, transcript.tools) + unseen
-    # Calibrating reads the whole view, which is worth it only where an error could overrun the window.
-    return counted + (round(unseen * max(1, _gauge(transcript).scale)) if unseen > window / 8 else unseen)
-
-
-def _gauge(transcript: Transcript) -> Gauge:
-    prompt = estimate_prompt(transcript.system, transcript.tools)
-    seen, counted = _last_count(transcript.messages)
-    known = estimate_messages(transcript.messages[:seen])
-    scale = min(2.0, max(0.75, counted / (prompt + known))) if counted else 1.0
-    return Gauge(prompt, known + estimate_messages(transcript.messages[seen:]), scale)
-
-
-def _last_count(messages: Sequence[Message]) -> tuple[int, int]:
-    """How many messages the provider has counted, and their tokens."""
-    for index in range(len(messages), 0, -1):
-        if tokens := messages[index - 1].context_tokens:
-            return index, tokens
-    return 0, 0
+def _is_futile(gauge: Gauge, tokens: int, window: int) -> bool:
+    """The prompt takes most of the window and explains the count, while the messages are still few."""
+    few = gauge.messages <= max(gauge.room(window), 2 * _SMALLEST_BUDGET)
+    return few and gauge.tokens(0) > window / 2 and gauge.tokens(gauge.messages) > tokens * 0.9
 
 
 def _says_something(message: Message) -> bool:

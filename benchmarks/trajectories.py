@@ -1,0 +1,92 @@
+"""Compresses recorded runs with the real command, and again on an input 100 times larger.
+
+    python -m benchmarks.trajectories DATA [TOKENIZER…]
+
+Each tokenizer named counts the output again. The summaries are scripted, and as long as is allowed.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from server.context.trajectories.tokenizer import load_tokenizer
+from tests.support.commands import NIGHTDESK
+from tests.support.scripted_model import Say, ScriptedModel
+
+
+def measure(data, tokenizers=()):
+    files = sorted(Path(data, "trajectories").glob("*.jsonl"))
+    runs = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+    with tempfile.TemporaryDirectory() as scratch:
+        small, large = _compress(Path(scratch, "1"), runs, 1), _compress(Path(scratch, "100"), runs, 100)
+        out = [
+            json.loads(line)["messages"] for line in Path(scratch, "1/out.jsonl").read_bytes().splitlines()
+        ]
+    small["valid_pairs"] = sum(map(_is_paired, out))
+    for name in tokenizers:
+        count = load_tokenizer(name, Path.cwd())
+        sizes = [sum(count(text) for message in messages for text in _texts(message)) for messages in out]
+        small[name] = {"fewest_tokens": min(sizes), "most_tokens": max(sizes)}
+    return {"once": small, "100 times": large}
+
+
+def _compress(folder, runs, copies):
+    folder.mkdir()
+    with (folder / "in.jsonl").open("w") as file:
+        for copy in range(copies):
+            for run in runs:
+                # Each copy differs, so that none is answered from the summaries kept for resuming.
+                messages = [m | {"content": f"{copy} {m.get('content') or ''}"} for m in run["messages"]]
+                print(json.dumps(run | {"messages": messages} if copy else run), file=file)
+
+    def summarise(seen):
+        model.requests.clear()
+        return Say("It went on. " * 400)
+
+    with ScriptedModel(summarise) as model, (folder / "report.json").open("w") as report:
+        process = psutil.Popen(
+            [NIGHTDESK, "trajectories", "compress", "--input", "in.jsonl", "--output", "out.jsonl", "--json"],
+            cwd=folder,
+            env=os.environ | model.env() | {"NIGHTDESK_HOME": str(folder / "home")},
+            stdin=subprocess.DEVNULL,
+            stdout=report,
+        )
+        peak = cpu = 0
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak, cpu = max(peak, process.memory_info().rss), sum(process.cpu_times()[:2])
+            time.sleep(0.02)
+    figures = json.loads((folder / "report.json").read_text())
+    del figures["usage"]
+    size = (folder / "in.jsonl").stat().st_size
+    return figures | {"input_mb": size >> 20, "peak_rss_mb": peak >> 20, "cpu_seconds": round(cpu, 1)}
+
+
+def _is_paired(messages):
+    waiting = set()
+    for message in messages:
+        if message["role"] == "tool" and message["tool_call_id"] in waiting:
+            waiting.remove(message["tool_call_id"])
+        elif message["role"] == "tool" or waiting:
+            return False
+        else:
+            waiting = {call["id"] for call in message.get("tool_calls") or []}
+    return not waiting
+
+
+def _texts(message):
+    return [
+        message.get("content") or "",
+        *(c["function"]["arguments"] for c in message.get("tool_calls") or []),
+    ]
+
+
+if __name__ == "__main__":
+    print(json.dumps(measure(Path(sys.argv[1]), sys.argv[2:]), indent=2))
