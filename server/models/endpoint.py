@@ -31,7 +31,7 @@ class Endpoint:
     def __init__(self, choice: Choice) -> None:
         self._choice = choice
         self._sdk: AsyncAnthropic | AsyncOpenAI | None = None
-        self._sdk_errors: tuple[type[Exception], ...] = ()
+        self._client_error: type[Exception] = httpx2.HTTPError
         url = httpx2.URL(choice.base_url or "")
         self._root, self._query = str(url.copy_with(query=None)), dict(url.params)
         try:
@@ -63,12 +63,12 @@ class Endpoint:
         if self._choice.provider == "anthropic":
             import anthropic
 
-            self._sdk_errors = (anthropic.AnthropicError,)
+            self._client_error = anthropic.AnthropicError
             self._sdk = anthropic.AsyncAnthropic(**options, open_telemetry=False)
         else:
             import openai
 
-            self._sdk_errors = (openai.OpenAIError,)
+            self._client_error = openai.OpenAIError
             self._sdk = openai.AsyncOpenAI(**options)
 
     async def stream(
@@ -138,10 +138,10 @@ class Endpoint:
             yield
         except TimeoutError:
             raise AttemptError(Kind.STALLED) from None
-        except (httpx2.HTTPError, OSError, *self._sdk_errors) as error:
+        except (httpx2.HTTPError, OSError, self._client_error) as error:
             if (response := getattr(error, "response", None)) is not None:
                 raise from_response(response.status_code, response.headers, response.text) from None
-            cause = error.__cause__ if isinstance(error, self._sdk_errors) and error.__cause__ else error
+            cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__ or error
             unreachable = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError)
             kind = Kind.UNREACHABLE if unreachable else Kind.CUT
             raise AttemptError(kind, str(cause) or type(cause).__name__) from None
