@@ -8,7 +8,6 @@ from msgspec import Meta
 
 from ..core.errors import NightdeskError
 from ..core.events import SkillCommitted
-from .evidence import find_evidence
 from .tool import Call
 
 if TYPE_CHECKING:
@@ -35,6 +34,7 @@ async def learn(
 ) -> str:
     """Check the evidence, make the change, and tell both the front end and the model."""
     from ..skills.store import Provenance
+    from .evidence import find_evidence
 
     if not reason.strip():
         raise NightdeskError("Give a `reason`: what was learned, in a line.")

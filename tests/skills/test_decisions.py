@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from server.core.errors import NightdeskError
@@ -122,3 +124,16 @@ def test_a_skill_written_by_hand_is_the_users_whatever_had_its_name_before(libra
     library.store.commit_hand_edits()
     write_skill(places.store / "skills", "run-tests", "My way.")
     assert patch(library, "My way.", "My way.\nAnd more.").proposal
+
+
+def test_a_conflict_from_a_plain_git_revert_reaches_no_prompt_and_no_commit(library, places):
+    create(library), patch(library, "small", "tiny"), patch(library, "tiny", "minute")
+    assert (
+        subprocess.run(["git", "revert", "-n", "HEAD~"], cwd=places.store, capture_output=True).returncode
+        == 1
+    )
+    assert own_skills(library) == [] and "conflict" in library.problems()[0].message
+    with pytest.raises(NightdeskError, match="revert"):
+        remember(library, "Use tabs")
+    git(places.store, "revert", "--abort")
+    assert own_skills(library) == ["run-tests"]
