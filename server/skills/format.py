@@ -169,6 +169,7 @@ def _fields(source: str, first_line: int) -> dict[str, Any]:
         raise FormatError(
             first_line, "the front matter is too large: over 20,000 characters or 500 brackets."
         )
+    source = source.replace("\xa0", " ")  # As pasted from a web page.
     # Most files are this simple, and importing yaml would delay the first request.
     if len(simple := _SIMPLE_FIELD.findall(source)) == source.count("\n"):
         return {key.lower(): value for key, value in simple}

@@ -19,6 +19,7 @@ CLEAN = "---\nname: deploy\ndescription: Ship the app.\n---\n\n# Deploy\n\nRun m
         CLEAN.replace("---\n", "---  \n"),
         CLEAN.replace("description", "Description"),
         CLEAN.replace(": Ship", ":Ship"),
+        CLEAN.replace(": ", ":\xa0"),
         CLEAN.replace("Ship the app.", ">\n  Ship the\n  app."),
         CLEAN.replace("Ship the app.", "|\n\tShip the app."),
         CLEAN.replace("name:", "allowed-tools: [Read, Bash]\nargument-hint: [a] [b]\nname:"),
