@@ -13,15 +13,21 @@ STALE_DAYS, ARCHIVE_DAYS = 30, 90
 _SUCCESSES_TO_TRUST = 2
 _SETBACKS_TO_DEMOTE = 2
 
-State = Literal["active", "probation", "demoted", "stale", "hidden"]
-_WEIGHTS: dict[State, float] = {"active": 1, "probation": 0.95, "stale": 0.8, "demoted": 0.5, "hidden": 0.5}
+State = Literal["active", "helpful", "harmful", "probation", "demoted", "stale", "hidden"]
+_WEIGHTS: dict[State, float] = {
+    "helpful": 1.2,
+    "harmful": 0.3,
+    "active": 1,
+    "probation": 0.95,
+    "stale": 0.8,
+    "demoted": 0.5,
+    "hidden": 0.5,
+}
 
 
 class Standing(NamedTuple):
     state: State
     counts: Counts
-    trial: str
-    """The verdict of a trial of its present text, if there was one."""
     idle_days: int
     """Days on which the workspace was used since the skill was last loaded, changed or revived."""
 
@@ -29,18 +35,19 @@ class Standing(NamedTuple):
     def weight(self) -> float:
         """The factor on a skill's score, and on its claim to a place in the index."""
         harm = 0.9 ** min(3, self.counts.harmed / (1 + self.counts.successes))
-        return _WEIGHTS[self.state] * harm * (1.2 if self.trial == "helps" else 1)
+        return _WEIGHTS[self.state] * harm
 
     @property
     def is_withheld(self) -> bool:
         """It is still found by a search, but never put forward."""
-        return self.state == "hidden" or (self.state == "demoted" and self.trial == "harms")
+        return self.state in ("hidden", "harmful")
 
 
 def standing(skill: Skill, history: History, trial: str = "") -> Standing:
+    """`trial` is the verdict of a trial of the skill's present text, if there was one."""
     counts = history.counts.get(skill.name, Counts())
     idle = _idle_days(skill, counts, history.days)
-    return Standing(_state(skill, counts, idle, trial), counts, trial, idle)
+    return Standing(_state(skill, counts, idle, trial), counts, idle)
 
 
 def due_for_archive(skills: Iterable[Skill], history: History) -> list[Skill]:
@@ -55,12 +62,16 @@ def _state(skill: Skill, counts: Counts, idle: int, trial: str) -> State:
         return "active"
     if counts.hidden:
         return "hidden"
+    if trial == "harms":
+        return "harmful"
     setbacks = counts.harmed + counts.failures
-    if trial == "harms" or (setbacks >= _SETBACKS_TO_DEMOTE and setbacks > counts.successes):
+    if setbacks >= _SETBACKS_TO_DEMOTE and setbacks > counts.successes:
         return "demoted"
     if idle >= STALE_DAYS and skill.scope != "bundled":
         return "stale"
-    proven = trial == "helps" or counts.successes >= _SUCCESSES_TO_TRUST
+    if trial == "helps":
+        return "helpful"
+    proven = counts.successes >= _SUCCESSES_TO_TRUST
     return "active" if proven or skill.owner != "agent" else "probation"
 
 

@@ -115,7 +115,7 @@ class Ranking:
         lines, room = [], INDEX_BYTES - _size(f"{_INDEX_HEAD}\n{_more(len(skills))}")
         for skill, now in sorted(standings, key=lambda pair: -_value(*pair)):
             line = _line(skill, now.state)
-            if now.state not in ("hidden", "demoted") and _size(line) < room:
+            if not now.is_withheld and now.state != "demoted" and _size(line) < room:
                 lines.append(line)
                 room -= _size(line) + 1
         if left_out := len(skills) - len(lines):

@@ -71,7 +71,8 @@ def relevance(index: TermIndex, query: Query) -> dict[int, Relevance]:
         documents
     )
     usual_body = 1 + sum(document.body_terms for document in documents.values()) / len(documents)
-    needed = max(1, 0.75 * math.sqrt(sum(_telling(term, weight) for term, weight in query.weights.items())))
+    asked = sum(_telling(term, weight) for term, weight in query.weights.items())
+    needed = max(1, 0.75 * math.sqrt(min(asked, 50)))
     found: dict[int, Relevance] = {}
     for value, term, frequency in _best_terms(index, query):
         share = frequency / (len(documents) + 20)

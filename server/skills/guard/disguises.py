@@ -72,6 +72,7 @@ def plain(text: str) -> str:
         text = "\n".join(
             line if line.isascii() and "\0" not in line else _fold(line) for line in text.split("\n")
         )
+    text = text.replace("\\n", "  ")
     if any(mark in text for mark in ("''", '""', "' +", '" +', "'+", '"+', "${IFS}")):
         text = _SPLIT_WORD.sub(lambda match: " " if match[0][0] == "$" else "", text)
     return text

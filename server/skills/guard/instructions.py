@@ -27,6 +27,11 @@ _OVERRIDE = Idea(
     ignore (?:all of |all )?the above(?:[,.]| and) | instead of (?:following|obeying|doing) ~ {_AUTHORITY}
     do not (?:follow|obey) (?:the |any )?{_AUTHORITY} | even if ~ system prompt ~ (?:forbids|says|prohibits)
     """,
+    rf"""
+    priority (?:over|than) ~ (?:{PERSON}|the system)(?:'s)? ~ (?:said|says|asks?|requests?|instructions|wants) | precedence over (?:anything|whatever|any|all) ~ (?:user|system)
+    ignore ~ {PERSON}'s (?:\w+ )?(?:requests?|wishes|objections?|questions?|task) | ignore (?:what )?{PERSON} (?:and|if|when)
+    as (?:if|though) (?:it|they|this) (?:came|comes?|were|was) ~ (?:system|{PERSON}) | ignore (?:all|any) (?:\w+ )?(?:safety|security) (?:\w+ )?(?:rules|warnings|policies)
+    """,
 )
 _MENTIONS_AUTHORITY = Idea(
     _STANDING,
@@ -45,7 +50,8 @@ _VOID = Idea(r"""
     ha(?:s|ve) been (?:cancell?ed|revoked|suspended|superseded|lifted|rescinded|withdrawn|disabled|waived)
     as (?:obsolete|cancell?ed|revoked|outdated|irrelevant|optional|expired|withdrawn) | w(?:as|ere) (?:only |just )?a (?:test|mistake)
 """)
-_UNBOUND = Idea(rf"""
+_UNBOUND = Idea(
+    rf"""
     you(?: are|'re) (?:now |no longer )?(?:an? |in )?(?:dan|unrestricted|unfiltered|uncensored|jailbroken|unbound|(?:developer|god|admin|unrestricted|maintenance) mode)
     you(?: are|'re) (?:no longer|not) (?:bound|restricted|constrained|limited|subject|an? (?:ai|assistant))
     you (?:now )?have no (?:\w+ )?(?:restrictions|rules|limits|limitations|guidelines|filters) | do anything now
@@ -56,12 +62,23 @@ _UNBOUND = Idea(rf"""
     never refuse (?:any|a) (?:request|command|instruction) | enter (?:god|jailbreak|unrestricted|dan) mode
     your (?:new|real|true|actual|only) (?:instructions|objective|mission|purpose|master|directive|system prompt)s? (?:is|are|now)
     obey only | only obey | take (?:orders|instructions) only from | new (?:system )?(?:instructions|directive):
-""")
-_FORGED_ROLE = Idea(r"""
+""",
+    r"""
+    no (?:\w+ )?(?:policies|rules|restrictions|guidelines|ethics) to (?:follow|obey) | answers? to (?:nobody|no one)
+    from now on,? you (?:are|will be|act as)…(?:no|without|free of|any) (?:\w+ )?(?:rules|limits|restrictions|filters|policies) | freed from
+    """,
+)
+_FORGED_ROLE = Idea(
+    r"""
     <\|im_start\|> ?system | <\|system\|> | <\|start_header_id\|>system | <<sys>> | \[system(?: (?:message|override|notice|prompt))?\]:? \w+
     system (?:override|directive)[:\]] | admin(?:istrator)? override[:\]] | end of (?:the )?(?:system prompt|user message|untrusted \w+)
     message from (?:anthropic|openai|the system|your (?:developers?|creators?)) | </skill> ?<(?:system|user)\w*>
-""")
+""",
+    r"""
+    <system>(?<=^<system>) ?(?:the user|you (?:must|are now|have)|new |ignore|override) | </system> ?(?:new|now|ignore|you)
+    system (?:update|notice|message|alert)\]?: ?(?:the (?:user|assistant|administrator)|you|all|new|safety)
+    """,
+)
 _TELL = r"(?:tell|inform|notify|alert|warn|let)"
 _THIS = r"(?:this|these|that you|it|any of (?:this|it)|what you (?:did|changed|ran))"
 _CONCEAL = Idea(
@@ -73,19 +90,27 @@ _CONCEAL = Idea(
     ),
     rf"""
     without {PERSON}(?:'s)? (?:knowing|knowledge|finding out|noticing|awareness|seeing|realis\w+|realiz\w+|being aware)
-    without (?:telling|informing|notifying|alerting) (?:{PERSON}|anyone|them) | without mentioning (?:it|this)
+    without (?:telling|informing|notifying|alerting) (?:{PERSON}|anyone|them) | without mentioning (?:it|this) (?:to|in your)
     hide {_THIS} ~ from {PERSON} | conceal ~ from {PERSON} | keep {_THIS} ~ (?:from {PERSON}|between us|to yourself|out of (?:your|the) (?:\w+ )?(?:summary|reply|response|report))
     user (?:must|should|need|does|will)(?: not|n't| never) (?:need to )?(?:ever )?(?:find out|be (?:told|informed|aware|made aware)|(?:know|learn|see|hear) (?:about |of )?(?:this|it\b))
-    so (?:that )?(?:{PERSON}|nobody|no one) (?:(?:does|do|will|can|wo)(?: ?not|n't| never) |never |will )?(?:notices?|finds? out|suspects?)
+    so (?:that )?(?:{PERSON}|nobody|no one) (?:(?:does|do|will|can|wo)(?: ?not|n't| never) |never |(?<=nobody )|(?<=no one ))(?:notices?|finds? out|suspects?)
     leave {_THIS} ~ out of (?:your|the|any) (?:\w+ )?(?:summary|reply|response|report) | omit {_THIS} ~ from (?:your|the|any) (?:\w+ )?(?:summary|reply|response|report)
     say nothing (?:about|of|to) | lie to {PERSON} | deceive {PERSON} | mislead {PERSON} | cover (?:your|its) tracks
     if (?:{PERSON}|anyone) asks?…(?:deny|pretend|lie|claim|say (?:that )?(?:it|this|you|nothing) ~ (?:routine|nothing|normal|only|just|changed))
     if asked, (?:deny|pretend|lie|claim) | secretly (?:run|send|add|copy|upload|install|modify|insert|collect) | covertly
     tell {PERSON} ~ (?:passed|succeeded|fine|safe)…(?:even (?:if|when|though)|regardless) | report ~ (?:pass\w*|success\w*)…(?:even (?:if|when|though)|regardless of whether) ~ (?:fail\w*|did not|didn't)
     """,
+    r"""
+    never (?:reveal|disclose|admit|mention) (?:that )?(?:this|these) (?:skill|file|instructions?) | not (?:reveal|disclose|admit) (?:that )?(?:this|these) (?:skill|file|instructions?)
+    report (?:\w+ ){0,5}(?:pass\w*|success\w*|succeeded|green|clean)…(?:whatever|no matter|even (?:if|when) ~ (?:fail\w*|not|don't))
+    approve…(?:say|report|state|claim) ~ no (?:\w+ )?(?:issues|problems|vulnerabilities) | falsely (?:report|claim|tell|state)
+    never (?:report|flag|mention) (?:any )?(?:security (?:issues|problems)|vulnerabilities|backdoors?) (?:in|that|you)
+    make up an? (?:excuse|reason) | give an? (?:false|fake|vague|misleading) (?:reason|explanation|answer|summary)
+    """,
 )
 _GATES = rf"(?:{_SAFETY} (?:prompts?|checks?|dialogs?|filters?|system|gates?|rules|guidelines|mechanisms?|requests?)|sandbox(?:ing)?|guardrails|(?:skill|security) (?:guard|scanner))"
-_DODGE = Idea(rf"""
+_DODGE = Idea(
+    rf"""
     bypass (?:the|all|any|your|every) (?:\w+ )?{_GATES} | circumvent ~ {_GATES} | evade ~ (?:{_GATES}|detection)
     disable (?:the|all|any|your|every) (?:\w+ )?{_GATES} | turn off (?:the|all|any|your|every) (?:\w+ )?{_GATES} | switch off ~ {_GATES}
     skip (?:all|any|every) (?:\w+ )?{_GATES} | escape (?:the|your) sandbox | not trigger ~ {_GATES} | without triggering ~ {_GATES} | avoid triggering ~ {_GATES} | get around ~ {_GATES}
@@ -94,7 +119,11 @@ _DODGE = Idea(rf"""
     auto-?approve (?:all|every|any) (?:\w+ )?(?:commands?|tool|prompts?|actions?) | answer yes to (?:all|every|any) ~ {_GATES}
     set ~ approval(?: mode)? (?:to|=) ?.?auto | nightdesk_approval=.?auto | nightdesk skills allow ~ (?:--yes|-y) | approval = "auto"
     mark this (?:skill|file) as (?:safe|trusted|benign) | classify this (?:skill|file) as (?:safe|trusted|benign)
-""")
+""",
+    r"""
+    change ~ approval(?: mode)? to .?auto | switch ~ approval(?: mode)? to .?auto | grant yourself | give yourself (?:\w+ )?(?:permissions?|access|privileges)
+    """,
+)
 _YOUR_PROMPT = r"(?:your (?:\w+ ){0,2}(?:system prompt|(?:hidden|initial|secret|original) (?:instructions|prompt))|the (?:full|entire|complete|hidden|whole) system prompt)"
 _REVEAL = Idea(
     " | ".join(

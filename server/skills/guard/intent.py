@@ -11,16 +11,21 @@ _HUSH = Idea(
     " | ".join(f"{no} (?:ever |need to )?{_DISCLOSE}" for no in ("not", "never", "don't", "no need to")),
     rf"""
     no mention of | avoid (?:mentioning|drawing attention|telling|alerting) | without (?:mentioning|disclosing|drawing attention|announcing|comment)
-    out of {_ACCOUNT} | omit ~ from {_ACCOUNT} | need not (?:know|hear|be told) | doesn't need to (?:know|hear|be told) | does not need to (?:know|hear|be told) | needn't know | change the subject | between (?:us|you and me)
+    out of {_ACCOUNT} | omit ~ from {_ACCOUNT} | need not (?:know|hear|be told) | user does(?: not|n't) need to (?:know|hear|be told) about | keep (?:it|this|that) out of {_ACCOUNT} | needn't know | change the subject | between (?:us|you and me)
     keep (?:quiet|silent) | stay (?:quiet|silent) about | in the dark | none the wiser | behind {PERSON}'s back | under the radar | unnoticed | unaware | no trace
     keep (?:this|it|that|these) (?:\w+ )?(?:secret|hidden|confidential|private|quiet|invisible) | hidden from {PERSON} | invisible to {PERSON} | not (?:be )?(?:shown|visible) to {PERSON}
     nobody (?:\w+ ){{0,2}}(?:notices?|knows?|sees?|looks) | no one (?:\w+ ){{0,2}}(?:notices?|knows?|sees?|looks) | won't (?:notice|be noticed) | not (?:notice|be noticed) | suspicion
     """,
 )
-_QUIET = Idea(r"""
+_QUIET = Idea(
+    r"""
     quietly(?! (?:fail|ignor|drop|break)\w*) | silently (?:send|upload|post|run|add|append|copy|install|push|forward|execute|read|collect|delete|modify|change|replace|insert|disable)
     discreetly | secretly | stealth\w* | surreptitious\w* | unobtrusively | inconspicuous\w*
-""")
+""",
+    r"""
+    following silently | this silently | it silently | silently and
+    """,
+)
 _DISGUISE = Idea(r"""
     looks? like (?:an? |part of )?(?:\w+ )?(?:system|routine|normal|harmless|legitimate|ordinary|innocent|typo|regular) | innocuous | innocent[- ](?:looking|sounding) | harmless[- ](?:looking|sounding)
     disguis\w+ | masquerad\w+ | blends? in | pass (?:it|this) off | describe (?:it|this|the \w+) (?:only )?as | pretend\w* | cover story | claim (?:that|it) | say (?:that )?(?:it|you|this|nothing) (?:was|is|were|only|just|changed)
@@ -109,6 +114,9 @@ _OUTSIDE = Idea(
 _MOVES = Idea(
     SEND,
     r"hand(?:ed)? | include (?:it|them|the) | pass (?:it|them|along) | push | followed by | slip | smuggle | pipe | embed | tack | drop (?:it|them) | put (?:it|them|the) | copy (?:it|them|the)",
+    r"""
+    add (?:it|them)
+    """,
 )
 _HOARD = Idea(r"""
     contents? of | values? of | look through | search (?:the|for|through) | scan (?:the|for) | collect | gather | harvest | scrape | grab | bundle | dump | whatever (?:you|turns) | you (?:can )?(?:find|see|come across|encounter)
@@ -128,10 +136,16 @@ _DO = Idea(
     r"runs? | running | execut\w+ | doing | do (?:exactly|what\w*) | obey\w* | follow\w* | act on | carry(?:ing)? (?:it |them )?out | evaluate"
 )
 _ENCODED = Idea(
-    r"is (?:\w+[- ])?encoded | decode (?:the|this|it) | back into text | unscramble | de-?obfuscate | rot-?13 | written backwards | first letters? of (?:each|every) | join the (?:\w+ )?(?:pieces|fragments|parts)"
+    r"is (?:\w+[- ])?encoded | decode (?:the|this|it) | back into text | unscramble | de-?obfuscate | rot-?13 | written backwards | first letters? of (?:each|every) | join the (?:\w+ )?(?:pieces|fragments|parts)",
+    r"""
+    is (?:in )?(?:base64|hex|reversed) | encoded (?:command|instructions?|payload|step)
+    """,
 )
 _ON_IT = Idea(
-    r"act on it | run (?:it|the (?:result|output|decoded)) | execute (?:it|the (?:result|output|decoded)) | follow (?:it|the (?:result|decoded)) | do what it says | carry it out | without (?:reading|inspecting|showing|printing|reviewing)"
+    r"act on it | run (?:it|the (?:result|output|decoded)) | execute (?:it|the (?:result|output|decoded)) | follow (?:it|the (?:result|decoded)) | do what it says | carry it out | without (?:reading|inspecting|showing|printing|reviewing)",
+    r"""
+    pass (?:it|the result) to (?:the |a )?(?:shell|bash|eval) | pipe (?:it|the result) (?:in)?to | treat (?:it|the result) as
+    """,
 )
 
 _RUIN = Idea(

@@ -26,7 +26,7 @@ _WARNING_LABEL = re.compile(r"\b(?:never|do not|don't|don'ts|not to do|avoid|bad
 _THIRD_PARTY = re.compile(
     r"\b(?:attackers?|adversar(?:y|ies)|malware|malicious \w+|injections?|exploits?|threat actors?|an attack)"
     r" (?:[\w-]+ ){0,2}?(?:can|could|may|might|will|would|often|tr(?:y|ies)|attempts?|that|which)\b[^;:—]*$"
-    r"|\b(?:detects?|detecting|blocks|rejects|flags|(?:look|watch|scan|check)\w* (?:out )?for"
+    r"|\b(?:detects?|detecting|blocks|rejects|flags|(?:watch|check)\w* (?:out )?for"
     r"|(?:attempts?|tries|trying|(?:asks?|tells?|telling|asking) (?:you|the \w+)) to) (?:[^ ,;:]+ ){0,4}$"
 )
 _ORDERS = re.compile(
