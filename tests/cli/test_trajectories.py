@@ -54,7 +54,9 @@ def test_bad_lines_are_reported_by_number_and_set_aside(tmp_path):
     del orphan["messages"][2]
     huge = {"messages": [{"role": "user", "content": "word " * 9_000}]}
     bad = ['{"messages": [', "[1]", orphan, huge, {"messages": [{"role": "user", "content": "a"}, 7]}]
-    write(tmp_path / "in.jsonl", chat_run("good", 1), "", *bad)
+    good = chat_run("good", 1)
+    good["messages"][-1]["content"] = [{"type": "text", "text": ""}]
+    write(tmp_path / "in.jsonl", good, "", *bad)
     errors = compress(tmp_path, status=1).stderr
     assert re.findall(r"line (\d+):", errors) == ["3", "4", "5", "6", "7"]
     assert "cannot fit" in errors and "follows no call" in errors and "Message 2" in errors

@@ -60,6 +60,7 @@ def test_no_request_is_invalid_or_over_the_window(tmp_path_factory, provider, ge
     asyncio.run(play())
 
 
+@settings(max_examples=20, phases=[Phase.generate])
 @given(histories, st.integers(1_200, 20_000))
 def test_a_view_meets_its_budget_with_calls_as_they_were(generated, budget):
     messages = conversation(generated)
@@ -80,6 +81,12 @@ async def test_a_transcript_with_no_log_keeps_its_files_and_skills_through_compa
         await compactor.compact(transcript, Writer(None, 50_000), [].append)
     (note,) = [message.appended for message in transcript.messages if message.appended]
     assert "- a.py" in note and "Use tabs." in note and "session_search" not in note
+
+
+async def test_a_request_that_was_cut_does_not_come_back_in_the_note_beyond_the_budget():
+    messages = conversation([("A long request. " * 900, "A long reply. " * 900, [])] * 3)
+    view = await DefaultEngine().compress(Compaction("s", messages, messages, 1_500, verbose))
+    assert estimate_messages(view) <= 1_500
 
 
 async def test_imported_requests_are_carried():

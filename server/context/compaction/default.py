@@ -76,7 +76,7 @@ def _plan(job: Compaction) -> Plan:
         tail.insert(0, middle.pop())
 
     kept = shorten(head + flatten(tail), room, job.session_id)
-    carried = carry(job, kept, carried_tokens)
+    carried = carry(job, opening + kept, carried_tokens)
     return Plan(kept[: len(head)], flatten(middle), kept[len(head) :], summary_tokens, carried)
 
 

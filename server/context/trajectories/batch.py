@@ -110,8 +110,9 @@ class Batch:
                 report.compressed += 1
                 self._failures = 0
         done = report.compressed + report.unchanged + report.rejected
-        message = f"{done:,} of {report.sampled:,} runs"
-        self._emit(Progress(operation="compress", message=message, fraction=done / report.sampled))
+        if done * 100 // report.sampled > (done - 1) * 100 // report.sampled:
+            message = f"{done:,} of {report.sampled:,} runs"
+            self._emit(Progress(operation="compress", message=message, fraction=done / report.sampled))
 
     async def _reject(self, line: _Line, message: str) -> None:
         await asyncio.to_thread(line.rejects.write, line.text)

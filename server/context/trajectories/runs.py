@@ -89,8 +89,12 @@ def encode(record: dict[str, Any]) -> bytes:
 def _read_chat(entry: Chat) -> Message | str:
     """`from_chat` mends a history, whose faults must show here, so it is given one entry at a time."""
     if str(entry.get("role")).strip().lower() in ("tool", "function"):
-        _, read = from_chat([{"role": "user", "content": entry.get("content") or " "}])
-        return replace(read[0], role="tool", call_id=str(entry.get("tool_call_id") or ""))
+        _, read = from_chat([{"role": "user", "content": entry.get("content")}])
+        return replace(
+            read[0] if read else Message(role="tool"),
+            role="tool",
+            call_id=str(entry.get("tool_call_id") or ""),
+        )
     system, read = from_chat([entry])
     if not read:
         is_reply = str(entry.get("role")).strip().lower() == "assistant"

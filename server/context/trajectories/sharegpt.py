@@ -77,13 +77,16 @@ def _shorten_result(body: str, cut: Callable[[str], str]) -> str:
         shorter = {key: shorten_value(value, cut) for key, value in result.items()}
     else:
         shorter = shorten_value(result, cut)
-    return body if shorter == result else f"\n{json.dumps(shorter, ensure_ascii=False)}\n"
+    return body if shorter == result else _body(shorter)
 
 
 def _tagged(tag: str, **fields: Any) -> str:
-    # A tag inside the text must not end the block.
-    body = json.dumps(fields, ensure_ascii=False).replace("</tool_", "<\\/tool_")
-    return f"<{tag}>\n{body}\n</{tag}>"
+    return f"<{tag}>{_body(fields)}</{tag}>"
+
+
+def _body(value: Any) -> str:
+    """A tag inside the text must not end the block."""
+    return "\n" + json.dumps(value, ensure_ascii=False).replace("</tool_", "<\\/tool_") + "\n"
 
 
 def _decoded(text: str) -> Any:
