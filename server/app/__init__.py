@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ..skills.ranking import Ranking
     from ..skills.usage import SkillUsage
     from .ledger import Ledger
+    from .lessons import Lessons
     from .reviews import Reviews
     from .roles import Roles
     from .sessions import Sessions
@@ -122,6 +123,12 @@ class App:
         from ..skills.ranking import Ranking
 
         return Ranking(self.library, self.skill_usage)
+
+    @cached_property
+    def lessons(self) -> "Lessons":
+        from .lessons import Lessons
+
+        return Lessons(self)
 
     @cached_property
     def files(self) -> "Files":

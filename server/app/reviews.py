@@ -1,10 +1,12 @@
-"""Runs reviews in the background: one at a time, within the daily cap, and giving way to the user."""
+"""Runs the reviewer and the curator after a turn: one at a time, within the daily cap."""
 
 import asyncio
 import logging
+import time
 from collections import defaultdict, deque
-from collections.abc import Coroutine
-from typing import Any
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any
 
 from ..core.errors import NightdeskError
 from ..core.events import Event, Notice, SkillCommitted, Spent
@@ -17,9 +19,13 @@ from ..review.reviewer import review
 from . import App
 from .sessions import last_id
 
+if TYPE_CHECKING:
+    from ..review.curator import Curated
+
 log = logging.getLogger(__name__)
 
 _BACKGROUND_ROLES = ("review", "curator")
+_CURATOR_SECONDS = 7 * 24 * 3600
 _DETAILS_KEPT = 3
 _SESSIONS_RESUMED = 5
 _AFTER_REPLY_SECONDS = 0.02
@@ -38,6 +44,7 @@ class Reviews:
         self._details: dict[str, deque[Transcript]] = defaultdict(lambda: deque(maxlen=_DETAILS_KEPT))
         self._tasks: set[asyncio.Task[None]] = set()
         self._looked_back = False
+        self._curated = app.places.private / "curated"
 
     def keep_detail(self, transcript: Transcript) -> None:
         """Called before a compaction, so that a due review sees the conversation as it was."""
@@ -52,22 +59,39 @@ class Reviews:
 
     async def now(self, transcript: Transcript) -> Reviewed:
         """On request, so neither the counter nor the daily cap applies."""
-        async with self._one_at_a_time, exclusively(self._app.places.private / "locks" / "review"):
+        async with self._alone():
             commits = await self._review(transcript)
         learned = f"The review made {counted(len(commits), 'change')}."
         return Reviewed(commits, learned if commits else "The review found nothing worth keeping.")
+
+    async def curate(self, *, dry_run: bool = False) -> "Curated":
+        from ..review.curator import Curator
+
+        app = self._app
+        curator = Curator(app.library, app.skill_usage, app.emit, dry_run=dry_run)
+        if dry_run or not await asyncio.to_thread(app.places.store.exists):
+            return await curator.run(app.model)
+        await asyncio.to_thread(app.places.create_private)
+        async with self._alone():
+            await asyncio.to_thread(self._curated.touch)
+            return await curator.run(app.model)
 
     async def finish(self) -> None:
         while self._tasks:
             await asyncio.wait(self._tasks)
 
-    async def within_daily_cap(self) -> bool:
+    async def _within_daily_cap(self) -> bool:
         spent = [row.usage for row in await self._app.ledger.by_role(1) if row.role in _BACKGROUND_ROLES]
         settings = self._app.settings
         return (
             sum(usage.cost for usage in spent) < settings.background_daily_cost
             and sum(usage.tokens for usage in spent) < settings.background_daily_tokens
         )
+
+    @asynccontextmanager
+    async def _alone(self) -> AsyncIterator[None]:
+        async with self._one_at_a_time, exclusively(self._app.places.private / "locks" / "review"):
+            yield
 
     def _background(self, work: Coroutine[Any, Any, None]) -> None:
         def done(task: asyncio.Task[None]) -> None:
@@ -87,11 +111,19 @@ class Reviews:
             if not await self._is_due(fork):
                 continue
             await self._app.log.set_state(fork.session_id, review_due=True)
-            async with self._one_at_a_time, exclusively(self._app.places.private / "locks" / "review"):
-                if not await self.within_daily_cap():
+            async with self._alone():
+                if not await self._within_daily_cap():
                     raise NightdeskError("Background work has reached its daily cap (see `nightdesk usage`).")
                 if await self._is_due(fork):  # the review that held the lock may have covered it
                     await self._review(fork)
+        if await asyncio.to_thread(self._is_time_to_curate) and await self._within_daily_cap():
+            await self.curate()
+
+    def _is_time_to_curate(self) -> bool:
+        """The first week counts from the first turn."""
+        if not self._curated.exists():
+            self._curated.touch()
+        return time.time() - self._curated.stat().st_mtime > _CURATOR_SECONDS
 
     async def _cut_short(self, current: str) -> list[Transcript]:
         """The latest other session whose review a closed editor left undone."""

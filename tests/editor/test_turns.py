@@ -65,7 +65,9 @@ async def test_cancel_ends_the_command_and_leaves_a_valid_session(workspace, how
     with ScriptedModel(script) as model:
         async with editor_on(workspace, model.env("anthropic")) as editor:
             params = types.ExecuteCommandParams("nightdesk.ask", [{"prompt": "Wait."}])
-            turn = editor.client.protocol.send_request_async("workspace/executeCommand", params, "turn")
+            turn = asyncio.wrap_future(
+                editor.client.protocol.send_request("workspace/executeCommand", params, msg_id="turn")
+            )
             await until(lambda: (workspace / "pid").exists() and (workspace / "pid").read_text())
             sleeper = psutil.Process(int((workspace / "pid").read_text()))
             if how == "command":
