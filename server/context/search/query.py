@@ -15,8 +15,10 @@ _MOST_TERMS, _MOST_PHRASES, _MOST_GUESSES = 16, 6, 6
 _SHORTEST_HALF_WORD = 3
 _COMMON = 1_000
 """A term in more documents than this needs no help from its relatives."""
-_COMBINATION_BUDGET = 300_000
+_COMBINATION_BUDGET = 1_000_000
 """Postings that FTS5 may have to step through for the combinations that nobody asked for with quotes."""
+_PAIR_COST = 4
+"""A step costs this much more when positions are compared."""
 
 _PAIR_WEIGHT, _ALL_WEIGHT, _GUESS_WEIGHT, _CORRECTION_WEIGHT = 0.2, 0.1, 0.15, 0.6
 
@@ -97,5 +99,5 @@ def _combinations(query: str, asked: list[str], counts: Counts) -> Iterator[Clau
         yield Clause("all", tuple(together), _ALL_WEIGHT)
     pairs = [pair for pair in dict.fromkeys(pairwise(terms(query))) if {*pair} <= {*asked}]
     for pair in sorted(pairs, key=cost)[:_MOST_PHRASES]:
-        if (left := left - cost(pair)) >= 0:
+        if (left := left - _PAIR_COST * cost(pair)) >= 0:
             yield Clause("pair", pair, _PAIR_WEIGHT)

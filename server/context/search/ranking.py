@@ -145,14 +145,16 @@ class _Postings:
         self.by_session: dict[int, list[int]] = {}
         self._horizon = 1 << 62 - SESSION_SHIFT
         read = 0
+        if clause.kind in ("all", "quote"):
+            # These are mostly rare, so whole lists are stepped through, and FTS5 is twice as fast upwards.
+            keys = self._fetch("rowid > ?", 0, _WHOLE_CLAUSE)
+            if len(keys) < _WHOLE_CLAUSE:
+                read, self._horizon = self._add(keys), 0
         # One long session can use up the share, so go on below it until there are enough sessions.
         while self._horizon and (not read or len(self.by_session) < limit):
             keys = self._fetch("rowid < ? ORDER BY rowid DESC", self._horizon << SESSION_SHIFT, share)
-            read += len(keys)
+            read += self._add(keys)
             self._horizon = keys[-1] >> SESSION_SHIFT if len(keys) == share else 0
-            for session, group in groupby(keys, lambda key: key >> SESSION_SHIFT):
-                if visible := self._visible(session, list(group)):
-                    self.by_session[session] = visible
         scale = corpus.sessions / corpus.sessions_from(self._horizon) if self._horizon else 1
         self.rarity = clause.weight * _rarity(clause.documents or read * scale, corpus.documents)
         self.session_rarity = clause.weight * _rarity(len(self.by_session) * scale, corpus.sessions)
@@ -162,6 +164,12 @@ class _Postings:
             return self.by_session.get(session, [])
         bounds = session << SESSION_SHIFT, session + 1 << SESSION_SHIFT
         return self._visible(session, self._fetch("rowid >= ? AND rowid < ?", *bounds, _PART_OF_A_CLAUSE))
+
+    def _add(self, keys: list[int]) -> int:
+        for session, group in groupby(keys, lambda key: key >> SESSION_SHIFT):
+            if visible := self._visible(session, list(group)):
+                self.by_session[session] = visible
+        return len(keys)
 
     def _visible(self, session: int, keys: list[int]) -> list[int]:
         if session != self._scope.current:
