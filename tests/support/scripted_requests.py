@@ -110,7 +110,8 @@ def seal(prefix_digest, reasoning):
 
 
 def _prefixes(seen):
-    preamble = [seen.body["model"], seen.system, seen.body.get("tools")]
+    system = "" if seen.protocol == "openai-compatible" else seen.system  # there, it is the first item
+    preamble = [seen.body["model"], system, seen.body.get("tools")]
     digest, size = hashlib.sha256(), 0
     for part in [preamble, *seen.items]:
         # Encoding raises on a lone surrogate, which the real APIs refuse too.
