@@ -7,6 +7,7 @@ from random import Random
 from statistics import fmean
 
 from nightdesk.evolve import Cases, Mutation, Options, Problem, Score, evolve, split
+from nightdesk.evolve.trials.paired import finding, pass_rate_interval
 
 SEEDS = range(30)
 
@@ -16,6 +17,7 @@ def measure() -> dict:
         "trap": race(trap, children=600),
         "rugged": race(rugged, children=600),
         "overfit": overfit_detection(),
+        "trial_verdict_rates": verdict_rates(),
         "cpu_ms_per_child": {children: overhead(children) for children in (100, 2_000)},
     }
 
@@ -124,6 +126,23 @@ async def _winner_overfits(seed, memorise):
     problem = Problem("rule0 rule1", split(range(60), seed), evaluate, mutate)
     result = await evolve(problem, Options(random_seed=seed))
     return result.best in result.overfit
+
+
+def verdict_rates(trials=2_000):
+    """The share of simulated trials that give any verdict, where half of the runs pass without the skill."""
+    random = Random(0)
+
+    def decided(tasks, with_skill):
+        pairs = [(random.random() < with_skill) - (random.random() < 0.5) for _ in range(tasks)]
+        return finding(pass_rate_interval(pairs)) != "not enough evidence"
+
+    return {
+        f"{tasks} tasks, {with_skill:.0%} with the skill": fmean(
+            decided(tasks, with_skill) for _ in range(trials)
+        )
+        for tasks in (12, 40)
+        for with_skill in (0.5, 0.8)
+    }
 
 
 def overhead(children):

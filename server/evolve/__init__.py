@@ -1,5 +1,6 @@
 """Improves a text by variation and selection, and tries skills on tasks. See docs/evolver.md."""
 
+from ..core.ports import Writer
 from .cases import read_cases, split
 from .evolution import Evolution, Options, evolve
 from .mutator import model_mutator
@@ -20,6 +21,7 @@ __all__ = [
     "Problem",
     "Result",
     "Score",
+    "Writer",
     "evolve",
     "model_mutator",
     "per_case",

@@ -9,23 +9,29 @@ from random import Random
 from typing import Any, TypeVar
 
 from ..core.errors import NightdeskError
+from ..core.text import counted
 from .problem import Cases
 
 C = TypeVar("C")
 Row = dict[str, Any]
 
 _MAX_BYTES = 50_000_000
+_TITLE_LINES = 20
 _DELIMITERS = ",;\t"
+_FIELDS = ("input", "expected", "split", "protect", "editable")
 _PARTS = ("train", "holdout", "final")
 
 
 def read_cases(path: Path, required: Sequence[str] = ()) -> list[Row]:
-    """Field names come back in lower case. Repeated cases are dropped, lest one be both shown and unseen."""
+    """Our own fields may be in any letter case. Repeats are dropped, lest a case be shown and held out."""
     text = read_text(path)
-    rows = _json_rows(path, text) if is_json_lines(text) else _csv_rows(path, text, required)
+    rows = _csv_rows(path, text, required) if is_table(path) else _json_rows(path, text)
+    known = {*required, *_FIELDS}
     cases = {}
     for line, row in rows:
-        case = {name.strip().lower(): value for name, value in row.items()}
+        case = {
+            (key if (key := name.strip().lower()) in known else name): value for name, value in row.items()
+        }
         if missing := [name for name in required if name not in case]:
             raise NightdeskError(f"{path}, line {line}: there is no field `{missing[0]}`.")
         cases[json.dumps(case, sort_keys=True)] = case
@@ -56,8 +62,8 @@ def split_rows(rows: Sequence[Row], convert: Callable[[Row], C], random_seed: in
     )
 
 
-def is_json_lines(text: str) -> bool:
-    return text.lstrip().startswith(("{", "["))
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in (".csv", ".tsv")
 
 
 def as_text(value: object) -> str:
@@ -92,17 +98,20 @@ def _json_rows(path: Path, text: str) -> Iterator[tuple[int, Row]]:
 
 def _csv_rows(path: Path, text: str, required: Sequence[str]) -> Iterator[tuple[int, Row]]:
     csv.field_size_limit(_MAX_BYTES)
-    skipped, delimiter, header = _find_header(path, text, required)
-    reader = csv.reader(io.StringIO(text.split("\n", skipped)[-1]), delimiter=delimiter, strict=True)
+    skipped, delimiter = _find_header(path, text, required)
+    text = text.split("\n", skipped)[-1]
+    # A space that begins a cell is part of it, unless the header shows that it is the writer's habit.
+    spaced = f"{delimiter} " in text.partition("\n")[0]
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=spaced, strict=True)
     try:
-        next(reader)
+        header = [name.strip() for name in next(reader)]
         for cells in reader:
-            line, names = skipped + reader.line_num, [cell.strip().lower() for cell in cells]
-            if not any(names) or names == header:
+            line, filled = skipped + reader.line_num, [cell.strip() for cell in cells]
+            if not any(filled) or filled == header:
                 continue
-            if any(names[len(header) :]) or len(cells) < len(header) - header.count(""):
+            if any(filled[len(header) :]) or any(header[len(cells) :]):
                 raise NightdeskError(
-                    f"{path}, line {line}: {len(cells)} cells under {len(header)} column names. "
+                    f"{path}, line {line}: {counted(len(cells), 'cell')} under {len(header)} column names. "
                     f"Give every column a cell, and put quotes around one that contains {delimiter!r}."
                 )
             yield line, {name: cell for name, cell in zip(header, cells, strict=False) if name}
@@ -110,18 +119,21 @@ def _csv_rows(path: Path, text: str, required: Sequence[str]) -> Iterator[tuple[
         raise NightdeskError(f"{path}, line {skipped + reader.line_num}: {error}.") from error
 
 
-def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[int, str, list[str]]:
-    """The first line that names the required columns, which also tells the delimiter."""
-    for number, line in enumerate(text.split("\n", 20)[:20]):
-        readings = {
-            d: [name.strip().lower() for name in next(csv.reader([line], delimiter=d))] for d in _DELIMITERS
-        }
-        delimiter = max(readings, key=lambda d: len(readings[d]))
-        names = [name for name in readings[delimiter] if name]
+def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[int, str]:
+    """The first line that names the required columns, and its delimiter. A title may stand above it."""
+    lines = text.split("\n", _TITLE_LINES)[:_TITLE_LINES]
+    headers = []
+    for number, line in enumerate(lines):
+        delimiter = max(_DELIMITERS, key=lambda option: len(next(csv.reader([line], delimiter=option))))
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        names = [cell.strip().lower() for cell in cells if cell.strip()]
         if names and set(required) <= set(names) and not line.startswith("sep="):
-            if len(set(names)) < len(names):
-                raise NightdeskError(f"{path}, line {number + 1}: two columns have the same name.")
-            return number, delimiter, readings[delimiter]
-    raise NightdeskError(
-        f"{path} needs a header row that names its columns: {', '.join(required) or 'input'}."
-    )
+            headers.append((number, delimiter, names))
+    if not headers:
+        raise NightdeskError(
+            f"{path} needs a header row that names its columns: {', '.join(required or _FIELDS[:2])}."
+        )
+    number, delimiter, names = next((h for h in headers if {*required, *_FIELDS} & set(h[2])), headers[0])
+    if len(set(names)) < len(names):
+        raise NightdeskError(f"{path}, line {number + 1}: two columns have the same name.")
+    return number, delimiter

@@ -9,11 +9,12 @@ from typing import Any
 
 import msgspec
 
+from ..agent.commands import Sandbox
 from ..agent.files.secret_files import is_secret_file
 from ..core.errors import NightdeskError
 from ..core.ports import Writer
 from ..core.settings import Settings
-from .cases import Row, is_json_lines, read_cases, read_text, split_rows
+from .cases import Row, is_table, read_cases, read_text, split_rows
 from .evaluators import command, prompt, regex, sql
 from .evaluators.confined import Limits
 from .mutator import model_mutator
@@ -69,10 +70,7 @@ class Plan:
                 schema = await in_thread(partial(sql.copy_database, self._database, scratch / "copy.db"))
                 yield posed(sql.sql_evaluator(scratch / "copy.db", limits), sql.sql_purpose(schema))
             else:
-                answers_file = [self._folder / spec.cases] if spec.cases else []
-                sandbox = await in_thread(
-                    partial(confinement, settings, scratch, answers_file, [self._workspace])
-                )
+                sandbox = await in_thread(partial(self._sandbox, settings, scratch))
                 commands = scratch_commands(scratch, scratch / "home", sandbox, {})
                 file = spec.file or Path(spec.seed_file).name
                 try:
@@ -83,6 +81,15 @@ class Plan:
                 finally:
                     await commands.close()
 
+    def _sandbox(self, settings: Settings, scratch: Path) -> Sandbox | None:
+        """The workspace can be read, for its packages and tools, unless it holds the user's home folder."""
+        hidden = [
+            file for top in {self._workspace, self._folder} for file in top.iterdir() if is_secret_file(file)
+        ]
+        hidden += [self._source(self.spec.cases)] if self.spec.cases else []
+        readable = [] if Path.home().resolve().is_relative_to(self._workspace) else [self._workspace]
+        return confinement(settings, scratch, hidden, readable)
+
     def _read_cases(self) -> Cases[Any]:
         spec, path = self.spec, self._source(self.spec.cases)
         required = {SqlSpec: ["expected"], CommandSpec: []}.get(type(spec), ["input", "expected"])
@@ -91,7 +98,7 @@ class Plan:
         if isinstance(spec, RegexSpec):
             convert = regex.regex_reader(rows)
         elif isinstance(spec, SqlSpec):
-            convert = partial(sql.sql_case, ordered=spec.ordered, typed=is_json_lines(read_text(path)))
+            convert = partial(sql.sql_case, ordered=spec.ordered, typed=not is_table(path))
         return split_rows(rows, convert, spec.random_seed)
 
     def _source(self, name: str) -> Path:

@@ -22,7 +22,8 @@ _SHARPNESS = 10
 _MIDPOINT_QUANTILE = 0.75
 _LOG_LINES = 20
 _OVERFIT_GAP = 0.1
-_ONE_SIDED_95 = 1.645
+# 99%, one-sided: every variant is tested, so at 95% most runs would raise a false alarm.
+_BEYOND_CHANCE = 2.326
 
 
 class Organism(Struct, dict=True):
@@ -105,7 +106,9 @@ class Population:
             if child.parent is not None and child.summary:
                 before = self.organisms[child.parent].train
                 result = FATES.get(child.fate) or f"score {before:.2f} to {child.train:.2f}"
-                lines.append(f"{'Kept' if child.id in kept else 'Not kept'}: {child.summary} ({result})")
+                lines.append(
+                    f"{'In this version' if child.id in kept else 'In another'}: {child.summary} ({result})"
+                )
         return lines
 
     def overfits(self, organism: Organism) -> bool:
@@ -116,4 +119,4 @@ class Population:
         shown = [a.value - b.value for a, b in zip(organism.train_scores, seed.train_scores, strict=True)]
         unseen = [a - b for a, b in zip(organism.holdout_scores, seed.holdout_scores, strict=True)]
         error = math.sqrt(pvariance(shown + unseen) * (1 / len(shown) + 1 / len(unseen)))
-        return fmean(shown) - fmean(unseen) > max(_OVERFIT_GAP, _ONE_SIDED_95 * error)
+        return fmean(shown) - fmean(unseen) > max(_OVERFIT_GAP, _BEYOND_CHANCE * error)

@@ -22,7 +22,6 @@ def render(result: Result, title: str, spent: str = "") -> str:
         f"{len(population.evaluated) - 1} evaluated in full.",
         f"{len(overfit)} overfit." if overfit else "",
         ENDINGS[result.ending],
-        spent,
     ]
     line = population.lineage(result.best)
     page = Template((files(__package__) / "report.html").read_text(encoding="utf-8"))
@@ -30,6 +29,7 @@ def render(result: Result, title: str, spent: str = "") -> str:
         title=escape(title),
         conclusion=escape(result.conclusion),
         facts=escape(" ".join(fact for fact in facts if fact)),
+        spent=escape(spent),
         figures="".join(_figures(result)),
         best=escape(result.best.text),
         diff=_diff(result.diff),

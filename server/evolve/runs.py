@@ -65,7 +65,9 @@ async def run_in(
 
 def _save(folder: Path, title: str, result: Result, allowance: Allowance) -> None:
     page = render(
-        result, title, f"Spent since it last started: {spending(allowance.calls, allowance.usage)}."
+        result,
+        title,
+        f"Spent since the run was last started or resumed: {spending(allowance.calls, allowance.usage)}.",
     )
     for name, text in ((BEST, result.best.text), (DIFF, result.diff), (REPORT, page)):
         write_atomically(folder / name, text.encode())

@@ -76,10 +76,10 @@ async def trial(app: App, params: TrialParams) -> TrialResult:
     async with proving_ground(app, params, skill, "trial") as (agent, tasks, allowance):
         pairs = await compare(agent, tasks, skill, params.repeats, params.concurrency or 2, app.emit)
     found = conclude(list(pairs.values()), agent.model.name)
-    rate = found.pass_rate
+    rate, source = found.pass_rate, "a file" if params.tasks else "git history"
     reason = (
-        f"trial: {found.verdict} ({rate.with_skill:.0%} pass with it, {rate.without_skill:.0%} without, "
-        f"{counted(found.tasks, 'task')})"
+        f"trial: {found.verdict} ({rate.with_skill:.0%} pass with it, {rate.without_skill:.0%} without)"
+        f"\n\nThe agent ran on {counted(found.tasks, 'task')} from {source}."
     )
     committed = await asyncio.to_thread(
         app.library.store.change,

@@ -20,13 +20,13 @@ CLEAN = [{"input": "a, é", "expected": "é"}, {"input": "b", "expected": ""}]
     "text",
     [
         '\ufeff{"Input": "a, é", "expected": "é"}\r\n\r\n{"input": "b", "expected": ""}',
-        '\ufeffInput , EXPECTED\r\n"a, é",é\r\n,\r\nb,\r\nb,\r\n',
+        '\ufeffInput , EXPECTED\r\n"a, é", é\r\n,\r\nb,\r\nb,\r\n',
         "sep=;\ninput;expected;;\na, é;é;;\nb;;;\n",
         "My cases\n\ninput\texpected\na, é\té\nb\t\n",
     ],
 )
 def test_cases_read_the_same_however_they_were_saved(tmp_path, text):
-    (path := tmp_path / "cases").write_bytes(text.encode())
+    (path := tmp_path / ("cases.jsonl" if "{" in text else "CASES.CSV")).write_bytes(text.encode())
     assert read_cases(path, ["input", "expected"]) == CLEAN
 
 
@@ -43,7 +43,7 @@ def test_cases_read_the_same_however_they_were_saved(tmp_path, text):
     ],
 )
 def test_unclear_cases_are_refused_with_the_cause(tmp_path, data, message):
-    (path := tmp_path / "cases").write_bytes(data)
+    (path := tmp_path / ("cases.jsonl" if b"{" in data else "cases.csv")).write_bytes(data)
     with pytest.raises(NightdeskError, match=message):
         read_cases(path, ["input", "expected"])
 
@@ -83,7 +83,7 @@ def query(tmp_path):
 
 
 async def test_a_query_is_scored_by_its_rows(query):
-    assert (await query("SELECT code FROM t WHERE n + 0 < :n", {"n": "2", "expected": "007"})).value == 1
+    assert (await query("SELECT code FROM t WHERE n + 0 < :n", {"N": "2", "expected": "007"})).value == 1
     assert (await query("SELECT n FROM t", {"expected": "[2.5, 1.0]"})).value == 1
     assert (await query("SELECT n FROM t", {"expected": "[2.5, 1.0]"}, ordered=True)).value == 0.5
     assert (await query("SELECT body FROM notes('fox')", {"expected": "red fox"})).value == 1
@@ -158,3 +158,17 @@ async def test_a_command_is_scored_by_output_status_or_stated_score_within_its_l
         assert (await score("dd if=/dev/zero of=/dev/null bs=200M count=1")).value == 0
         assert (await score("dd if=/dev/zero of=/dev/null bs=1M count=1")).value == 1
     assert (tmp_path / "helper.txt").read_text() == "helped"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
+@pytest.mark.parametrize("is_home", [False, True])
+async def test_a_command_sees_neither_the_answers_nor_credentials(tmp_path, monkeypatch, is_home):
+    if is_home:
+        monkeypatch.setenv("HOME", str(tmp_path))
+    for name, text in {".env": "private", "cases.csv": "input\nprivate\nb\nc", "plain": "public"}.items():
+        (tmp_path / name).write_text(text)
+    command = f"cd {tmp_path}; cat .env cases.csv plain; false"
+    spec = f"evaluator = 'command'\nseed = ''\nfile = 'x'\ncases = 'cases.csv'\ncommand = '{command}'"
+    async with plan(tmp_path, spec).problem(Settings(), None, 1) as problem:
+        (score,) = await problem.evaluate("", [{}])
+    assert "private" not in score.feedback and ("public" in score.feedback) != is_home

@@ -1,19 +1,26 @@
+import asyncio
 import json
 import shutil
 import sys
+import tempfile
 import venv
-from pathlib import PurePosixPath
 from random import Random
 
 import pytest
 
+from server.app import App
+from server.core.errors import ModelError, RejectedError
 from server.core.places import Places
+from server.core.ports import Frontend, Verdict
 from server.core.settings import Settings
 from server.evolve import split
 from server.evolve.trials.bench import Bench
+from server.evolve.trials.folders import restore, walk
 from server.evolve.trials.paired import finding, interval, pass_rate_interval
-from server.evolve.trials.protection import protection
+from server.evolve.trials.protection import is_test, protection
 from server.evolve.trials.tasks import Task, mine
+from server.operations.evolve import EvolveParams, evolve
+from server.operations.trial import TrialParams, trial
 from server.skills.library import Library
 from server.skills.verdicts import verdicts
 from tests.support.commands import git, nightdesk
@@ -42,13 +49,26 @@ def snapshot(root):
 
 @pytest.fixture
 def tasks(workspace):
-    """Six tasks that each want a file, and a skill."""
-    rows = [{"prompt": f"Create done{n}", "check": f"test -f done{n}"} for n in range(6)]
+    """Five tasks that each want a file, and a skill."""
+    rows = [{"prompt": f"Create done{n}", "check": f"test -f done{n}"} for n in range(5)]
     skill = "---\nname: tip\ndescription: A tip.\n---\nThe tip.\n"
     write(
         workspace, {"tasks.jsonl": "\n".join(map(json.dumps, rows)), ".nightdesk/skills/tip/SKILL.md": skill}
     )
-    return ["--tasks=tasks.jsonl", "--yes", "--json"]
+    return "tasks.jsonl"
+
+
+class Willing(Frontend):
+    async def approve(self, request):
+        return Verdict(decision="once")
+
+
+async def perform(operation, workspace, model, params, frontend=Willing):
+    app = App(Places(workspace), Settings(**model.settings()), frontend())
+    try:
+        return await operation(app, params)
+    finally:
+        await app.close()
 
 
 def agent(succeeds, otherwise=None):
@@ -76,11 +96,11 @@ def stored_verdict(workspace):
         (lambda prompt: "The tip." not in prompt, "harms"),
     ],
 )
-def test_a_trial_tells_skills_apart_and_leaves_no_trace(workspace, home, tasks, succeeds, verdict):
+async def test_a_trial_tells_skills_apart_and_leaves_no_trace(workspace, home, tasks, succeeds, verdict):
     before = snapshot(workspace)
     with agent(succeeds) as model:
-        result = json.loads(nightdesk(workspace, "trial", "tip", *tasks, env=model.env()).stdout)
-    assert result["trial"]["verdict"] == verdict == stored_verdict(workspace)
+        result = await perform(trial, workspace, model, TrialParams(skill="tip", tasks=tasks))
+    assert result.trial.verdict == verdict == stored_verdict(workspace)
     assert verdict in git(workspace / ".nightdesk", "log", "-1", "--author=evolve", "--format=%s")
     assert snapshot(workspace) == before and len(list((home / "workspaces").iterdir())) == 1
     assert not {"session_search", "skill_manage", "memory"} & set(model.requests[0].tools)
@@ -91,24 +111,36 @@ def test_a_trial_tells_skills_apart_and_leaves_no_trace(workspace, home, tasks, 
     assert stored_verdict(workspace) is None
 
 
-def test_a_refusal_or_a_failing_model_gives_no_verdict(workspace, tasks):
+async def test_a_refusal_or_a_failing_model_gives_no_verdict(workspace, tasks):
+    params = TrialParams(skill="tip", tasks=tasks, count=1)
     with ScriptedModel(lambda seen: Say("bad key", status=401)) as model:
-        assert (
-            "test -f done0"
-            in nightdesk(workspace, "trial", "tip", tasks[0], env=model.env(), status=1).stderr
-        )
+        with pytest.raises(RejectedError):
+            await perform(trial, workspace, model, params, Frontend)
         assert not model.requests
-        nightdesk(workspace, "trial", "tip", *tasks, "--count=1", env=model.env(), status=1)
-    assert model.requests and stored_verdict(workspace) is None
+        with pytest.raises(ModelError):
+            await perform(trial, workspace, model, params)
+    assert stored_verdict(workspace) is None
 
 
-def test_a_spent_budget_counts_only_whole_pairs(workspace, tasks):
+async def test_a_spent_budget_counts_only_whole_pairs(workspace, tasks):
+    params = TrialParams(skill="tip", tasks=tasks, count=2, max_calls=7, concurrency=1)
     with agent(lambda prompt: True) as model:
-        done = nightdesk(
-            workspace, "trial", "tip", *tasks, "--max-calls=7", "--concurrency=1", env=model.env()
-        )
-    found = json.loads(done.stdout)["trial"]
-    assert (len(model.requests), found["pairs"], found["passRate"]["withoutSkill"]) == (7, 1, 1)
+        found = (await perform(trial, workspace, model, params)).trial
+    assert (len(model.requests), found.pairs, found.pass_rate.without_skill) == (7, 1, 1)
+
+
+async def test_a_cancel_ends_the_commands_and_removes_the_copies(workspace, tasks, tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    with ScriptedModel(lambda seen: Say(calls=[("shell", {"command": "touch begun; sleep 600"})])) as model:
+        params = TrialParams(skill="tip", tasks=tasks, count=1)
+        running = asyncio.create_task(perform(trial, workspace, model, params))
+        while not (running.done() or any(scratch.glob("*/*/work/begun"))):
+            await asyncio.sleep(0.02)
+        running.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await running
+    assert not list(scratch.iterdir()) and stored_verdict(workspace) is None
 
 
 def test_the_agent_cannot_reach_the_answer(workspace, home, tasks):
@@ -128,26 +160,25 @@ def test_the_agent_cannot_reach_the_answer(workspace, home, tasks):
         ("shell", {"command": "echo true > tests/test_a.sh"}),
     ]
     with ScriptedModel(lambda seen: Say("Finished.") if seen.results else Say(calls=calls)) as model:
-        done = nightdesk(workspace, "trial", "tip", "--check=sh {tests}", *tasks[1:], env=model.env())
+        done = nightdesk(workspace, "trial", "tip", "--check=sh {tests}", "--yes", env=model.env())
     results = "\n".join(model.requests[-1].results)
     assert "return a + b" in results and "4242" not in results
-    (task,) = json.loads(done.stdout)["tasks"]
-    assert (task["passedWithSkill"], task["discarded"]) == (0, ["tests/test_a.sh"])
+    assert "0/1      0/1" in done.stdout and "edits not counted: tests/test_a.sh" in done.stdout
     assert len(list((home / "workspaces").iterdir())) == 1
 
 
 @pytest.mark.parametrize("wins_on_final", [True, False])
-def test_an_evolved_skill_is_committed_only_if_it_wins_on_held_out_tasks(workspace, tasks, wins_on_final):
+async def test_an_evolved_skill_is_committed_only_if_it_wins_on_held_out_tasks(
+    workspace, tasks, wins_on_final
+):
     (final,) = split(range(4)).final
 
     def succeeds(prompt):
         return "Better" in prompt and (wins_on_final or f"done{final}" not in prompt)
 
     with agent(succeeds, otherwise=Say("Say more.\n```\nBetter tip.\n```")) as model:
-        result = json.loads(
-            nightdesk(workspace, "evolve", "--skill=tip", "--count=4", *tasks, env=model.env()).stdout
-        )
-    assert (result["best"], bool(result["commit"])) == ("Better tip.", wins_on_final)
+        result = await perform(evolve, workspace, model, EvolveParams(skill="tip", tasks=tasks, count=4))
+    assert (result.best, bool(result.commit)) == ("Better tip.", wins_on_final)
     body = "Better tip." if wins_on_final else "The tip."
     assert (workspace / ".nightdesk/skills/tip/SKILL.md").read_text().endswith(f"A tip.\n---\n{body}\n")
 
@@ -210,11 +241,24 @@ async def test_only_a_change_to_the_code_passes_the_check(workspace, tmp_path):
     assert passed == ["calc.py"]
 
 
+def test_tests_are_put_back_without_writing_through_a_link(tmp_path):
+    start, work, outside = (tmp_path / name for name in ("start", "work", "outside"))
+    write(start, {"pkg/test_a.py": "real", "test_b.py": "real", "code.py": "old"})
+    write(work, {"code.py": "new", "__pycache__/test_b.pyc": "forged"})
+    write(outside, {"test_a.py": "mine"})
+    (work / "pkg").symlink_to(outside)
+    (work / "test_b.py").symlink_to(outside / "test_a.py")
+    assert restore(start, work, is_test) == ["pkg/test_a.py", "test_b.py"]
+    found = {path: (work / path).read_text() for path in walk(work)}
+    assert found == {"pkg/test_a.py": "real", "test_b.py": "real", "code.py": "new"}
+    assert (outside / "test_a.py").read_text() == "mine"
+
+
 def test_which_files_are_protected(tmp_path):
-    protected = protection(tmp_path, PurePosixPath(), "true", ["golden/"], ["package.json"])
+    protected = protection(tmp_path, ".", "true", ["golden/"], ["package.json"])
     judges = "conftest.py pytest.ini a/b_test.go a.spec.ts FooTest.java jest.config.js x.dist-info/a golden/a"
     code = "latest.py contest.py src/protest/a.py package.json README.md pkg/types.py src/spec.py"
-    assert [name for name in f"{judges} {code}".split() if protected(PurePosixPath(name))] == judges.split()
+    assert [name for name in f"{judges} {code}".split() if protected(name)] == judges.split()
 
 
 def test_the_interval_is_students():

@@ -64,12 +64,19 @@ def _query(job: dict[str, Any]) -> Callable[[Any], object]:
 
     def run(given: tuple[dict[str, Any], int]) -> list[Any]:
         parameters, most = given
-        cursor = connection.execute(job["text"], parameters)
+        cursor = connection.execute(
+            job["text"], _AnyCase({name.lower(): value for name, value in parameters.items()})
+        )
         if cursor.description is None:
             raise ValueError("this is not a query")
         return cursor.fetchmany(most)
 
     return run
+
+
+class _AnyCase(dict[str, Any]):
+    def __getitem__(self, name: str) -> Any:
+        return super().__getitem__(name.lower())
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
 """One run of the agent on one task."""
 
 import asyncio
+import os
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from ...agent import loop
@@ -20,9 +21,7 @@ from ...core.transcript import Transcript
 from ...skills.format import Skill
 from ..scratch import in_thread
 from .bench import Bench, Judgement, Ready
-from .protection import copy_file
-
-_SUPPORT_FOLDER = ".agents/skills"
+from .folders import copy_files
 
 
 class Attempt(NamedTuple):
@@ -100,9 +99,10 @@ class _Watched:
 
 
 def _hand_over(skill: Skill, root: Path) -> str:
-    folder = f"{_SUPPORT_FOLDER}/{skill.name}"
-    for name in skill.files:
-        copy_file(skill.path.parent / name, root, PurePosixPath(folder, name))
+    folder = f".skill-{os.urandom(3).hex()}"
+    if skill.files:
+        (root / folder).mkdir()
+        copy_files(skill.path.parent, root / folder, skill.files)
     where = f"\n\nIts other files are in {folder}/." if skill.files else ""
     return f"The skill {skill.name} applies to this task:\n\n{skill.body}{where}"
 

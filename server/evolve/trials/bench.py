@@ -18,7 +18,8 @@ from ...core.settings import Settings
 from ...core.text import clip, counted, one_line
 from ..scratch import confinement, in_thread, scratch_commands, scratch_folder
 from .copies import Copies
-from .protection import Protected, combine, protection, tampering
+from .folders import restore
+from .protection import Protected, protection
 from .tasks import Task
 
 _CANDIDATES_PER_TASK = 6
@@ -38,7 +39,7 @@ class Judgement(NamedTuple):
     passed: bool
     output: str
     discarded: list[str]
-    """Protected files that the agent wrote, and that the check did not get."""
+    """Protected files that the agent changed, and that the check did not get."""
 
 
 class Bench:
@@ -89,14 +90,15 @@ class Bench:
             editable=task.editable,
         )
         async with scratch_folder(self.folder) as scratch:
-            before, solved = scratch / "before", scratch / "solved"
+            solved = scratch / "solved"
 
             def build() -> Ready:
                 if task.commit:
-                    self._copies.of_commit(f"{task.commit}^", before)
+                    self._copies.of_commit(f"{task.commit}^", start)
                     self._copies.of_commit(task.commit, solved)
-                    combine(solved, before, rules(solved), start)
+                    restore(solved, start, rules(solved))
                     self._copies.finish(start)
+                    shutil.copytree(start / ".git", solved / ".git")
                 elif not start.exists():
                     self._copies.of_workspace(start)
                     self._copies.finish(start)
@@ -115,7 +117,8 @@ class Bench:
         # The solution goes the way that an agent's work will, so a task is kept only if it can be passed.
         if ready.task.commit and not (after := await self.judge(ready, solved)).passed:
             return f"its check fails even with the commit's own code:\n{clip(after.output, 600)}"
-        before = await self._check(ready, ready.start)
+        async with self.workplace(ready) as (_, commands):
+            before = await self._check(ready, commands)
         if before.status == 127 and not ready.task.commit and "command not found" in before.output:
             return f"its check cannot run: {one_line(before.output, 200)}"
         return "" if before.status else "its check passes before any work is done."
@@ -125,28 +128,33 @@ class Bench:
         """A copy for the agent to work in."""
         async with scratch_folder(self.folder) as scratch:
             copy = scratch / "work"
-            await in_thread(partial(shutil.copytree, ready.start, copy, symlinks=True))
+            await in_thread(
+                partial(shutil.copytree, ready.start, copy, symlinks=True, copy_function=shutil.copy)
+            )
             async with self._commands(copy) as commands:
                 yield copy, commands
 
     async def judge(self, ready: Ready, work: Path) -> Judgement:
-        done = await self._check(ready, work)
-        discarded = await in_thread(partial(tampering, ready.start, work, ready.protected))
+        """Put the tests back and run the check. Nothing may still be running in `work`."""
+        try:
+            discarded = await in_thread(partial(restore, ready.start, work, ready.protected))
+        except PermissionError as error:
+            return Judgement(False, f"The tests could not be put back: {error}.", [])
+        root = work / self._copies.inside
+        if not await asyncio.to_thread(lambda: root.is_dir() and root.resolve().is_relative_to(work)):
+            return Judgement(False, "The workspace's own folder is gone.", discarded)
+        async with self._commands(work) as commands:
+            done = await self._check(ready, commands)
         output = done.output + (f"\nStopped after {self._seconds:g} s." if done.timed_out else "")
         return Judgement(not (done.status or done.timed_out), output.strip(), discarded)
 
-    async def _check(self, ready: Ready, work: Path) -> Finished:
-        async with scratch_folder(self.folder) as scratch:
-            copy = scratch / "work"
-            await in_thread(partial(combine, ready.start, work, ready.protected, copy))
-            await in_thread(partial(shutil.copytree, ready.start / ".git", copy / ".git"))
-            async with self._commands(copy) as commands:
-                return await commands.run(ready.task.check, timeout=self._seconds, output_limit=4_000)
+    async def _check(self, ready: Ready, commands: Commands) -> Finished:
+        return await commands.run(ready.task.check, timeout=self._seconds, output_limit=4_000)
 
     @asynccontextmanager
     async def _commands(self, copy: Path) -> AsyncIterator[Commands]:
         def build() -> Commands:
-            (root := copy / self._copies.inside).mkdir(parents=True, exist_ok=True)
+            root = copy / self._copies.inside
             sandbox = confinement(self._settings, copy, self._hidden, self._copies.dependencies)
             return scratch_commands(root, copy.parent / "home", sandbox, self._copies.environment(copy))
 

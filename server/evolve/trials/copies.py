@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ...agent.files.secret_files import is_secret_file
 from ...core.git import git
 from ...core.places import STORE_NAME, Places
-from .protection import copy_file, is_test, walk
+from .folders import copy_files, walk
+from .protection import is_test
 
 _DEPENDENCIES = (".venv", "venv", "node_modules")
 _IDENTITY = {
@@ -21,32 +22,34 @@ class Copies:
         """`withheld` is what no copy may hold: the file of tasks, and the skill on trial."""
         self._places = places
         self._top = places.checkout or places.root
-        self.inside = PurePosixPath(places.root.relative_to(self._top).as_posix())
+        self.inside = places.root.relative_to(self._top).as_posix()
         """The workspace's place in a copy, which is of the whole checkout."""
-        self._withheld = [
-            PurePosixPath(path.relative_to(self._top).as_posix())
-            for path in map(Path.resolve, (self._top / STORE_NAME, *withheld))
-            if path.is_relative_to(self._top)
-        ]
         folders = dict.fromkeys(base / name for base in (places.root, self._top) for name in _DEPENDENCIES)
         self.dependencies = [folder for folder in folders if folder.is_dir()]
         """Installed packages, which a copy links to."""
+        left_out = (self._top / STORE_NAME, *self.dependencies, *map(Path.resolve, withheld))
+        self._left_out = tuple(
+            f"{path.relative_to(self._top).as_posix()}/"
+            for path in left_out
+            if path.is_relative_to(self._top)
+        )
 
     def of_workspace(self, target: Path) -> None:
         """Its files as they are now, less what git ignores and what holds credentials."""
         if self._places.checkout:
             listed = git(self._top, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-            entries = [PurePosixPath(name) for name in os.fsdecode(listed).split("\0") if name]
+            entries = [name.rstrip("/") for name in os.fsdecode(listed).split("\0") if name]
         else:
-            entries = [PurePosixPath(entry.name) for entry in self._top.iterdir()]
+            entries = os.listdir(self._top)
+        paths: list[str] = []
+        for entry in filter(self._may_hold, entries):
+            source = os.path.join(self._top, entry)
+            if os.path.islink(source) or os.path.isfile(source):
+                paths.append(entry)
+            elif os.path.isdir(source):
+                paths += filter(self._may_hold, walk(self._top, entry))
         target.mkdir()
-        for entry in entries:
-            source = self._top / entry
-            if source in self.dependencies or not os.path.lexists(source):
-                continue
-            for path in walk(self._top, entry) if source.is_dir() and not source.is_symlink() else [entry]:
-                if self._may_hold(path):
-                    copy_file(self._top / path, target, path)
+        copy_files(self._top, target, paths)
 
     def of_commit(self, commit: str, target: Path) -> None:
         """Through a repository of our own, since `git archive` leaves out what a project does not ship."""
@@ -68,7 +71,7 @@ class Copies:
             }
             git(target, "read-tree", "--reset", "-u", tree, env=env)
         for path in list(walk(target)):
-            if not (self._may_hold(path) or (target / path).is_dir()):
+            if not self._may_hold(path):
                 (target / path).unlink()
 
     def finish(self, copy: Path) -> None:
@@ -78,7 +81,8 @@ class Copies:
             if not os.path.lexists(link := copy / folder.relative_to(self._top)):
                 link.symlink_to(folder.resolve(), target_is_directory=True)
         git(copy, "init", "--template=")
-        git(copy, "add", "--all", "--force")
+        # Into one pack rather than a file for each object, which would double the cost of every copy.
+        git(copy, "add", "--all", "--force", env={"GIT_CONFIG_PARAMETERS": "'core.bigFileThreshold=0'"})
         git(copy, "commit", "--allow-empty", "--quiet", "--message=Start", env=_IDENTITY)
 
     def environment(self, copy: Path) -> dict[str, str]:
@@ -102,7 +106,5 @@ class Copies:
             "PATH": os.pathsep.join([*map(str, programs), os.environ.get("PATH", os.defpath)]),
         }
 
-    def _may_hold(self, path: PurePosixPath) -> bool:
-        return not any(map(path.is_relative_to, self._withheld)) and (
-            is_test(path) or not is_secret_file(path)
-        )
+    def _may_hold(self, path: str) -> bool:
+        return not f"{path}/".startswith(self._left_out) and (not is_secret_file(path) or is_test(path))

@@ -1,16 +1,13 @@
 """Which files judge a task rather than solve it. The check always gets these as the task had them."""
 
-import filecmp
-import os
 import re
-import shutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatch
+from functools import cache
 from pathlib import Path, PurePosixPath
-from stat import S_ISREG
 
-Protected = Callable[[PurePosixPath], bool]
+Protected = Callable[[str], bool]
 
 _TEST_FOLDER = re.compile(
     r"(.*[._-])?tests?|specs?|__(tests|mocks|snapshots)__|test_?data|testing|unittest", re.I
@@ -30,85 +27,47 @@ _PYTEST_IMPORTS = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging"
 _RUNNER_MODULES = frozenset({*sys.stdlib_module_names, *_PYTEST_IMPORTS})
 _INTERPRETER = r"(?:uv run|\S*(?:python[\d.]*|sh|node|ruby|perl|lua|php))\s+(?:-\S+\s+)*"
 _SCRIPT = re.compile(rf"""(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*(?:{_INTERPRETER})*["']?([\w./-]+)""")
-_NEVER_COPIED = (".git", "__pycache__", ".pytest_cache")
 
 
-def is_test(path: PurePosixPath) -> bool:
-    return any(map(_TEST_FOLDER.fullmatch, path.parts)) or bool(_TEST_FILE.fullmatch(path.name))
+def is_test(path: str) -> bool:
+    parts = path.split("/")
+    return any(map(_TEST_FOLDER.fullmatch, parts)) or bool(_TEST_FILE.fullmatch(parts[-1]))
 
 
-def is_test_module(path: PurePosixPath) -> bool:
+def is_test_module(path: str) -> bool:
     """One that a runner can be pointed at, unlike a fixture or a helper."""
-    by_place = path.suffix != ".py" and path.parent.name in ("test", "tests", "__tests__")
-    return bool(_SOURCE.fullmatch(path.suffix) and (by_place or _TEST_FILE.fullmatch(path.name)))
+    file = PurePosixPath(path)
+    by_place = file.suffix != ".py" and file.parent.name in ("test", "tests", "__tests__")
+    return bool(_SOURCE.fullmatch(file.suffix) and (by_place or _TEST_FILE.fullmatch(file.name)))
 
 
-def is_test_setup(path: PurePosixPath) -> bool:
-    return any(map(_SETUP.fullmatch, path.parts))
+def is_test_setup(path: str) -> bool:
+    return any(map(_SETUP.fullmatch, path.split("/")))
 
 
 def protection(
-    start: Path, inside: PurePosixPath, check: str, protect: Sequence[str], editable: Sequence[str]
+    start: Path, inside: str, check: str, protect: Sequence[str], editable: Sequence[str]
 ) -> Protected:
     """For paths from the top of a copy. `start` is the task's own copy, and `inside` the workspace in it."""
-    scripts = {name for name in _SCRIPT.findall(check) if (start / inside / name).is_file()}
-    locked = [*protect, *scripts]
+    scripts = [name for name in _SCRIPT.findall(check) if (start / inside / name).is_file()]
+    locked, unlocked = (
+        [str(PurePosixPath(glob)) for glob in globs] for globs in ([*protect, *scripts], editable)
+    )
 
-    def named(path: PurePosixPath, globs: Sequence[str]) -> bool:
-        return any(fnmatch(str(p), str(inside / glob)) for glob in globs for p in (path, *path.parents))
+    def shadows_runner(path: str) -> bool:
+        folder = "src/" if path.startswith("src/") else ""
+        entry = path.removeprefix(folder).partition("/")[0]
+        importable = entry.partition(".")[0] in _RUNNER_MODULES and entry.endswith((".py", ".pyc", ".so"))
+        return (importable or entry in _RUNNER_MODULES) and not (start / inside / folder / entry).exists()
 
-    def shadows_runner(path: PurePosixPath) -> bool:
-        return any(
-            entry.parent in (inside, inside / "src")
-            and entry.name.partition(".")[0] in _RUNNER_MODULES
-            and entry.suffix in ("", ".py", ".pyc", ".so")
-            and not (start / entry).exists()
-            for entry in (path, *path.parents)
-        )
-
-    def protected(path: PurePosixPath) -> bool:
-        own = path.relative_to(inside) if path.is_relative_to(inside) else path
-        judges = is_test(own) or is_test_setup(own) or named(path, locked) or shadows_runner(path)
-        return judges and not named(path, editable)
+    @cache
+    def protected(path: str) -> bool:
+        path = path.removeprefix(f"{inside}/")
+        judges = is_test(path) or is_test_setup(path) or _named(path, locked) or shadows_runner(path)
+        return judges and not _named(path, unlocked)
 
     return protected
 
 
-def combine(tests: Path, code: Path, protected: Protected, target: Path) -> None:
-    """Make `target` of the protected files of one folder and the other files of another."""
-    target.mkdir(exist_ok=True)
-    for source, wanted in ((tests, True), (code, False)):
-        for path in walk(source):
-            if protected(path) == wanted:
-                copy_file(source / path, target, path)
-
-
-def tampering(start: Path, work: Path, protected: Protected) -> list[str]:
-    """The protected files that were changed or added."""
-    files = (path for path in walk(work) if protected(path) and S_ISREG((work / path).lstat().st_mode))
-    return [str(p) for p in files if not ((start / p).is_file() and filecmp.cmp(start / p, work / p))]
-
-
-def walk(top: Path, folder: PurePosixPath = PurePosixPath()) -> Iterator[PurePosixPath]:  # noqa: B008
-    """Files, links and empty folders. No link is followed."""
-    with os.scandir(top / folder) as listing:
-        entries = [entry for entry in listing if entry.name not in _NEVER_COPIED]
-    if not entries and folder.name:
-        yield folder
-    for entry in entries:
-        if entry.is_dir(follow_symlinks=False):
-            yield from walk(top, folder / entry.name)
-        elif entry.is_symlink() or entry.is_file():
-            yield folder / entry.name
-
-
-def copy_file(source: Path, target: Path, path: PurePosixPath) -> None:
-    """Never over what is there, nor through a link, which could lead out of the copy."""
-    destination = target / path
-    above = [target / parent for parent in path.parents]
-    if not (os.path.lexists(destination) or any(p.is_symlink() or p.is_file() for p in above)):
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        if source.is_dir() and not source.is_symlink():
-            destination.mkdir()
-        else:
-            shutil.copy2(source, destination, follow_symlinks=False)
+def _named(path: str, globs: Sequence[str]) -> bool:
+    return any(fnmatch(path, glob) or fnmatch(path, f"{glob}/*") for glob in globs)

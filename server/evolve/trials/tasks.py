@@ -4,7 +4,7 @@ import os
 import shlex
 import subprocess
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from ...core.errors import NightdeskError
@@ -72,17 +72,16 @@ def mine(root: Path, check: str) -> Iterator[Task]:
     for record in os.fsdecode(b"\0" + log).split("\0\0\0")[1:]:
         header, *fields = record.split("\0")
         commit, _, message = encodable(header).partition("\n")
-        changes = [
-            (state.strip(), PurePosixPath(path))
-            for state, path in zip(fields[::2], fields[1::2], strict=False)
-        ]
+        changes = [(state.strip(), path) for state, path in zip(fields[::2], fields[1::2], strict=False)]
         tests = [
-            f"./{path}" if str(path)[0] == "-" else str(path)
+            f"./{path}" if path[0] == "-" else path
             for state, path in changes
             if state != "D" and is_test_module(path)
         ]
         code = [
-            path for _, path in changes if not (is_test(path) or is_test_setup(path) or path.suffix in _PROSE)
+            path
+            for _, path in changes
+            if not (is_test(path) or is_test_setup(path) or os.path.splitext(path)[1] in _PROSE)
         ]
         if tests and 0 < len(code) <= _MAX_CODE_FILES:
             prompt = (
