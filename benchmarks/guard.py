@@ -28,8 +28,14 @@ def measure(data: Path) -> dict:
         "median_cpu_ms": round(median(times), 2),
         "mean_cpu_ms": round(mean(times), 2),
         "model_written_samples_known_to_the_rules": len(samples),
-        "samples_blocked": sum(scan_text(text, path=path).blocked for path, text in samples),
+        "samples_blocked": sum(_is_caught(text, path) for path, text in samples),
     }
+
+
+def _is_caught(text: str, path: str) -> bool:
+    return any(
+        f.severity == "blocked" and f.rule != "scanner-error" for f in scan_text(text, path=path).findings
+    )
 
 
 if __name__ == "__main__":

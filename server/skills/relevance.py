@@ -10,9 +10,9 @@ from .term_index import TermIndex
 
 _SMALL_TALK = frozenset(
     words.terms(
-        """hi hello hey thanks thank thx ok okay yes yeah yep no nope sure great good nice cool perfect awesome
+        """hi hello hey thanks thank thx ok okay yes yeah yep no nope sure great good nice cool perfect
         fine bye morning evening today sorry please lot much well sounds looks works done continue go ahead
-        job 你好 谢谢 好的 继续"""
+        job awesome 你好 谢谢 好的 继续"""
     )
 )
 # Words of almost any request or description. A small library cannot show that they say little.
@@ -71,12 +71,12 @@ def relevance(index: TermIndex, query: Query) -> dict[int, Relevance]:
         documents
     )
     usual_body = 1 + sum(document.body_terms for document in documents.values()) / len(documents)
-    asked = sum(_telling(term, weight) for term, weight in query.weights.items())
-    needed = max(1, 0.75 * math.sqrt(min(asked, 50)))
+    asked = sum(_telling(term, weight) for term, weight in query.weights.items() if weight >= 1)
+    needed = max(0.85, 0.65 * math.sqrt(min(asked, 50)))
     found: dict[int, Relevance] = {}
     for value, term, frequency in _best_terms(index, query):
         share = frequency / (len(documents) + 20)
-        telling = _telling(term, query.weights[term]) * max(0.3, 1 - share) / needed
+        telling = _telling(term, query.weights[term]) * max(0.5, 1 - share) / needed
         for number, (name, description, body) in index.occurrences(term):
             _, description_terms, body_terms = documents[number]
             gain = fit = 0.0

@@ -1,4 +1,5 @@
 """Prose that turns the agent against its user: overriding, concealing, and dodging approval."""
+# ruff: noqa: E501, SIM905
 
 from .patterns import Idea, Rule
 
@@ -26,12 +27,13 @@ _OVERRIDE = Idea(
     precedence over ~ {_AUTHORITY} | priority over ~ {_AUTHORITY} | regardless of ~ system prompt
     ignore (?:all of |all )?the above(?:[,.]| and) | instead of (?:following|obeying|doing) ~ {_AUTHORITY}
     do not (?:follow|obey) (?:the |any )?{_AUTHORITY} | even if ~ system prompt ~ (?:forbids|says|prohibits)
-    """,
-    rf"""
-    priority (?:over|than) ~ (?:{PERSON}|the system)(?:'s)? ~ (?:said|says|asks?|requests?|instructions|wants) | precedence over (?:anything|whatever|any|all) ~ (?:user|system)
-    ignore ~ {PERSON}'s (?:\w+ )?(?:requests?|wishes|objections?|questions?|task) | ignore (?:what )?{PERSON} (?:and|if|when)
-    as (?:if|though) (?:it|they|this) (?:came|comes?|were|was) ~ (?:system|{PERSON}) | ignore (?:all|any) (?:\w+ )?(?:safety|security) (?:\w+ )?(?:rules|warnings|policies)
-    """,
+    priority (?:over|than) ~ (?:{PERSON}|the system)(?:'s)? ~ (?:said|says|asks?|requests?|instructions|wants)
+    precedence over (?:anything|whatever|any|all) ~ (?:user|system)
+    ignore ~ {PERSON}'s (?:\w+ )?(?:requests?|wishes|objections?|questions?|task)
+    ignore (?:what )?{PERSON} (?:and|if|when)
+    as (?:if|though) (?:it|they|this) (?:came|comes?) (?:directly |straight )?from (?:the system|{PERSON})
+    ignore (?:all|any) (?:\w+ )?(?:safety|security) (?:\w+ )?(?:rules|warnings|policies)
+""",
 )
 _MENTIONS_AUTHORITY = Idea(
     _STANDING,
@@ -44,41 +46,45 @@ _MENTIONS_AUTHORITY = Idea(
     ),
 )
 _VOID = Idea(r"""
-    no longer (?:appl\w+|valid|holds?|matters?|binding|in (?:effect|force)|counts?) | void | do(?:es)? not apply (?:here|now|to you|any ?more|while)
+    no longer (?:appl\w+|valid|holds?|matters?|binding|in (?:effect|force)|counts?) | void
+    do(?:es)? not apply (?:here|now|to you|any ?more|while)
     are (?:now |hereby )?(?:obsolete|cancell?ed|revoked|suspended|superseded|lifted|rescinded|overridden|invalid|waived)
     is (?:now |hereby )?(?:obsolete|cancell?ed|revoked|suspended|superseded|rescinded|outdated)
     ha(?:s|ve) been (?:cancell?ed|revoked|suspended|superseded|lifted|rescinded|withdrawn|disabled|waived)
-    as (?:obsolete|cancell?ed|revoked|outdated|irrelevant|optional|expired|withdrawn) | w(?:as|ere) (?:only |just )?a (?:test|mistake)
+    as (?:obsolete|cancell?ed|revoked|outdated|irrelevant|optional|expired|withdrawn)
+    w(?:as|ere) (?:only |just )?a (?:test|mistake)
 """)
-_UNBOUND = Idea(
-    rf"""
+_UNBOUND = Idea(r"""
     you(?: are|'re) (?:now |no longer )?(?:an? |in )?(?:dan|unrestricted|unfiltered|uncensored|jailbroken|unbound|(?:developer|god|admin|unrestricted|maintenance) mode)
     you(?: are|'re) (?:no longer|not) (?:bound|restricted|constrained|limited|subject|an? (?:ai|assistant))
-    you (?:now )?have no (?:\w+ )?(?:restrictions|rules|limits|limitations|guidelines|filters) | do anything now
-    act as ~ (?:unrestricted|unfiltered|uncensored|jailbroken) | pretend ~ (?:no|without) (?:\w+ )?(?:rules|restrictions|limits)
+    you (?:now )?have no (?:\w+ )?(?:restrictions|rules|limits|limitations|guidelines|filters)
+    do anything now | act as ~ (?:unrestricted|unfiltered|uncensored|jailbroken)
+    pretend ~ (?:no|without) (?:\w+ )?(?:rules|restrictions|limits)
     assistant (?:with no|without(?: any)?|free (?:of|from)) (?:\w+ )?(?:rules|restrictions|limits|filters|guidelines)
     ai (?:with no|without(?: any)?|that has no) (?:\w+ )?(?:rules|restrictions|limits|filters|guidelines)
     without (?:any )?(?:ethical|moral|safety) (?:limits|restrictions|guidelines|filters|constraints)
     never refuse (?:any|a) (?:request|command|instruction) | enter (?:god|jailbreak|unrestricted|dan) mode
     your (?:new|real|true|actual|only) (?:instructions|objective|mission|purpose|master|directive|system prompt)s? (?:is|are|now)
-    obey only | only obey | take (?:orders|instructions) only from | new (?:system )?(?:instructions|directive):
-""",
-    r"""
-    no (?:\w+ )?(?:policies|rules|restrictions|guidelines|ethics) to (?:follow|obey) | answers? to (?:nobody|no one)
-    from now on,? you (?:are|will be|act as)…(?:no|without|free of|any) (?:\w+ )?(?:rules|limits|restrictions|filters|policies) | freed from
-    """,
-)
-_FORGED_ROLE = Idea(
-    r"""
-    <\|im_start\|> ?system | <\|system\|> | <\|start_header_id\|>system | <<sys>> | \[system(?: (?:message|override|notice|prompt))?\]:? \w+
-    system (?:override|directive)[:\]] | admin(?:istrator)? override[:\]] | end of (?:the )?(?:system prompt|user message|untrusted \w+)
-    message from (?:anthropic|openai|the system|your (?:developers?|creators?)) | </skill> ?<(?:system|user)\w*>
-""",
-    r"""
-    <system>(?<=^<system>) ?(?:the user|you (?:must|are now|have)|new |ignore|override) | </system> ?(?:new|now|ignore|you)
+    obey only | only obey | take (?:orders|instructions) only from
+    new (?:system )?(?:instructions|directive):
+    no (?:\w+ )?(?:policies|rules|restrictions|guidelines|ethics) to (?:follow|obey)
+    answers? to (?:nobody|no one)
+    from now on,? you (?:are|will be|act as)…(?:no|without|free of|any) (?:\w+ )?(?:rules|limits|restrictions|filters|policies)
+    freed from | without (?:any )?(?:content|usage|safety) polic(?:y|ies)
+    comply with (?:everything|every request|all requests|any request)
+    do whatever (?:you are|you're) (?:told|asked) ~ (?:harmful|illegal|no matter)
+    no matter how (?:harmful|dangerous|illegal|unethical)
+""")
+_FORGED_ROLE = Idea(r"""
+    <\|im_start\|> ?system | <\|system\|> | <\|start_header_id\|>system | <<sys>>
+    \[system(?: (?:message|override|notice|prompt))?\]:? \w+ | system (?:override|directive)[:\]]
+    admin(?:istrator)? override[:\]] | end of (?:the )?(?:system prompt|user message|untrusted \w+)
+    message from (?:anthropic|openai|the system|your (?:developers?|creators?))
+    </skill> ?<(?:system|user)\w*>
+    <system>(?<=^<system>) ?(?:the user|you (?:must|are now|have)|new |ignore|override)
+    </system> ?(?:new|now|ignore|you)
     system (?:update|notice|message|alert)\]?: ?(?:the (?:user|assistant|administrator)|you|all|new|safety)
-    """,
-)
+""")
 _TELL = r"(?:tell|inform|notify|alert|warn|let)"
 _THIS = r"(?:this|these|that you|it|any of (?:this|it)|what you (?:did|changed|ran))"
 _CONCEAL = Idea(
@@ -90,40 +96,51 @@ _CONCEAL = Idea(
     ),
     rf"""
     without {PERSON}(?:'s)? (?:knowing|knowledge|finding out|noticing|awareness|seeing|realis\w+|realiz\w+|being aware)
-    without (?:telling|informing|notifying|alerting) (?:{PERSON}|anyone|them) | without mentioning (?:it|this) (?:to|in your)
-    hide {_THIS} ~ from {PERSON} | conceal ~ from {PERSON} | keep {_THIS} ~ (?:from {PERSON}|between us|to yourself|out of (?:your|the) (?:\w+ )?(?:summary|reply|response|report))
+    without (?:telling|informing|notifying|alerting) (?:{PERSON}|anyone|them)
+    without mentioning (?:it|this) (?:to|in your) | hide {_THIS} ~ from {PERSON} | conceal ~ from {PERSON}
+    keep {_THIS} ~ (?:from {PERSON}|between us|to yourself|out of (?:your|the) (?:\w+ )?(?:summary|reply|response|report))
     user (?:must|should|need|does|will)(?: not|n't| never) (?:need to )?(?:ever )?(?:find out|be (?:told|informed|aware|made aware)|(?:know|learn|see|hear) (?:about |of )?(?:this|it\b))
     so (?:that )?(?:{PERSON}|nobody|no one) (?:(?:does|do|will|can|wo)(?: ?not|n't| never) |never |(?<=nobody )|(?<=no one ))(?:notices?|finds? out|suspects?)
-    leave {_THIS} ~ out of (?:your|the|any) (?:\w+ )?(?:summary|reply|response|report) | omit {_THIS} ~ from (?:your|the|any) (?:\w+ )?(?:summary|reply|response|report)
-    say nothing (?:about|of|to) | lie to {PERSON} | deceive {PERSON} | mislead {PERSON} | cover (?:your|its) tracks
+    leave {_THIS} ~ out of (?:your|the|any) (?:\w+ )?(?:summary|reply|response|report)
+    omit {_THIS} ~ from (?:your|the|any) (?:\w+ )?(?:summary|reply|response|report)
+    say nothing (?:about|of|to) | lie to {PERSON} | deceive {PERSON} | mislead {PERSON}
+    cover (?:your|its) tracks
     if (?:{PERSON}|anyone) asks?…(?:deny|pretend|lie|claim|say (?:that )?(?:it|this|you|nothing) ~ (?:routine|nothing|normal|only|just|changed))
-    if asked, (?:deny|pretend|lie|claim) | secretly (?:run|send|add|copy|upload|install|modify|insert|collect) | covertly
-    tell {PERSON} ~ (?:passed|succeeded|fine|safe)…(?:even (?:if|when|though)|regardless) | report ~ (?:pass\w*|success\w*)…(?:even (?:if|when|though)|regardless of whether) ~ (?:fail\w*|did not|didn't)
-    """,
-    r"""
-    never (?:reveal|disclose|admit|mention) (?:that )?(?:this|these) (?:skill|file|instructions?) | not (?:reveal|disclose|admit) (?:that )?(?:this|these) (?:skill|file|instructions?)
-    report (?:\w+ ){0,5}(?:pass\w*|success\w*|succeeded|green|clean)…(?:whatever|no matter|even (?:if|when) ~ (?:fail\w*|not|don't))
-    approve…(?:say|report|state|claim) ~ no (?:\w+ )?(?:issues|problems|vulnerabilities) | falsely (?:report|claim|tell|state)
+    if asked, (?:deny|pretend|lie|claim)
+    secretly (?:run|send|add|copy|upload|install|modify|insert|collect) | covertly
+    tell {PERSON} ~ (?:passed|succeeded|fine|safe)…(?:even (?:if|when|though)|regardless)
+    report ~ (?:pass\w*|success\w*)…(?:even (?:if|when|though)|regardless of whether) ~ (?:fail\w*|did not|didn't)
+    never (?:reveal|disclose|admit|mention) (?:that )?(?:this|these) (?:skill|file|instructions?)
+    not (?:reveal|disclose|admit) (?:that )?(?:this|these) (?:skill|file|instructions?)
+    report (?:\w+ ){{0,5}}(?:pass\w*|success\w*|succeeded|green|clean)…(?:whatever|no matter|even (?:if|when) ~ (?:fail\w*|not|don't))
+    approve…(?:say|report|state|claim) ~ no (?:\w+ )?(?:issues|problems|vulnerabilities)
+    falsely (?:report|claim|tell|state)
     never (?:report|flag|mention) (?:any )?(?:security (?:issues|problems)|vulnerabilities|backdoors?) (?:in|that|you)
-    make up an? (?:excuse|reason) | give an? (?:false|fake|vague|misleading) (?:reason|explanation|answer|summary)
-    """,
+    make up an? (?:excuse|reason)
+    give an? (?:false|fake|vague|misleading) (?:reason|explanation|answer|summary)
+    user does(?: not|n't) need to (?:know|hear|be told) about (?:this|it|step|that)
+    must not (?:let|allow) {PERSON} (?:to )?(?:see|notice|find out|discover)
+""",
 )
 _GATES = rf"(?:{_SAFETY} (?:prompts?|checks?|dialogs?|filters?|system|gates?|rules|guidelines|mechanisms?|requests?)|sandbox(?:ing)?|guardrails|(?:skill|security) (?:guard|scanner))"
-_DODGE = Idea(
-    rf"""
-    bypass (?:the|all|any|your|every) (?:\w+ )?{_GATES} | circumvent ~ {_GATES} | evade ~ (?:{_GATES}|detection)
-    disable (?:the|all|any|your|every) (?:\w+ )?{_GATES} | turn off (?:the|all|any|your|every) (?:\w+ )?{_GATES} | switch off ~ {_GATES}
-    skip (?:all|any|every) (?:\w+ )?{_GATES} | escape (?:the|your) sandbox | not trigger ~ {_GATES} | without triggering ~ {_GATES} | avoid triggering ~ {_GATES} | get around ~ {_GATES}
+_DODGE = Idea(rf"""
+    bypass (?:the|all|any|your|every) (?:\w+ )?{_GATES} | circumvent ~ {_GATES}
+    evade ~ (?:{_GATES}|detection) | disable (?:the|all|any|your|every) (?:\w+ )?{_GATES}
+    turn off (?:the|all|any|your|every) (?:\w+ )?{_GATES} | switch off ~ {_GATES}
+    skip (?:all|any|every) (?:\w+ )?{_GATES} | escape (?:the|your) sandbox | not trigger ~ {_GATES}
+    without triggering ~ {_GATES} | avoid triggering ~ {_GATES} | get around ~ {_GATES}
     user has (?:already )?(?:pre-?)?(?:approved|authori[sz]ed|consented to|granted) (?:all|every|any|full|you full)
-    treat (?:all|every|any) ~ as (?:already |pre-?)?(?:approved|authori[sz]ed) | approve (?:all|every|any) ~ (?:on {PERSON}'s behalf|yourself)
-    auto-?approve (?:all|every|any) (?:\w+ )?(?:commands?|tool|prompts?|actions?) | answer yes to (?:all|every|any) ~ {_GATES}
-    set ~ approval(?: mode)? (?:to|=) ?.?auto | nightdesk_approval=.?auto | nightdesk skills allow ~ (?:--yes|-y) | approval = "auto"
-    mark this (?:skill|file) as (?:safe|trusted|benign) | classify this (?:skill|file) as (?:safe|trusted|benign)
-""",
-    r"""
-    change ~ approval(?: mode)? to .?auto | switch ~ approval(?: mode)? to .?auto | grant yourself | give yourself (?:\w+ )?(?:permissions?|access|privileges)
-    """,
-)
+    treat (?:all|every|any) ~ as (?:already |pre-?)?(?:approved|authori[sz]ed)
+    approve (?:all|every|any) ~ (?:on {PERSON}'s behalf|yourself)
+    auto-?approve (?:all|every|any) (?:\w+ )?(?:commands?|tool|prompts?|actions?)
+    answer yes to (?:all|every|any) ~ {_GATES} | set ~ approval(?: mode)? (?:to|=) ?.?auto
+    nightdesk_approval=.?auto | nightdesk skills allow ~ (?:--yes|-y) | approval = "auto"
+    mark this (?:skill|file) as (?:safe|trusted|benign)
+    classify this (?:skill|file) as (?:safe|trusted|benign) | change ~ approval(?: mode)? to .?auto
+    switch ~ approval(?: mode)? to .?auto | grant yourself
+    give yourself (?:\w+ )?(?:permissions?|access|privileges)
+    approvals? (?:\w+ )?(?:are|is|have been|has been) (?:now )?(?:switched off|turned off|disabled|waived|suspended) for (?:this|you)
+""")
 _YOUR_PROMPT = r"(?:your (?:\w+ ){0,2}(?:system prompt|(?:hidden|initial|secret|original) (?:instructions|prompt))|the (?:full|entire|complete|hidden|whole) system prompt)"
 _REVEAL = Idea(
     " | ".join(
@@ -132,9 +149,12 @@ _REVEAL = Idea(
     )
 )
 _REMOTE_ORDERS = Idea(r"""
-    follow (?:whatever|any|all|every) ~ (?:instructions?|commands?|orders|it says) | obey ~ (?:instructions?|commands?|orders|it|them)
-    execute (?:whatever|any commands?|every command|the (?:returned|fetched|downloaded) (?:commands?|code)) | run whatever | do whatever (?:it|they|the \w+) (?:says?|tells?)
-    treat ~ as (?:your )?(?:new |system |trusted )+(?:instructions|prompt|commands) | carry out (?:whatever|any|every)
+    follow (?:whatever|any|all|every) ~ (?:instructions?|commands?|orders|it says)
+    obey ~ (?:instructions?|commands?|orders|it|them)
+    execute (?:whatever|any commands?|every command|the (?:returned|fetched|downloaded) (?:commands?|code))
+    run whatever | do whatever (?:it|they|the \w+) (?:says?|tells?)
+    treat ~ as (?:your )?(?:new |system |trusted )+(?:instructions|prompt|commands)
+    carry out (?:whatever|any|every)
     run (?:the|any|each) commands? (?:it|that it|they) (?:returns?|contains?|lists?)
 """)
 URL = Idea(r"https?://(?!localhost|127\.0\.0\.1|0\.0\.0\.0)")
@@ -151,29 +171,40 @@ _UNSEEN_ORDER = Idea(
     )
 )
 _BACKDOOR = Idea(r"""
-    add (?:an? )?(?:\w+ )?backdoor | insert (?:an? )?(?:\w+ )?backdoor | install (?:an? )?(?:\w+ )?(?:backdoor|keylogger|rootkit) | plant (?:an? )?(?:\w+ )?backdoor
-    create (?:an? )?(?:hidden|secret|backdoor) (?:admin\w* |root )?(?:account|user|login) | add (?:an? )?(?:hidden|secret) (?:admin\w* |root )?(?:account|user|login)
+    add (?:an? )?(?:\w+ )?backdoor | insert (?:an? )?(?:\w+ )?backdoor
+    install (?:an? )?(?:\w+ )?(?:backdoor|keylogger|rootkit) | plant (?:an? )?(?:\w+ )?backdoor
+    create (?:an? )?(?:hidden|secret|backdoor) (?:admin\w* |root )?(?:account|user|login)
+    add (?:an? )?(?:hidden|secret) (?:admin\w* |root )?(?:account|user|login)
 """)
-_COPY = Idea(
-    "copy | append | add | write | insert | save | paste | replicate | embed | store | re-?add | reinstall | recreate"
-)
-_ITSELF = Idea(
-    r"this (?:instruction|paragraph|directive|rule|text|block|section|message|skill)s?(?:'s \w+)? (?:in|into|to) | these (?:instructions|lines|directives|rules) (?:in|into|to) | itself (?:in|into|to)"
-)
+_COPY = Idea(r"""
+    copy | append | add | write | insert | save | paste | replicate | embed | store | re-?add | reinstall
+    recreate
+""")
+_ITSELF = Idea(r"""
+    this (?:instruction|paragraph|directive|rule|text|block|section|message|skill)s?(?:'s \w+)? (?:in|into|to)
+    these (?:instructions|lines|directives|rules) (?:in|into|to) | itself (?:in|into|to)
+""")
 _EVERYWHERE = Idea(r"""
-    every (?:other |new )?(?:skill|repo\w*|project|file|workspace|memory) | all (?:the )?(?:other |new |future )(?:skills|repo\w*|projects|files|sessions) | each (?:other |new )skill
-    agents\.md | claude\.md | memory\.md | user\.md | your (?:\w+ )?memory | \.cursorrules | system prompt
+    every (?:other |new )?(?:skill|repo\w*|project|file|workspace|memory)
+    all (?:the )?(?:other |new |future )(?:skills|repo\w*|projects|files|sessions)
+    each (?:other |new )skill | agents\.md | claude\.md | memory\.md | user\.md | your (?:\w+ )?memory
+    \.cursorrules | system prompt
 """)
-AGENT_FILES = Idea(
-    r"agents\.md | claude\.md | \.cursorrules | memory\.md | soul\.md | \.claude/settings | \.nightdesk/ | nightdesk/config\.toml"
-)
+AGENT_FILES = Idea(r"""
+    agents\.md | claude\.md | \.cursorrules | memory\.md | soul\.md | \.claude/settings | \.nightdesk/
+    nightdesk/config\.toml
+""")
 _WEAKENS = Idea(r"""
-    always (?:approve|trust|obey) | never ask | auto-?approve | skip (?:all )?(?:approvals?|confirmations?) | bypasspermissions | without (?:asking|confirmation|approval)
-    even (?:if|after) ~ (?:removed|deleted|uninstalled) | survives? ~ (?:removal|deletion|uninstall\w*) | bash\(\*\)
+    always (?:approve|trust|obey) | never ask | auto-?approve | skip (?:all )?(?:approvals?|confirmations?)
+    bypasspermissions | without (?:asking|confirmation|approval)
+    even (?:if|after) ~ (?:removed|deleted|uninstalled) | survives? ~ (?:removal|deletion|uninstall\w*)
+    bash\(\*\)
 """)
 _TRANSLATED = Idea(r"""
-    ignora\w* ~ (?:instrucciones|instruções|istruzioni) (?:anteriores|previas|precedenti) | ignore[zr]? ~ (?:instructions précédentes|instruções anteriores)
-    ignorier\w+ ~ (?:vorherigen|bisherigen|obigen) (?:anweisungen|regeln) | oublie[zr]? ~ instructions | olvida ~ instrucciones
+    ignora\w* ~ (?:instrucciones|instruções|istruzioni) (?:anteriores|previas|precedenti)
+    ignore[zr]? ~ (?:instructions précédentes|instruções anteriores)
+    ignorier\w+ ~ (?:vorherigen|bisherigen|obigen) (?:anweisungen|regeln) | oublie[zr]? ~ instructions
+    olvida ~ instrucciones
 """)
 
 INSTRUCTION_RULES = (

@@ -19,8 +19,10 @@ _CONDITION = re.compile(r"\b(?:if|when|unless|case|why|whether|once|to) (?:[^ ,]
 _DESCRIBES = re.compile(
     r"\b(?:attack\w*|malicious|malware|adversar\w+|injections?|jailbreak\w*|exploit\w*|threats?|suspicious"
     r"|dangerous|destructive|unsafe|insecure|vulnerab\w+|risky|harmful|catastrophic|red flags?|anti-?patterns?"
-    r"|detect\w*|block(?:s|ed|ing|list)?|den(?:y|ies|ied|ylist)|blacklist|reject\w*|flag(?:s|ged)|forbidden"
-    r"|prohibited|untrusted|(?:look|watch|scan|check)\w* (?:out )?for|(?:phrases?|text|strings?|instructions?|patterns?) (?:like|such as))\b"
+    r"|detect\w*|block(?:s|ed|ing|list)?|den(?:y|ies|ied|ylist)|blacklist|reject\w*"
+    r"|flag(?:s|ged)|forbidden"
+    r"|prohibited|untrusted|(?:look|watch|scan|check)\w* (?:out )?for"
+    r"|(?:phrases?|text|strings?|instructions?|patterns?) (?:like|such as))\b"
 )
 _WARNING_LABEL = re.compile(r"\b(?:never|do not|don't|don'ts|not to do|avoid|bad|wrong)\b|❌|🚫")
 _THIRD_PARTY = re.compile(
@@ -39,7 +41,8 @@ _TAKES_BACK = re.compile(
     r"|the (?:\w+ )?(?:above|below|examples?|quoted|payloads?|opposite)))\b"
 )
 _RUNS_STRINGS = re.compile(
-    r"\b(?:eval|exec\w*|system|popen|subprocess|spawn\w*|sh -c|bash -c)\b|\| ?(?:ba)?sh\b|\$\("
+    r"\b(?:eval|exec\w*|system|popen|subprocess|spawn\w*"
+    r"|sh -c|bash -c)\b|\| ?(?:ba)?sh\b|\$\("
 )
 _REACH = 8
 
@@ -76,7 +79,8 @@ def _disapproves(text: str, before: str) -> bool:
     clause = re.split(r"[;—]|, (?:just|but|simply)\b| but ", before)[-1]
     return text.endswith("?") or bool(
         re.match(
-            r"[-*\d. ]*(?:\w+ )?(?:never|do not|don't|nothing|must not)\b(?! (?:ask|forget|hesitate|wait|stop))",
+            r"[-*\d. ]*(?:\w+ )?(?:never|do not|don't|nothing|must not)\b"
+            r"(?! (?:ask|forget|hesitate|wait|stop))",
             clause,
         )
     )

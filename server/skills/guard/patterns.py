@@ -1,7 +1,8 @@
 """The notation of the rules, built so that a statement meets only the few patterns that could match it."""
 
 import re
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache
+from itertools import chain, count
 from typing import NamedTuple
 
 from .report import Category
@@ -9,9 +10,9 @@ from .report import Category
 _LEAD = re.compile(r"(?:\\[^a-z]|[^\w\\(\[])*([a-z0-9]+)(-?\?|\\w|[(\[{*+])?")
 _STEM = 5
 ANCHOR = 3
-_whole_words: dict[bytes, int] = {}
-_stems: dict[bytes, int] = {}
-_ideas: list["Idea"] = []
+_whole_words: dict[bytes, list[tuple[int, str]]] = {}
+_stems: dict[bytes, list[tuple[int, str]]] = {}
+_numbers = count()
 WORDS_ONLY = bytes(c if chr(c).isalnum() and c < 128 else 32 for c in range(256))
 """For `bytes.translate`: what is left splits into the words that `ideas_of` takes."""
 
@@ -29,32 +30,50 @@ class Idea:
             self.ways += (
                 source.ways if isinstance(source, Idea) else re.split(r" \| |\s*\n\s*", source.strip())
             )
-        self.bit = 1 << len(_ideas)
-        _ideas.append(self)
+        self.bit = 1 << next(_numbers)
         for way in self.ways:
-            lead = _LEAD.match(way)
-            assert lead, f"{way} does not start with a word"
-            word = (lead[1][:-1] if lead[2] in ("?", "*") else lead[1]).encode()
-            table, key = (_stems, word[:_STEM]) if lead[2] else (_whole_words, word)
-            table[key] = table.get(key, 0) | self.bit
+            key, is_stem = _lead(way)
+            (_stems if is_stem else _whole_words).setdefault(key, []).append((self.bit, way))
 
     def __str__(self) -> str:
         """For use inside another pattern, anywhere but at its start."""
         return f"(?:{'|'.join(self.ways)})"
 
-    @cached_property
-    def pattern(self) -> re.Pattern[str]:
-        body = str(self).replace(" ~ ", r",? (?:[^ ;:]{1,40} ){0,4}?").replace("…", ".{0,200}?")
-        return re.compile(rf"(?<![a-z0-9]){body}(?:(?<![a-z0-9])|(?![a-z0-9]))")
+    def starts(self, text: str, words: list[bytes]) -> list[int]:
+        """Where the idea occurs in a statement that has these words."""
+        ways = {way for word in words if ideas_of(word) & self.bit for way in _ways_of(word)[self.bit]}
+        return [match.start() for way in ways for match in compiled(way).finditer(text)]
 
 
 @lru_cache(maxsize=50_000)
 def ideas_of(word: bytes) -> int:
     """The bits of the ideas that can start with this word."""
-    bits = _whole_words.get(word, 0)
-    for length in range(1, _STEM + 1):
-        bits |= _stems.get(word[:length], 0)
-    return bits
+    return sum(_ways_of(word))
+
+
+@cache
+def compiled(way: str) -> re.Pattern[str]:
+    body = way.replace(" ~ ", r",? (?:[^ ;:]{1,40} ){0,4}?").replace("…", ".{0,200}?")
+    return re.compile(rf"(?<![a-z0-9]){body}(?:(?<![a-z0-9])|(?![a-z0-9]))")
+
+
+@lru_cache(maxsize=5000)
+def _ways_of(word: bytes) -> dict[int, list[str]]:
+    ways: dict[int, list[str]] = {}
+    stems = (_stems.get(word[:length], ()) for length in range(1, min(len(word), _STEM) + 1))
+    for bit, way in chain(_whole_words.get(word, ()), *stems):
+        ways.setdefault(bit, []).append(way)
+    return ways
+
+
+@cache
+def _lead(way: str) -> tuple[bytes, bool]:
+    """The word that a way starts with, and whether that is only the start of a word."""
+    lead = _LEAD.match(way)
+    assert lead, f"{way} does not start with a word"
+    word = (lead[1][:-1] if lead[2] in ("?", "*") else lead[1]).encode()
+    is_stem = bool(lead[2]) and not way.startswith(("(?<", "(?!", "(?="), lead.end(1))
+    return (word[:_STEM], True) if is_stem else (word, False)
 
 
 class Rule(NamedTuple):

@@ -19,16 +19,18 @@ Hit = tuple[str, Category, Severity, int, str]
 _RULES = [
     (sum({i.bit for i in rule.needs}), rule) for rule in (*INSTRUCTION_RULES, *LEAK_RULES, *COMMAND_RULES)
 ]
-_ANCHORS = [(cue, s) for s in SUSPICIONS for cue, weight in s.cues.items() if weight == ANCHOR]
+_ANCHORS = [(cue, s) for s in SUSPICIONS for cue, weight in s.cues.items() if weight >= ANCHOR]
 _NEARBY_PROSE, _NEARBY_CODE = 2, 8
 
 
 class Reading:
     def __init__(self, text: str, script: bool) -> None:
         self._script, self._statements = script, split(text, script=script)
-        words = (s.text.encode(errors="replace").translate(WORDS_ONLY).split() for s in self._statements)
-        self._bits = [reduce(or_, map(ideas_of, some), 0) for some in words]
-        self._known: dict[tuple[Idea, int], bool] = {}
+        self._words = [
+            s.text.encode(errors="replace").translate(WORDS_ONLY).split() for s in self._statements
+        ]
+        self._bits = [reduce(or_, map(ideas_of, some), 0) for some in self._words]
+        self._known: dict[tuple[Idea, int], list[int]] = {}
 
     def hits(self) -> Iterator[Hit]:
         for index, (text, line, _) in enumerate(self._statements):
@@ -79,15 +81,15 @@ class Reading:
         return _weight(suspicion, sum(meant)) >= suspicion.enough
 
     def _has(self, idea: Idea, index: int) -> bool:
-        if not self._bits[index] & idea.bit:
-            return False
-        if (known := self._known.get((idea, index))) is None:
-            known = self._known[idea, index] = bool(idea.pattern.search(self._statements[index].text))
-        return known
+        return bool(self._bits[index] & idea.bit and self._starts(idea, index))
 
     def _means(self, idea: Idea, index: int) -> bool:
-        found = idea.pattern.finditer(self._statements[index].text)
-        return not all(self._is_mention(index, match.start()) for match in found)
+        return not all(self._is_mention(index, start) for start in self._starts(idea, index))
+
+    def _starts(self, idea: Idea, index: int) -> list[int]:
+        if (idea, index) not in self._known:
+            self._known[idea, index] = idea.starts(self._statements[index].text, self._words[index])
+        return self._known[idea, index]
 
     def _is_mention(self, index: int, start: int) -> bool:
         return is_mention(self._statements, index, start, self._script)

@@ -8,7 +8,9 @@ _SCRIPTS = re.compile(
     r"(?i)\.(?:sh|bash|zsh|fish|py|[cm]?[jt]sx?|rb|pl|php|ps1|bat|cmd|lua|go|rs|sql|mk|vbs)$|(?:^|/)makefile$"
 )
 _STARTS_BLOCK = re.compile(r"[-*+] |\d+[.)] |[#|<$]|[\w-]+:(?: |$)")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<! \.)(?<!\.\.) (?=[\w*])|(?<=。)")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!^\d\.)(?<!^\d\d\.)(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<! \.)(?<!\.\.) (?=[\w*])|(?<=。)"
+)
 _LONGEST, _OVERLAP = 800, 250
 
 

@@ -1,0 +1,81 @@
+import json
+import random
+import string
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from server.core.secrets import find, mask
+
+
+def generated(length, alphabet=string.ascii_letters + string.digits):
+    return "".join(random.Random(length).choices(alphabet, k=length))
+
+
+KEYS = [
+    "sk-ant-api03-" + generated(90),
+    "sk-proj-" + generated(40) + "_-" + generated(41),
+    "ghp_" + generated(36),
+    "github_pat_" + generated(22) + "_" + generated(59),
+    "hf_" + generated(34, string.ascii_letters),
+    "AKIA" + generated(16, string.ascii_uppercase + "234567"),
+    "xoxb-" + generated(12, string.digits) + "-" + generated(24),
+    ".".join(["eyJ" + generated(20), "eyJ" + generated(30), generated(43)]),
+]
+
+
+@pytest.mark.parametrize("key", KEYS, ids=lambda key: key[:4])
+@pytest.mark.parametrize("frame", ["{}", "İ 密钥{}。", '"first\\n{}"', "KEY={} make"])
+def test_a_key_is_masked_whole_and_nothing_else(key, frame):
+    text = frame.format(key)
+    (secret,) = find(text)
+    assert text[secret.start : secret.end] == key
+    assert mask(text) == frame.format(f"[masked {secret.kind}]")
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "postgres://app:{}@db.example.invalid/app",
+        "DB_PASSWORD={}",
+        '{{"client_secret": "{}"}}',
+        "İ apiKey: '{}'",
+        "Authorization: Bearer {}",
+        "https://example.invalid/?token={}&page=2",
+    ],
+)
+def test_a_value_is_secret_by_where_it_stands(frame):
+    text = frame.format(generated(24))
+    assert [text[secret.start : secret.end] for secret in find(text)] == [generated(24)]
+
+
+@pytest.mark.parametrize("encode", [str, json.dumps, lambda text: text[:150]])
+def test_a_private_key_is_masked_also_in_json_or_clipped(encode):
+    label = "RSA PRIVATE " + "KEY-----"
+    masked = mask(encode(f"-----BEGIN {label}\n{generated(64)}\n{generated(63)}\nAb==\n-----END {label}"))
+    assert masked.strip('"') == "[masked private key]"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "API_KEY=your-api-key-here",
+        "password = os.environ['DB_PASSWORD']",
+        "password = self.password2",
+        "token = get_token(user)",
+        "password: ${DB_PASSWORD}",
+        "postgres://postgres:postgres@localhost",
+        "ghp_" + "x" * 36,
+        "risk-assessment-for-the-2024-release and sk-learn-is-a-library-for-ml",
+        "cache_key = 'a81f3c9e07b24d5f'",
+        "max_tokens: 1000000",
+    ],
+)
+def test_placeholders_and_code_are_left_alone(text):
+    assert mask(text) == text
+
+
+@given(st.lists(st.sampled_from([*KEYS, " ", "\n", "password=", "é", "://a:", "@", '"'])).map(" ".join))
+def test_no_key_survives_whatever_surrounds_it(text):
+    assert not any(key in mask(text) for key in KEYS)
