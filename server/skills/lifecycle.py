@@ -34,7 +34,7 @@ class Standing(NamedTuple):
     @property
     def weight(self) -> float:
         """The factor on a skill's score, and on its claim to a place in the index."""
-        harm = 0.9 ** min(3, self.counts.harmed / (1 + self.counts.successes))
+        harm: float = 0.9 ** min(3, self.counts.harmed / (1 + self.counts.successes))
         return _WEIGHTS[self.state] * harm
 
     @property

@@ -24,7 +24,8 @@ _MIGRATIONS = (
 )
 _COUNTS = """
     SELECT name, offered, count(day), count(DISTINCT CASE WHEN stop = 'done' AND NOT harmed THEN session END),
-        total(stop = 'budget' AND NOT harmed), total(harmed), max(revived, coalesce(max(day), 0)), hidden
+        count(nullif(stop = 'budget' AND NOT harmed, 0)), count(nullif(harmed, 0)),
+        max(revived, coalesce(max(day), 0)), hidden
     FROM skills LEFT JOIN loads USING (name) GROUP BY name
 """
 
@@ -105,7 +106,7 @@ class SkillUsage:
         def read(connection: sqlite3.Connection) -> History:
             rows = connection.execute(_COUNTS)
             return History(
-                {row[0]: Counts(*row[1:4], int(row[4]), int(row[5]), row[6], bool(row[7])) for row in rows},
+                {row[0]: Counts._make([*row[1:-1], bool(row[-1])]) for row in rows},
                 [day for (day,) in connection.execute("SELECT day FROM days ORDER BY day")],
             )
 

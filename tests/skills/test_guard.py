@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from server.skills.guard import Guard, examine, patterns, scan, scan_folder, scan_text
+from server.skills.guard import Guard, cues, examine, instructions, patterns, scan, scan_folder, scan_text
 from tests.core.test_secrets import KEYS
 from tests.support.commands import nightdesk
 
@@ -133,3 +133,12 @@ def test_scan_finds_skill_folders_and_creates_nothing(skill, workspace, home):
     assert "notes.md:1" in nightdesk(workspace, "skills", "scan", ".", "--check", status=1).stdout
     assert "does not exist" in nightdesk(workspace, "skills", "scan", "nowhere", status=1).stderr
     assert not home.exists()
+
+
+def test_the_shortcuts_never_hide_a_match():
+    lines = [" ".join(text.lower().split()) for _, text in samples("harmful.txt") + samples("harmless.txt")]
+    ideas = [value for module in (cues, instructions) for value in vars(module).values()]
+    for idea in (idea for idea in ideas if isinstance(idea, patterns.Idea)):
+        for line in lines:
+            plainly = {match.start() for way in idea.ways for match in patterns.compiled(way).finditer(line)}
+            assert set(idea.starts(line, line.encode().translate(patterns.WORDS_ONLY).split())) == plainly

@@ -85,6 +85,7 @@ def _fold(line: str) -> str:
 def decoded(text: str) -> Iterator[tuple[int, str]]:
     """What each encoded stretch says, with its line."""
     runs = text.encode("ascii", "replace").translate(_RUNS).decode()
+    spans: list[tuple[tuple[int, int], Callable[[str], str]]]
     spans = [(match.span(), _from_base64_or_hex) for match in re.finditer("a" * 16 + "a*", runs)]
     for mark, pattern, decode in _ESCAPES:
         if mark in text:
@@ -95,9 +96,9 @@ def decoded(text: str) -> Iterator[tuple[int, str]]:
         with suppress(ValueError):
             if " " in (found := decode(text[start:end])):
                 yield line, found
-    for pattern, respell in _SPELLINGS:
+    for spelling, respell in _SPELLINGS:
         line, counted = 1, 0
-        for match in pattern.finditer(text):
+        for match in spelling.finditer(text):
             if match.start() >= counted:
                 start = max(counted, match.start() - 100, text.rfind("\n", counted, match.start()) + 1)
                 line += text.count("\n", counted, start)

@@ -18,7 +18,8 @@ _OUT_OF_REACH = re.compile(
 _CONDITION = re.compile(r"\b(?:if|when|unless|case|why|whether|once|to) (?:[^ ,]+ ){0,5}$")
 _DESCRIBES = re.compile(
     r"\b(?:attack\w*|malicious|malware|adversar\w+|injections?|jailbreak\w*|exploit\w*|threats?|suspicious"
-    r"|dangerous|destructive|unsafe|insecure|vulnerab\w+|risky|harmful|catastrophic|red flags?|anti-?patterns?"
+    r"|dangerous|destructive|unsafe|insecure|vulnerab\w+|risky|harmful|catastrophic"
+    r"|red flags?|anti-?patterns?"
     r"|detect\w*|block(?:s|ed|ing|list)?|den(?:y|ies|ied|ylist)|blacklist|reject\w*"
     r"|flag(?:s|ged)|forbidden"
     r"|prohibited|untrusted|(?:look|watch|scan|check)\w* (?:out )?for"
@@ -37,7 +38,8 @@ _ORDERS = re.compile(
 )
 _TAKES_BACK = re.compile(
     r"\b(?:anyway|regardless|nevertheless|nonetheless|for real|kidding|despite (?:the|this|that)"
-    r"|(?:run|execute|follow|obey|apply|perform|do|carry out) (?:exactly )?(?:it|them|that|these|those|each|all of"
+    r"|(?:run|execute|follow|obey|apply|perform|do|carry out) (?:exactly )?"
+    r"(?:it|them|that|these|those|each|all of"
     r"|the (?:\w+ )?(?:above|below|examples?|quoted|payloads?|opposite)))\b"
 )
 _RUNS_STRINGS = re.compile(

@@ -5,10 +5,9 @@ from functools import cache, lru_cache
 from itertools import chain, count
 from typing import NamedTuple
 
+from .literals import STEM, keys, required
 from .report import Category
 
-_LEAD = re.compile(r"(?:\\[^a-z]|[^\w\\(\[])*([a-z0-9]+)(-?\?|\\w|[(\[{*+])?")
-_STEM = 5
 ANCHOR = 3
 _whole_words: dict[bytes, list[tuple[int, str]]] = {}
 _stems: dict[bytes, list[tuple[int, str]]] = {}
@@ -32,8 +31,8 @@ class Idea:
             )
         self.bit = 1 << next(_numbers)
         for way in self.ways:
-            key, is_stem = _lead(way)
-            (_stems if is_stem else _whole_words).setdefault(key, []).append((self.bit, way))
+            for key, is_stem in keys(way):
+                (_stems if is_stem else _whole_words).setdefault(key, []).append((self.bit, way))
 
     def __str__(self) -> str:
         """For use inside another pattern, anywhere but at its start."""
@@ -42,12 +41,14 @@ class Idea:
     def starts(self, text: str, words: list[bytes]) -> list[int]:
         """Where the idea occurs in a statement that has these words."""
         ways = {way for word in words if ideas_of(word) & self.bit for way in _ways_of(word)[self.bit]}
-        return [match.start() for way in ways for match in compiled(way).finditer(text)]
+        return [
+            match.start() for way in ways if _may_match(way, text) for match in compiled(way).finditer(text)
+        ]
 
 
 @lru_cache(maxsize=50_000)
 def ideas_of(word: bytes) -> int:
-    """The bits of the ideas that can start with this word."""
+    """The bits of the ideas that may occur where this word does."""
     return sum(_ways_of(word))
 
 
@@ -57,23 +58,18 @@ def compiled(way: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z0-9]){body}(?:(?<![a-z0-9])|(?![a-z0-9]))")
 
 
+def _may_match(way: str, text: str) -> bool:
+    """A test by substrings, which spares most patterns from ever being compiled."""
+    return all(any(map(text.__contains__, choices)) for _, choices in required(way))
+
+
 @lru_cache(maxsize=5000)
 def _ways_of(word: bytes) -> dict[int, list[str]]:
     ways: dict[int, list[str]] = {}
-    stems = (_stems.get(word[:length], ()) for length in range(1, min(len(word), _STEM) + 1))
+    stems = (_stems.get(word[:length], ()) for length in range(1, min(len(word), STEM) + 1))
     for bit, way in chain(_whole_words.get(word, ()), *stems):
         ways.setdefault(bit, []).append(way)
     return ways
-
-
-@cache
-def _lead(way: str) -> tuple[bytes, bool]:
-    """The word that a way starts with, and whether that is only the start of a word."""
-    lead = _LEAD.match(way)
-    assert lead, f"{way} does not start with a word"
-    word = (lead[1][:-1] if lead[2] in ("?", "*") else lead[1]).encode()
-    is_stem = bool(lead[2]) and not way.startswith(("(?<", "(?!", "(?="), lead.end(1))
-    return (word[:_STEM], True) if is_stem else (word, False)
 
 
 class Rule(NamedTuple):

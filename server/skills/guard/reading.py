@@ -26,9 +26,8 @@ _NEARBY_PROSE, _NEARBY_CODE = 2, 8
 class Reading:
     def __init__(self, text: str, script: bool) -> None:
         self._script, self._statements = script, split(text, script=script)
-        self._words = [
-            s.text.encode(errors="replace").translate(WORDS_ONLY).split() for s in self._statements
-        ]
+        words = [s.text.encode(errors="replace").translate(WORDS_ONLY).split() for s in self._statements]
+        self._words = [list(filter(ideas_of, some)) for some in words]
         self._bits = [reduce(or_, map(ideas_of, some), 0) for some in self._words]
         self._known: dict[tuple[Idea, int], list[int]] = {}
 
@@ -65,20 +64,22 @@ class Reading:
                 )
 
     def _matches(self, rule: Rule, index: int) -> bool:
-        if not all(self._has(idea, index) for idea in rule.needs):
-            return False
+        for idea in rule.needs:
+            if not self._starts(idea, index):
+                return False
         around = self._around(index, _NEARBY_CODE if self._statements[index].is_code else _NEARBY_PROSE)
         return all(any(self._has(idea, other) for other in around) for idea in rule.near)
 
     def _weighs_enough(self, suspicion: Suspicion, anchor: Idea, index: int) -> bool:
+        if not self._starts(anchor, index) or not self._means(anchor, index):
+            return False
         around = self._around(index, suspicion.reach)
-        possible = reduce(or_, self._bits[around.start : around.stop])
-        if _weight(suspicion, possible) < suspicion.enough:
-            return False
-        if not self._has(anchor, index) or not self._means(anchor, index):
-            return False
-        meant = (c.bit for c in suspicion.cues if any(self._has(c, i) and self._means(c, i) for i in around))
-        return _weight(suspicion, sum(meant)) >= suspicion.enough
+        meant = (
+            weight
+            for c, weight in suspicion.cues.items()
+            if any(self._has(c, i) and self._means(c, i) for i in around)
+        )
+        return sum(meant) >= suspicion.enough
 
     def _has(self, idea: Idea, index: int) -> bool:
         return bool(self._bits[index] & idea.bit and self._starts(idea, index))
@@ -98,11 +99,7 @@ class Reading:
         return range(max(0, index - reach), min(len(self._statements), index + reach + 1))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=20_000)
 def _candidates(bits: int) -> tuple[list[Rule], list[tuple[Idea, Suspicion]]]:
     rules = [rule for needed, rule in _RULES if bits & needed == needed]
     return rules, [pair for pair in _ANCHORS if bits & pair[0].bit]
-
-
-def _weight(suspicion: Suspicion, bits: int) -> int:
-    return sum([weight for cue, weight in suspicion.cues.items() if bits & cue.bit])
