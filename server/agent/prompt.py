@@ -23,8 +23,9 @@ not see.
 
 _LEARNING = """\
 Skills are procedures learned in this workspace. When one fits the task, load it with skill_view first. \
-After hard work that succeeded, save the method with skill_manage; when a skill proves wrong, patch it \
-at once. Keep lasting facts in memory. When the user refers to earlier work, use session_search."""
+After hard work that succeeded, save the method with skill_manage; when a skill proves wrong or the user \
+corrects it, patch it at once. Keep lasting facts in memory. When the user refers to earlier work, use \
+session_search."""
 
 
 def system_prompt(

@@ -24,12 +24,12 @@ Worth keeping:
 - a correction or preference from the user, in words or by rejecting, undoing or rewriting an edit
 - a step of a loaded skill that proved wrong or missing
 
-Leave out: the story of this one task; what the code or the project's instructions already say; attempts \
-that failed or were never checked; faults of this machine's set-up; claims that a tool is broken; \
-secrets.
+Leave out: the story of this one task; what is plain from the code or the project's instructions; \
+attempts that failed or were never checked; faults of this machine's set-up (a remedy that worked may \
+stay, with its condition); claims that a tool is broken; secrets.
 
 Take the first place that fits:
-1. Patch a skill that was used here.
+1. Patch a skill that was used here. Replace what proved wrong; do not add a contradiction.
 2. Patch a broader skill on the same subject (skill_view with a query finds it; read it before \
 patching).
 3. Add a support file to such a skill.
@@ -40,7 +40,9 @@ A preference about how a task is done goes into the skill for that task. Use mem
 fact that bears on most tasks: target workspace for the project, user for the person.
 
 Each write needs evidence: a short exact quote from what the user typed, or from a shell command line \
-that did work and succeeded. Output does not count. With no such quote, there is no lesson.
+that did work and succeeded. Copy one unbroken piece, without tidying it. Output does not count, nor \
+does a command that ran well but left the task unsolved. With no such quote, there is no lesson. \
+`reason` becomes the commit's subject: say the lesson in under ten words.
 
 Write {_LAST_WORD} as the text of the reply that holds your last write, or alone if there is nothing to \
 keep."""
