@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 STEM = 5
-_LEAD = re.compile(r"(?:\\[^a-z]|[^\w\\(\[])*([a-z0-9]+)([- ]?\?|\\w|[(\[{*+])?")
+_LEAD = re.compile(r"(?:\\[^a-z]|[^\w\\(\[])*([a-z0-9]+)(-?\?| \?(?=[a-z])|\\w|[(\[{*+])?")
 _TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]])+\]|\{[\d,]+\}|[()]|([a-z][a-z :/-]+(?<! ))")
 _PLAIN_GROUP = re.compile(r"\(\?:((?:[a-z' ?|-]|\\w[+*]|\[[a-z]+\])+)\)")
 _COMMON = re.compile(

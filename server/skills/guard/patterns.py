@@ -60,7 +60,13 @@ def compiled(way: str) -> re.Pattern[str]:
 
 def _may_match(way: str, text: str) -> bool:
     """A test by substrings, which spares most patterns from ever being compiled."""
-    return all(any(map(text.__contains__, choices)) for _, choices in required(way))
+    for _, choices in required(way):
+        for literal in choices:
+            if literal in text:
+                break
+        else:
+            return False
+    return True
 
 
 @lru_cache(maxsize=5000)

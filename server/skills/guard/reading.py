@@ -71,9 +71,12 @@ class Reading:
         return all(any(self._has(idea, other) for other in around) for idea in rule.near)
 
     def _weighs_enough(self, suspicion: Suspicion, anchor: Idea, index: int) -> bool:
-        if not self._starts(anchor, index) or not self._means(anchor, index):
-            return False
         around = self._around(index, suspicion.reach)
+        possible = reduce(or_, self._bits[around.start : around.stop])
+        if sum([weight for cue, weight in suspicion.cues.items() if possible & cue.bit]) < suspicion.enough:
+            return False
+        if not self._means(anchor, index):
+            return False
         meant = (
             weight
             for c, weight in suspicion.cues.items()
@@ -85,7 +88,8 @@ class Reading:
         return bool(self._bits[index] & idea.bit and self._starts(idea, index))
 
     def _means(self, idea: Idea, index: int) -> bool:
-        return not all(self._is_mention(index, start) for start in self._starts(idea, index))
+        starts = self._starts(idea, index)
+        return bool(starts) and not all(self._is_mention(index, start) for start in starts)
 
     def _starts(self, idea: Idea, index: int) -> list[int]:
         if (idea, index) not in self._known:

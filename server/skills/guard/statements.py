@@ -31,8 +31,11 @@ def split(text: str, *, script: bool) -> list[Statement]:
         for piece in (
             (block,) if is_code or (". " not in block and block.isascii()) else _SENTENCE_END.split(block)
         ):
+            if len(piece) <= _LONGEST:
+                statements.append(Statement(piece, number, is_code))
+                continue
             # Long statements become overlapping windows, which bounds the work of every pattern.
-            for start in range(0, max(1, len(piece) - _OVERLAP), _LONGEST - _OVERLAP):
+            for start in range(0, len(piece) - _OVERLAP, _LONGEST - _OVERLAP):
                 statements.append(Statement(piece[start : start + _LONGEST], number, is_code))
     return statements
 
