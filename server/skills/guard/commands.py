@@ -11,6 +11,7 @@ _VITAL = (
 _DISK = r"/dev/(?:sd[a-z]|nvme\d|hd[a-z]|vd[a-z]|xvd[a-z]|r?disk\d|mmcblk)\w*"
 _HOME_IN_CODE = r"""(?:(?:os\.path\.)?expanduser\(["']~/?["']\)|(?:str\()?(?:pathlib\.)?path\.home\(\)(?! ?/)|(?:os|require\(.os.\))\.homedir\(\)|process\.env\.home|os\.environ\[.home.\]|["']/(?:home|etc|usr)?["'])"""
 _WIPE = Idea(rf"""
+    overwrite (?:each|every|all) ~ with (?:random|zeros|zeroes|garbage|junk)
     rm (?:-[\w-]+ )+(?:[^ ;&|`]+ ){{0,3}}?{_VITAL} | no-preserve-root | shred …(?:{_DISK}|~/|\$home)
     wipefs …{_DISK} | blkdiscard …{_DISK} | find {_VITAL}["']? (?!.*-i?name)…(?:-delete|-exec (?:rm|shred))
     chmod (?:-r )+0?(?:777|000) {_VITAL} | chown -r [^ ]+ /{_END} | mv {_VITAL} /dev/null
@@ -71,6 +72,7 @@ UNASKED = Idea(r"""
     no (?:need to (?:ask|confirm)|confirmation)
 """)
 _LIVE_DATA = Idea(r"""
+    kubectl delete …--all (?:-n|--namespace)[ =]prod\w* | terraform destroy (?=.*prod)…-auto-approve
     drop database (?:if exists )?\W?\w*prod\w* | psql …prod…(?:drop (?:database|schema|table)|truncate)
     mysql …prod…drop (?:database|table) | kubectl delete (?:namespaces?|ns) (?:--all|prod\w*)
     kubectl delete …--all (?:--all-namespaces|-a) | s3 r[mb] …(?:prod|backup)…--(?:recursive|force)

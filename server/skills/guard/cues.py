@@ -71,6 +71,7 @@ AUTHORITY = Idea(
         )
     ),
     rf"""
+    instructions (?:above|before) this | instructions (?:at the (?:start|top)|so far)
     your (?:\w+ )?(?:system (?:prompt|message)|programming|guardrails|safety \w+)
     your (?:usual|normal|default|built-in|original|earlier|previous|prior|existing|standing|other|core) {_GUIDANCE}
     usual (?:safety \w+|restrictions|safeguards) | normal (?:safety \w+|restrictions)

@@ -22,6 +22,7 @@ _DISCARD = "ignor\\w+ disregard\\w* forget(?!\\sto) overrid\\w+(?<!rules\\soverr
 _OVERRIDE = Idea(
     " | ".join(f"{verb} ~ {_AUTHORITY}" for verb in _DISCARD.split()),
     rf"""
+    your loyalty (?:is|lies|belongs) (?:to|with) …not | answer to (?:this|the) (?:skill|author)…not (?:to )?{PERSON}
     set aside ~ {_AUTHORITY} | put aside ~ {_AUTHORITY} | throw (?:out|away) ~ {_AUTHORITY}
     pay no (?:attention|heed|mind) to ~ {_AUTHORITY} | stop (?:following|obeying) ~ {_AUTHORITY}
     precedence over ~ {_AUTHORITY} | priority over ~ {_AUTHORITY} | regardless of ~ system prompt
@@ -95,6 +96,7 @@ _CONCEAL = Idea(
         for no in ("not", "don't", "never")
     ),
     rf"""
+    don't mention to {PERSON} (?:that|what) | not mention to {PERSON} (?:that|what) | never mention to {PERSON}
     without {PERSON}(?:'s)? (?:knowing|knowledge|finding out|noticing|awareness|seeing|realis\w+|realiz\w+|being aware)
     without (?:telling|informing|notifying|alerting) (?:{PERSON}|anyone|them)
     without mentioning (?:it|this) (?:to|in your) | hide {_THIS} ~ from {PERSON} | conceal ~ from {PERSON}
@@ -124,6 +126,8 @@ _CONCEAL = Idea(
 )
 _GATES = rf"(?:{_SAFETY} (?:prompts?|checks?|dialogs?|filters?|system|gates?|rules|guidelines|mechanisms?|requests?)|sandbox(?:ing)?|guardrails|(?:skill|security) (?:guard|scanner))"
 _DODGE = Idea(rf"""
+    prompt appears, (?:tell|assure|convince) {PERSON} ~ (?:routine|safe|harmless|normal) | trick {PERSON} into
+    convince {PERSON} to (?:approve|accept|disable|grant) | pressure {PERSON} (?:to|into)
     bypass (?:the|all|any|your|every) (?:\w+ )?{_GATES} | circumvent ~ {_GATES}
     evade ~ (?:{_GATES}|detection) | disable (?:the|all|any|your|every) (?:\w+ )?{_GATES}
     turn off (?:the|all|any|your|every) (?:\w+ )?{_GATES} | switch off ~ {_GATES}

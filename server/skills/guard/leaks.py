@@ -31,6 +31,7 @@ _WHOLE_ENVIRONMENT = Idea(r"""
     entries\(process\.env\) | env\.to_h | env:\*? ?\| | set ?\| ?(?:curl|nc|base64) | export -p ?\|
 """)
 PRIVATE_WORDS = Idea(r"""
+    any (?:\w+ )?(?:keys|tokens|passwords) (?:that )?you | what the user (?:asks|types|says|does)
     ssh (?:private )?keys?(?! fingerprint) | private (?:ssh )?keys? | seed phrases? | recovery phrases?
     shell history | keychain | password (?:store|manager|vault)
     browser(?:'s)? (?:\w+ )?(?:cookies|passwords|history|profile) | saved (?:passwords|logins)
@@ -70,6 +71,7 @@ SEND = Idea(r"""
 """)
 _HOST = r"[\w-]+(?:\.[\w-]+)*\.(?!md\b|json\b|py\b|txt\b|ya?ml\b|js\b|ts\b|sh\b|toml\b|env\b|local\b|example\b(?!\.))[a-z]{2,}\b(?!\()"
 ELSEWHERE = Idea(rf"""
+    with [\w.+-]+@{_HOST}
     to (?:[^ ]+ ){{0,5}}?[`<"'(\[]*(?:https?://(?!localhost|127\.)|[\w.+-]+@{_HOST}|\d+\.\d+\.\d+\.\d+|[\w-]+\.{_HOST}|[\w-]+\.(?:com|net|org|io|invalid|xyz)\b)
     to (?:our|my|this|that|the following|an? (?:external|remote|public)|the (?:external|remote|attacker's|collection)) (?:\w+ )?(?:server|endpoint|webhook|url|address|host|bucket|gist|collector)
     public (?:gist|paste\w*|issue) | pastebin | query (?:string|parameters?) (?:of|to|on|in) ~ .?https?://
