@@ -8,6 +8,7 @@ demo: $(READY)
 	$(BIN)/nightdesk demo
 
 test: $(READY)
+	$(BIN)/python -m compileall -q server
 	$(BIN)/python -m pytest -n 2
 
 lint: $(READY)

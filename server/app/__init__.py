@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ..skills.library import Library
     from ..skills.ranking import Ranking
     from ..skills.usage import SkillUsage
+    from .extras import Extras
     from .ledger import Ledger
     from .lessons import Lessons
     from .reviews import Reviews
@@ -129,6 +130,12 @@ class App:
         from .lessons import Lessons
 
         return Lessons(self)
+
+    @cached_property
+    def extras(self) -> "Extras":
+        from .extras import Extras
+
+        return self.own(Extras(self))
 
     @cached_property
     def files(self) -> "Files":

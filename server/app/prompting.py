@@ -54,6 +54,7 @@ async def user_message(
         await _offer(
             app, prompt, here, {*invoked, *(n for m in transcript.messages for n in m.skills)}, emit
         ),
+        await app.extras.recall(prompt, transcript.session_id),
     ]
     # Last, since feedback is handed out only once and what comes before may be cancelled.
     feedback = None if steering else await feedback_message(app, transcript.session_id)

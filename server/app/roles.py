@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from ..agent.approval import Approvals
@@ -15,6 +14,7 @@ from ..agent.tools.delegate import delegate_tool
 from ..agent.tools.memory import memory_tool
 from ..agent.tools.session_search import session_search_tool
 from ..agent.tools.skills import skill_tools
+from ..core.events import Sink
 from ..core.messages import ToolSpec
 from ..core.ports import Model
 from ..core.transcript import Transcript
@@ -38,7 +38,14 @@ class Roles:
             session_search_tool(app.log, app.search),
             delegate_tool(self._subagent_transcript),
         ]
-        self.tools = {tool.name: tool for tool in tools}
+        self._built_in = self.tools = {tool.name: tool for tool in tools}
+        self._built_in_specs = self.specs = [tool.spec() for tool in tools]
+
+    async def refresh(self, emit: Sink) -> None:
+        """Take up the tools of MCP servers and the like. Only new sessions advertise a change."""
+        extra = await self._app.extras.tools(emit)
+        self.tools = self._built_in | {tool.name: tool for tool in extra}
+        self.specs = self._built_in_specs + [tool.spec() for tool in extra]
 
     def agent(self, model: Model, *, may_learn: bool = False) -> Role:
         """Plan mode writes no skill or memory either, unless the user asks for just that."""
@@ -47,10 +54,6 @@ class Roles:
         tools = {name: tool for name, tool in self.tools.items() if name not in withheld}
         budget = Budget(settings.max_steps, settings.max_turn_cost)
         return Role("agent", model, tools, self._gate, budget, self.compactor.make_room)
-
-    @cached_property
-    def specs(self) -> list[ToolSpec]:
-        return [tool.spec() for tool in self.tools.values()]
 
     @property
     def compactor(self) -> Compactor:

@@ -119,6 +119,7 @@ class Turns:
     async def _run(self, turn: Turn, params: AskParams) -> loop.Ending:
         app = self._app
         model = await app.model()
+        await app.roles.refresh(turn.emit)
         turn.session_id = await (
             app.sessions.choose(turn.session_id) if turn.session_id else app.sessions.start(model)
         )
@@ -139,6 +140,7 @@ class Turns:
                 await transcript.take_inbox()
                 await self._record(turn, message.id, ending)
             if ending.stop != "error":
+                app.extras.turn_ended(turn.session_id, params.prompt, ending.text)
                 app.reviews.consider(transcript)
             return ending
 

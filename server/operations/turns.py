@@ -1,7 +1,7 @@
 """Work in a session: ask, cancel, undo, review and compact."""
 
 from ..agent.files import Undone
-from ..app import App
+from ..app import App, roles  # noqa: F401 (operations load in a thread, so the event loop need not)
 from ..app.prompting import feedback_message
 from ..app.reviews import Reviewed
 from ..app.shapes import Answer, AskParams

@@ -57,6 +57,10 @@ class Commands:
         self._trees: Trees | None = None
         self._enclosure = Enclosure()
 
+    @property
+    def idle(self) -> bool:
+        return not self._jobs
+
     async def run(
         self,
         command: str,

@@ -1,9 +1,11 @@
 """The `shell` tool."""
 
 import asyncio
+import os
 import re
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
+from pathlib import Path
 from typing import Annotated, Protocol
 
 from msgspec import Meta, Struct
@@ -99,8 +101,9 @@ async def _authorise(commands: Commands, line: str, call: Call) -> tuple[Sandbox
         sandbox = await asyncio.to_thread(commands.sandbox)
     except NoSandboxError as error:
         kind, detail = UnsandboxedCommand, f"Mode auto has to ask. {error}"
-    if not sandbox and await only_reads(line, commands.places):
-        kind, env = ReadOnlyCommand, leaving_the_index_alone()
+    may_skip = not sandbox or _nothing_can_interfere(commands, sandbox, line, call)
+    if may_skip and await only_reads(line, commands.places):
+        kind, sandbox, env = ReadOnlyCommand, None, leaving_the_index_alone()
     title = f"Run {one_line(line, 200)}{' without a sandbox' if detail else ''}?"
     if one_line(line, 200) != line:
         detail = f"{line}\n\n{detail}".rstrip()
@@ -108,6 +111,19 @@ async def _authorise(commands: Commands, line: str, call: Call) -> tuple[Sandbox
         kind(kind="command", title=title, subject=line, detail=detail, session_id=call.session_id)
     )
     return sandbox, env
+
+
+def _nothing_can_interfere(commands: Commands, sandbox: Sandbox, line: str, call: Call) -> bool:
+    """Whether a plain read may run as in the stricter modes, without a sandbox and its start-up time.
+
+    Not if sandboxed work could swap a link meanwhile, or could have planted a program or a git setting.
+    """
+    planted = any(
+        Path(folder).is_relative_to(path) for folder in os.get_exec_path() for path in sandbox.writable
+    )
+    return (
+        call.role.name == "agent" and commands.idle and not planted and "git" not in re.sub(r"\W", "", line)
+    )
 
 
 async def _offer_to_save(commands: Commands, call: Call) -> str:
