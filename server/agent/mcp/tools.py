@@ -1,0 +1,63 @@
+"""A server's tools as the agent's own. What they return is never proof."""
+
+import json
+from fnmatch import fnmatchcase
+from typing import Any
+
+import mcp_types as types
+
+from ...core.ports import Approval
+from ...core.text import clip, one_line
+from ..tool import Call, Result, Tool
+from .connection import Connection
+from .schemas import portable, tool_name
+
+Arguments = dict[str, Any]
+_LONGEST_DESCRIPTION = 2_000
+
+
+def server_tools(connection: Connection) -> list[Tool[Arguments]]:
+    return [
+        _tool(connection, listed)
+        for name, listed in {tool.name: tool for tool in connection.tools}.items()
+        if any(fnmatchcase(name, pattern) for pattern in connection.config.tools)
+    ]
+
+
+def _tool(connection: Connection, listed: types.Tool) -> Tool[Arguments]:
+    name = tool_name(connection.name, listed.name)
+
+    async def run(arguments: Arguments, call: Call) -> Result:
+        # Also a tool that calls itself read-only asks: that is only the server's word.
+        await call.role.gate.check(
+            Approval(
+                kind="tool",
+                title=one_line(f"Call {listed.name} of the MCP server {connection.name}?", 200),
+                subject=name,
+                detail=json.dumps(arguments, indent=2, ensure_ascii=False),
+                session_id=call.session_id,
+            )
+        )
+        result = await connection.call(listed.name, arguments)
+        return Result(clip(_text(result), call.output_limit), "failed" if result.is_error else "ok")
+
+    description = clip(listed.description or listed.title or listed.name, _LONGEST_DESCRIPTION)
+    return Tool(name, description, Arguments, run, schema=portable(listed.input_schema))
+
+
+def _text(result: types.CallToolResult) -> str:
+    parts = [_block(block) for block in result.content]
+    if result.structured_content is not None and not any(block.type == "text" for block in result.content):
+        parts.append(json.dumps(result.structured_content, ensure_ascii=False))
+    return "\n".join(parts) or "(no output)"
+
+
+def _block(block: types.ContentBlock) -> str:
+    match block:
+        case types.TextContent():
+            return block.text
+        case types.EmbeddedResource(resource=types.TextResourceContents(uri=uri, text=text)):
+            return f"[{uri}]\n{text}"
+        case types.ResourceLink():
+            return f"[{block.name}]({block.uri})"
+    return f"[Left out: {block.type} content, which is not text]"
