@@ -4,6 +4,7 @@ import click
 
 from ..core.budget import spending
 from ..core.text import counted
+from ..evolve.population import percent
 from ..operations import evolve as operation
 from .shared import perform, print_json, say
 from .trial import POSITIVE, given, locate, trial_options
@@ -30,9 +31,9 @@ def evolve(spec: str | None, yes: bool, as_json: bool, **options: Any) -> None:
     say(f"\n{'':6}{'train':>7}{'holdout':>9}{'final':>9}", bold=True)
     for name, scores in (("Seed", result.seed_scores), ("Best", result.best_scores)):
         holdout, final = (
-            "-" if score is None else f"{score:.0%}" for score in (scores.holdout, scores.final)
+            "-" if score is None else percent(score) for score in (scores.holdout, scores.final)
         )
-        say(f"{name:6}{scores.train:>7.0%}{holdout:>9}{final:>9}")
+        say(f"{name:6}{percent(scores.train):>7}{holdout:>9}{final:>9}")
     say(f"\n{result.conclusion}", bold=True)
     if result.overfit:
         say(f"{counted(len(result.overfit), 'variant')} overfit the training cases.", fg="yellow")

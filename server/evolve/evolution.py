@@ -14,7 +14,7 @@ from ..core.errors import NightdeskError
 from ..core.events import Progress, Sink
 from ..core.text import clip, encodable, one_line
 from . import journal
-from .population import FATES, Fate, Organism, Population
+from .population import FATES, Fate, Organism, Population, percent
 from .problem import Brief, C, Problem, Score
 from .result import Ending, Result
 from .together import together
@@ -112,7 +112,7 @@ class Evolution(Generic[C]):
         self._seen.add(text.strip())
         scores = await self._score(text, [self._problem.cases.train[index] for index in shown])
         if shown and not any(new.value > old.value for new, old in zip(scores, failures, strict=True)):
-            return self._record(parent.id, text, summary, "screened")
+            return self._record(parent.id, text, summary, "screened", scores)
         return await self._evaluate(parent.id, text, summary, dict(zip(shown, scores, strict=True)))
 
     async def _evaluate(self, parent: int | None, text: str, summary: str, known: dict[int, Score]) -> None:
@@ -147,8 +147,8 @@ class Evolution(Generic[C]):
         if self._options.journal:
             journal.append(self._options.journal, organism)
         self.population.add(organism)
-        outcome = FATES.get(fate) or f"train {organism.train:.0%}"
-        outcome += f", holdout {organism.holdout:.0%}" if holdout else ""
+        outcome = FATES.get(fate) or f"train {percent(organism.train)}"
+        outcome += f", holdout {percent(organism.holdout)}" if holdout else ""
         name = f"Variant {number} of {self._options.children}" if number else "Seed"
         fraction = number / max(1, self._options.children)
         self._options.emit(Progress(operation="evolve", message=f"{name}: {outcome}", fraction=fraction))

@@ -10,6 +10,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ..core.text import one_line
 from .problem import Score
 
 Fate = Literal["evaluated", "screened", "duplicate", "empty"]
@@ -26,6 +27,11 @@ _OVERFIT_GAP = 0.1
 _BEYOND_CHANCE = 2.326
 
 
+def percent(score: float) -> str:
+    """Nearly perfect must not read as perfect."""
+    return f"{min(score, 0.999):.1%}" if 0.995 <= score < 1 else f"{score:.0%}"
+
+
 class Organism(Struct, dict=True):
     id: int
     parent: int | None
@@ -33,6 +39,7 @@ class Organism(Struct, dict=True):
     summary: str
     fate: Fate
     train_scores: list[Score] = []
+    """For a child that was screened out, only those of the failures that it was tried on."""
     holdout_scores: list[float] = []
     """Bare numbers, so that no word about a holdout case can reach the mutator."""
 
@@ -106,6 +113,8 @@ class Population:
             if child.parent is not None and child.summary:
                 before = self.organisms[child.parent].train
                 result = FATES.get(child.fate) or f"score {before:.2f} to {child.train:.2f}"
+                if child.fate == "screened":
+                    result += "; " + one_line(child.train_scores[0].feedback.rpartition("\n")[2])
                 lines.append(
                     f"{'In this version' if child.id in kept else 'In another'}: {child.summary} ({result})"
                 )

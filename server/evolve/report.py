@@ -7,7 +7,7 @@ from itertools import accumulate
 from string import Template
 
 from ..core.text import counted, one_line
-from .population import FATES, Organism, Population
+from .population import FATES, Organism, Population, percent
 from .result import ENDINGS, Result, difference
 
 _WIDTH, _HEIGHT, _LEFT, _TOP = 860, 200, 44, 12
@@ -45,8 +45,9 @@ def _figures(result: Result) -> Iterator[str]:
         ("Holdout", "chose the winner", len(seed.holdout_scores), seed.holdout, best.holdout),
         ("Final", "no part in selection", result.final_cases, result.seed_final, result.best_final),
     ):
-        known = count and before is not None and after is not None
-        value = f"<span>{before:.0%} →</span> {after:.0%}" if known else "<span>not measured</span>"
+        value = "<span>not measured</span>"
+        if count and before is not None and after is not None:
+            value = f"<span>{percent(before)} →</span> {percent(after)}"
         yield f"<div><h3>{name}</h3><b>{value}</b><small>{counted(count, 'case')}, {role}</small></div>"
 
 
@@ -72,7 +73,9 @@ def _curve(population: Population, overfit: set[int]) -> Iterator[str]:
         ]
         yield f'<path class="{part}" d="M{x(0)} {y(scores[0])}{"".join(steps)}H{x(last)}"/>'
         for organism, score in zip(population.evaluated, scores, strict=True):
-            note = f"{_name(organism)}: {part} {score:.0%}{', overfit' if organism.id in overfit else ''}"
+            note = (
+                f"{_name(organism)}: {part} {percent(score)}{', overfit' if organism.id in overfit else ''}"
+            )
             place = f'cx="{x(organism.id)}" cy="{y(score)}" r="{3.5 if part == "train" else 6}"'
             yield f'<circle class="{part}" {place}><title>{note}</title></circle>'
 
@@ -95,8 +98,8 @@ def _tree(population: Population, line: list[Organism], overfit: set[int]) -> It
 
 
 def _entry(population: Population, organism: Organism, depth: int, tags: list[str]) -> str:
-    scores = FATES.get(organism.fate) or f"train {organism.train:.0%}"
-    scores += f" · holdout {organism.holdout:.0%}" if organism.holdout_scores else ""
+    scores = FATES.get(organism.fate) or f"train {percent(organism.train)}"
+    scores += f" · holdout {percent(organism.holdout)}" if organism.holdout_scores else ""
     body = f"<pre>{escape(organism.text)}</pre>"
     if organism.parent is not None:
         parent = population.organisms[organism.parent]

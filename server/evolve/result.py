@@ -2,7 +2,7 @@ from dataclasses import dataclass
 from difflib import unified_diff
 from typing import Literal
 
-from .population import Organism, Population
+from .population import Organism, Population, percent
 
 Ending = Literal["perfect", "children", "budget", "interrupted"]
 ENDINGS: dict[Ending, str] = {
@@ -49,7 +49,7 @@ class Result:
         verb = "beats" if self.best_final > self.seed_final else "does not beat"
         return (
             f"Variant {self.best.id} {verb} the seed on cases that played no part in selection: "
-            f"{self.best_final:.0%} against {self.seed_final:.0%}.{caution}"
+            f"{percent(self.best_final)} against {percent(self.seed_final)}.{caution}"
         )
 
 

@@ -78,8 +78,8 @@ async def trial(app: App, params: TrialParams) -> TrialResult:
     found = conclude(list(pairs.values()), agent.model.name)
     rate, source = found.pass_rate, "a file" if params.tasks else "git history"
     reason = (
-        f"trial: {found.verdict} ({rate.with_skill:.0%} pass with it, {rate.without_skill:.0%} without)"
-        f"\n\nThe agent ran on {counted(found.tasks, 'task')} from {source}."
+        f"On {counted(found.tasks, 'task')} from {source}, {rate.with_skill:.0%} of runs passed with the "
+        f"skill and {rate.without_skill:.0%} without."
     )
     committed = await asyncio.to_thread(
         app.library.store.change,

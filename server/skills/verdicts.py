@@ -74,6 +74,7 @@ def record(draft: "Draft", name: str, content: str, trial: TrialVerdict) -> None
     with suppress(msgspec.DecodeError):
         if msgspec.json.decode(draft.text(path) or "", type=_Versioned).version > _VERSION:
             raise NightdeskError(f"{path} was written by a newer Nightdesk. Upgrade to replace it.")
+    draft.subject = f"trial({name}): {trial.verdict}"
     draft.write(
         path, msgspec.json.format(msgspec.json.encode(_Record(_VERSION, content, trial))).decode() + "\n"
     )

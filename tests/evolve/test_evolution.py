@@ -61,8 +61,8 @@ async def test_unseen_cases_never_reach_the_mutator_and_final_ones_only_score_th
 
 
 async def test_useless_repeated_and_empty_children_are_not_evaluated_in_full():
-    log = []
-    result = await evolve(letters(["x", "x\n", "-", ""], log), Options(children=4, concurrency=1))
+    log, briefs = [], []
+    result = await evolve(letters(["x", "x\n", "-", ""], log, briefs), Options(children=4, concurrency=1))
     assert [o.fate for o in result.population.organisms[1:]] == [
         "screened",
         "duplicate",
@@ -70,6 +70,7 @@ async def test_useless_repeated_and_empty_children_are_not_evaluated_in_full():
         "empty",
     ]
     assert [(text, sorted(cases)) for text, cases in log if text != "-"] == [("x", CASES.train)]
+    assert "made x (fixed none of the failures shown; fails " in briefs[1].tried[0]
     assert result.conclusion == "No variant beat the seed."
 
 

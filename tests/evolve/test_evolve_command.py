@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.commands import NIGHTDESK, nightdesk
+from tests.support.editor import editor_on
 from tests.support.scripted_model import Say, ScriptedModel
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -32,10 +33,10 @@ def folder(tmp_path):
     return Path(shutil.copytree(EXAMPLES, tmp_path / "examples"))
 
 
-@pytest.mark.parametrize("kind", SOLUTIONS)
+@pytest.mark.parametrize("kind", ["regex", "sql"])
 def test_each_example_can_be_solved(folder, kind):
     with ScriptedModel([variant(SOLUTIONS[kind])]) as model:
-        options = ["--json", "--children=1", *(["--yes"] if kind == "command" else [])]
+        options = ["--json", "--children=1"]
         result = json.loads(
             nightdesk(folder, "evolve", f"{kind}/spec.toml", *options, env=model.env()).stdout
         )
@@ -58,6 +59,14 @@ def test_a_prompt_run_keeps_within_its_calls_and_still_scores_the_final_cases(fo
         printed = nightdesk(folder, "evolve", "prompt/spec.toml", *options, env=model.env()).stdout
     assert len(model.requests) == 50
     assert "Variant 1 beats the seed" in printed and "The budget is spent" in printed
+
+
+async def test_an_editor_is_asked_and_gets_progress_and_the_result(folder):
+    with ScriptedModel([variant(SOLUTIONS["command"])]) as model:
+        async with editor_on(folder, model.env(), rich=True) as editor:
+            result = await editor.command("evolve", spec="command/spec.toml", children=1)
+    assert result["bestScores"] == {"train": 1, "holdout": 1, "final": 1} != result["seedScores"]
+    assert len(editor.questions) == 1 and editor.of("progress")[-1]["fraction"] == 1
 
 
 def test_the_api_example_runs():

@@ -196,7 +196,9 @@ async def test_mining_keeps_commits_that_fail_before_and_pass_after_despite_an_e
     (next((workspace / ".venv").glob("lib/*/site-packages")) / "project.pth").write_text(
         f"{workspace}/code\n"
     )
-    test = "import shapes; assert shapes.SIDES == {}"
+    finder = f"MAPPING: dict[str, str] = {{'renamed': '{workspace}/code'}}"
+    write(next((workspace / ".venv").glob("lib/*/site-packages")), {"__editable___project_finder.py": finder})
+    test = "import shapes, renamed.shapes; assert shapes.SIDES == renamed.shapes.SIDES == {}"
     commit(
         workspace, "Docs", {"README.md": "", ".gitattributes": "tests export-ignore", "code/shapes.py": ""}
     )

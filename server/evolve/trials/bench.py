@@ -19,6 +19,7 @@ from ...core.text import clip, counted, one_line
 from ..scratch import confinement, in_thread, scratch_commands, scratch_folder
 from .copies import Copies
 from .folders import restore
+from .imports import environment
 from .protection import Protected, protection
 from .tasks import Task
 
@@ -72,8 +73,9 @@ class Bench:
                 ready.append(await self._validate(task))
             except (_UnfitError, GitError) as error:
                 fault = f"{task.name}: {error}"
-                if not task.commit:
-                    emit(Notice(message=f"Left out {fault}"))
+                # Many a commit makes no task, but one that the user wrote was meant to be used.
+                brief = "Left out " + fault.partition("\n")[0]
+                emit(Progress(operation=operation, message=brief) if task.commit else Notice(message=brief))
             if len(ready) == wanted or (task.commit and not ready and tried == _HOPELESS_AFTER):
                 break
         if not ready:
@@ -116,7 +118,7 @@ class Bench:
     async def _fault(self, ready: Ready, solved: Path) -> str:
         # The solution goes the way that an agent's work will, so a task is kept only if it can be passed.
         if ready.task.commit and not (after := await self.judge(ready, solved)).passed:
-            return f"its check fails even with the commit's own code:\n{clip(after.output, 600)}"
+            return f"its check fails even with the commit's own code.\n{clip(after.output, 600)}"
         async with self.workplace(ready) as (_, commands):
             before = await self._check(ready, commands)
         if before.status == 127 and not ready.task.commit and "command not found" in before.output:
@@ -154,9 +156,11 @@ class Bench:
     @asynccontextmanager
     async def _commands(self, copy: Path) -> AsyncIterator[Commands]:
         def build() -> Commands:
-            root = copy / self._copies.inside
-            sandbox = confinement(self._settings, copy, self._hidden, self._copies.dependencies)
-            return scratch_commands(root, copy.parent / "home", sandbox, self._copies.environment(copy))
+            top, inside, dependencies = self._copies.top, self._copies.inside, self._copies.dependencies
+            links = copy.parent / "packages"
+            env = environment(top, top / inside, dependencies, copy, links)
+            sandbox = confinement(self._settings, copy, self._hidden, [*dependencies, links])
+            return scratch_commands(copy / inside, copy.parent / "home", sandbox, env)
 
         commands = await asyncio.to_thread(build)
         try:

@@ -53,14 +53,15 @@ def adopt(library: Library, skill: Skill, result: Result, model: str) -> Committ
         return None
     store, folder = library.locate(skill.name)
     path = f"skills/{folder}/{skill.path.name}"
+    gain = f"pass {result.best_final:.0%} of held-out tasks, up from {result.seed_final:.0%}"
 
     def edit(draft: Draft) -> None:
         text = draft.text(path)
         if not text or parse(text).body != skill.body:
             raise NightdeskError(f"{skill.name} was changed during the run, so the winner is not committed.")
+        draft.subject = f"skill({skill.name}): {gain}"
         body = result.best.text.strip()
         draft.write(path, patch(text, skill.body, body) if skill.body else f"{text.rstrip()}\n\n{body}\n")
 
     changes = "; ".join(organism.summary for organism in result.population.lineage(result.best)[1:])
-    reason = f"pass {result.best_final:.0%} of held-out tasks, up from {result.seed_final:.0%}\n\n{changes}"
-    return store.change(Provenance("evolve", reason, model=model), edit)
+    return store.change(Provenance("evolve", changes, model=model), edit)

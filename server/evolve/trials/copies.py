@@ -21,41 +21,39 @@ class Copies:
     def __init__(self, places: Places, withheld: Sequence[Path]) -> None:
         """`withheld` is what no copy may hold: the file of tasks, and the skill on trial."""
         self._places = places
-        self._top = places.checkout or places.root
-        self.inside = places.root.relative_to(self._top).as_posix()
+        self.top = places.checkout or places.root
+        self.inside = places.root.relative_to(self.top).as_posix()
         """The workspace's place in a copy, which is of the whole checkout."""
-        folders = dict.fromkeys(base / name for base in (places.root, self._top) for name in _DEPENDENCIES)
+        folders = dict.fromkeys(base / name for base in (places.root, self.top) for name in _DEPENDENCIES)
         self.dependencies = [folder for folder in folders if folder.is_dir()]
         """Installed packages, which a copy links to."""
-        left_out = (self._top / STORE_NAME, *self.dependencies, *map(Path.resolve, withheld))
+        left_out = (self.top / STORE_NAME, *self.dependencies, *map(Path.resolve, withheld))
         self._left_out = tuple(
-            f"{path.relative_to(self._top).as_posix()}/"
-            for path in left_out
-            if path.is_relative_to(self._top)
+            f"{path.relative_to(self.top).as_posix()}/" for path in left_out if path.is_relative_to(self.top)
         )
 
     def of_workspace(self, target: Path) -> None:
         """Its files as they are now, less what git ignores and what holds credentials."""
         if self._places.checkout:
-            listed = git(self._top, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+            listed = git(self.top, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
             entries = [name.rstrip("/") for name in os.fsdecode(listed).split("\0") if name]
         else:
-            entries = os.listdir(self._top)
+            entries = os.listdir(self.top)
         paths: list[str] = []
         for entry in filter(self._may_hold, entries):
-            source = os.path.join(self._top, entry)
+            source = os.path.join(self.top, entry)
             if os.path.islink(source) or os.path.isfile(source):
                 paths.append(entry)
             elif os.path.isdir(source):
-                paths += filter(self._may_hold, walk(self._top, entry))
+                paths += filter(self._may_hold, walk(self.top, entry))
         target.mkdir()
-        copy_files(self._top, target, paths)
+        copy_files(self.top, target, paths)
 
     def of_commit(self, commit: str, target: Path) -> None:
         """Through a repository of our own, since `git archive` leaves out what a project does not ship."""
         target.mkdir()
-        objects = git(self._top, "rev-parse", "--path-format=absolute", "--git-path", "objects")
-        tree = git(self._top, "rev-parse", f"{commit}^{{tree}}").decode().strip()
+        objects = git(self.top, "rev-parse", "--path-format=absolute", "--git-path", "objects")
+        tree = git(self.top, "rev-parse", f"{commit}^{{tree}}").decode().strip()
         with TemporaryDirectory(dir=target.parent) as own:
             git(
                 Path(own),
@@ -78,33 +76,12 @@ class Copies:
         """Link the dependencies, and give the copy a history of one commit, for `git diff` to work."""
         (copy / self.inside).mkdir(parents=True, exist_ok=True)
         for folder in self.dependencies:
-            if not os.path.lexists(link := copy / folder.relative_to(self._top)):
+            if not os.path.lexists(link := copy / folder.relative_to(self.top)):
                 link.symlink_to(folder.resolve(), target_is_directory=True)
         git(copy, "init", "--template=")
         # Into one pack rather than a file for each object, which would double the cost of every copy.
         git(copy, "add", "--all", "--force", env={"GIT_CONFIG_PARAMETERS": "'core.bigFileThreshold=0'"})
         git(copy, "commit", "--allow-empty", "--quiet", "--message=Start", env=_IDENTITY)
-
-    def environment(self, copy: Path) -> dict[str, str]:
-        """Puts the copy ahead of the checkout, which is what a project installed editable would import."""
-        environments = [folder for folder in self.dependencies if (folder / "pyvenv.cfg").exists()]
-        sources = [self._places.root / "src", self._places.root]
-        for environment in environments:
-            for file in (
-                *environment.glob("lib/*/site-packages/*.pth"),
-                *environment.glob("Lib/site-packages/*.pth"),
-            ):
-                sources += map(Path, file.read_text(encoding="utf-8", errors="replace").splitlines())
-        sources += map(Path, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-        mapped = dict.fromkeys(
-            copy / s.relative_to(self._top) for s in sources if s.is_relative_to(self._top)
-        )
-        programs = [environment / ("Scripts" if os.name == "nt" else "bin") for environment in environments]
-        return {
-            "PYTHONPATH": os.pathsep.join(map(str, mapped)),
-            "PYTHONDONTWRITEBYTECODE": "1",
-            "PATH": os.pathsep.join([*map(str, programs), os.environ.get("PATH", os.defpath)]),
-        }
 
     def _may_hold(self, path: str) -> bool:
         return not f"{path}/".startswith(self._left_out) and (not is_secret_file(path) or is_test(path))
