@@ -1,0 +1,90 @@
+---The results of long commands, as Markdown.
+local text = require("nightdesk.text")
+
+local M = {}
+
+local function block(content, language)
+  return content ~= "" and table.concat(text.fenced(content, language), "\n") or ""
+end
+
+local function grid(rows)
+  return block(table.concat(text.columns(rows), "\n"))
+end
+
+local function paragraphs(parts)
+  return vim
+    .iter(parts)
+    :filter(function(part)
+      return part ~= ""
+    end)
+    :join("\n\n")
+end
+
+local function percent(share)
+  return share and ("%.0f%%"):format(100 * share) or "-"
+end
+
+local function spending(result)
+  return text.counted(result.calls, "model call")
+    .. ", "
+    .. text.spent(text.tokens(result.usage), result.usage.cost)
+end
+
+function M.message(result)
+  return result.message
+end
+
+function M.trial(result)
+  local found, rows = result.trial, { { "", "with", "without", "95% interval" } }
+  for _, each in ipairs({
+    { "Pass rate", found.passRate, ".0f%%", 100 },
+    { "Steps", found.steps, ".1f", 1 },
+    { "Tokens", found.tokens, ".0f", 1 },
+  }) do
+    local name, measure, form, scale = unpack(each)
+    local plain, signed, ends = "%" .. form, "%+" .. form, measure.interval
+    table.insert(rows, {
+      name,
+      plain:format(measure.withSkill * scale),
+      plain:format(measure.withoutSkill * scale),
+      ends and (signed .. " to " .. signed):format(ends[1] * scale, ends[2] * scale) or "unknown",
+    })
+  end
+  local verdict = ("**%s: %s**"):format(result.skill, found.verdict)
+  return paragraphs({
+    verdict,
+    grid(rows),
+    ("%s, %s."):format(text.counted(found.tasks, "task"), spending(result)),
+  })
+end
+
+function M.evolved(result)
+  local rows = { { "", "train", "holdout", "final" } }
+  for _, each in ipairs({ { "Seed", result.seedScores }, { "Best", result.bestScores } }) do
+    table.insert(rows, { each[1], percent(each[2].train), percent(each[2].holdout), percent(each[2].final) })
+  end
+  return paragraphs({
+    block(result.diff, "diff"),
+    grid(rows),
+    result.conclusion,
+    #result.overfit > 0 and text.counted(#result.overfit, "variant") .. " overfit the training cases." or "",
+    result.stop == "budget" and "The budget is spent. Run it again to go on." or "",
+    result.commit ~= "" and ("Committed as %s."):format(result.commit:sub(1, 7)) or "",
+    ("%s, %s. Report: %s"):format(text.counted(result.variants, "variant"), spending(result), result.report),
+  })
+end
+
+function M.curated(result)
+  local lines = {}
+  for _, change in ipairs(result.changes) do
+    local mood = change.proposal and " (proposed: see :Nightdesk log)" or result.dryRun and " (dry run)" or ""
+    local names = table.concat(change.skills, ", ")
+    table.insert(lines, text.one_line(("- %s %s%s: %s"):format(change.action, names, mood, change.reason)))
+  end
+  for _, problem in ipairs(result.problems) do
+    table.insert(lines, "- Left undone: " .. text.one_line(problem))
+  end
+  return #lines > 0 and table.concat(lines, "\n") or "Nothing to change."
+end
+
+return M
