@@ -32,7 +32,7 @@ _UNFILTERED = frozenset(
     (
         *("cat-file", "config", "diff-tree", "fast-import", "for-each-ref", "index-pack", "init", "log"),
         *("ls-tree", "merge-base", "pack-objects", "repack", "rev-list", "rev-parse", "unpack-objects"),
-        "update-ref",
+        *("fetch", "ls-remote", "push", "remote", "update-ref"),
     )
 )
 # How to reach a remote is the user's own choice, unlike variables that point git at another repository.
@@ -40,7 +40,8 @@ _KEPT = ("GIT_SSH", "GIT_SSL_", "GIT_ASKPASS", "GIT_EXEC_PATH")
 
 
 class GitError(NightdeskError):
-    pass
+    said = ""
+    """What git printed, if it ran to its end."""
 
 
 def git(
@@ -49,6 +50,7 @@ def git(
     *arguments: str,
     stdin: bytes = b"",
     env: Mapping[str, str] | None = None,
+    config: Mapping[str, str] | None = None,
     protocols: str = "",
     check: bool = True,
     timeout: float = 120,
@@ -58,7 +60,7 @@ def git(
     No remote can be reached unless `protocols` names its kind, as in "file:https:ssh". Allow that only in a
     repository of our own making, since a repository's settings choose the programs that reach a remote.
     """
-    settings = dict(_SETTINGS)
+    settings = dict(config or {}) | _SETTINGS
     if command not in _UNFILTERED:
         keys = git(folder, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", env=env, check=False)
         for driver in {key.rpartition(".")[0] for key in os.fsdecode(keys).split("\0") if key}:
@@ -74,8 +76,11 @@ def git(
     except subprocess.TimeoutExpired as error:
         raise GitError(f"git {command} in {folder} did not end within {timeout:g} seconds.") from error
     if done.returncode and check:
-        cause = one_line(done.stderr.decode(errors="replace"), 400).rstrip(".")
-        raise GitError(f"git {command} failed in {folder}: {cause or f'status {done.returncode}'}.")
+        said = done.stderr.decode(errors="replace")
+        cause = one_line(said, 400).rstrip(".") or f"status {done.returncode}"
+        failure = GitError(f"git {command} failed in {folder}: {cause}.")
+        failure.said = said
+        raise failure
     return b"" if done.returncode else done.stdout
 
 

@@ -53,7 +53,9 @@ def name_of(path: str) -> str:
     top, _, rest = path.partition("/")
     if top in (SKILLS, ARCHIVE):
         return rest.partition("/")[0] if "/" in rest else ""
-    return rest.rpartition(".")[0] if top == STATE else path if path in MEMORY_FILES.values() else ""
+    if top == STATE:
+        return rest.partition("/")[0].rpartition(".")[0]
+    return path if path in MEMORY_FILES.values() else ""
 
 
 def is_litter(name: str) -> bool:
@@ -62,16 +64,20 @@ def is_litter(name: str) -> bool:
 
 def inside(root: Path, path: str) -> Path:
     """The file at `path`, which is refused if it, or a symbolic link on the way, could lead elsewhere."""
+    check_path(path)
     file = root
     for part in path.split("/"):
-        if _BAD_PART.search(part):
-            raise NightdeskError(
-                f"{one_line(path)!r} is not a plain relative path that every system can hold, "
-                "such as references/api.md."
-            )
         if (file := file / part).is_symlink():
             raise NightdeskError(f"{file} is a symbolic link, which a store never follows.")
     return file
+
+
+def check_path(path: str) -> None:
+    if any(map(_BAD_PART.search, path.split("/"))):
+        raise NightdeskError(
+            f"{one_line(path)!r} is not a plain relative path that every system can hold, "
+            "such as references/api.md."
+        )
 
 
 def check_usable(store: Path) -> None:

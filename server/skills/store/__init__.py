@@ -68,7 +68,7 @@ class Store:
             draft = self._draft(provenance, edit, self.commit_hand_edits(), self._held)
             if not (draft.changes or draft.merges):
                 return None
-            return self._propose(draft) if rules.needs_consent(draft, self.worktree) else self._commit(draft)
+            return self.propose(draft) if rules.needs_consent(draft, self.worktree) else self._commit(draft)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -125,12 +125,15 @@ class Store:
         """Move on to a commit that the store already holds and that descends from its head, if it has one."""
         with self.locked():
             head = self.commit_hand_edits()
+            if head and self.repository.common_ancestor(head, commit) != head:
+                raise NightdeskError(f"{self.root} was edited meanwhile. Nothing is lost; try again.")
             files = {} if head else self.repository.files(commit)
             changes = (
                 self.repository.changes(commit, head)
                 if head
                 else {p: Change(None, f) for p, f in files.items()}
             )
+            rules.check_not_held(changes, self._held)
             self.worktree.advance(head, commit, changes)
             self.back_up(commit, head)
 
@@ -165,7 +168,8 @@ class Store:
         self.repository.pack_now_and_then(commit)
         return Committed(commit, _subject(draft), draft.changes)
 
-    def _propose(self, draft: Draft) -> Committed:
+    def propose(self, draft: Draft) -> Committed:
+        """Keep a draft for the user to accept or reject. Call with the lock held."""
         waiting = self.repository.refs(PROPOSALS).values()
         commit = next((other for other in waiting if self.repository.changes(other) == draft.changes), "")
         if not commit:

@@ -1,7 +1,7 @@
 """What a draft must pass before it becomes a commit."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from ...core.errors import NightdeskError
@@ -18,14 +18,9 @@ _BLAMED_LINE = re.compile(rb"^author-mail (.*)\n(?:[^\t].*\n)*\t(.*)$", re.M)
 
 
 def check(draft: Draft, screen: Screen, held: Mapping[str, str]) -> None:
-    """`held` gives the files that stay uncommitted, and why: a change would commit them as the agent's."""
+    check_not_held(draft.changes, held)
     committed = {change.before.data for change in draft.changes.values() if change.before}
     for path, (_, after) in draft.changes.items():
-        for other, why in held.items():
-            if path == other or (other.endswith("/") and path.startswith(other)):
-                raise NightdeskError(
-                    f"Nothing was saved, since {other} has an edit that is not committed: {why}"
-                )
         if not after or (path.startswith(f"{ARCHIVE}/") and after.data in committed):
             continue
         if why := screen.objection(path, after.data):
@@ -34,6 +29,16 @@ def check(draft: Draft, screen: Screen, held: Mapping[str, str]) -> None:
             if len(after.data) > MAX_FILE_BYTES:
                 raise NightdeskError(f"{path} would be over 1 MB. Move details to references/.")
             parse(after.text)
+
+
+def check_not_held(paths: Iterable[str], held: Mapping[str, str]) -> None:
+    """`held` gives the files that stay uncommitted, and why: a change would commit them as its own."""
+    for path in paths:
+        for other, why in held.items():
+            if path == other or (other.endswith("/") and path.startswith(other)):
+                raise NightdeskError(
+                    f"Nothing was saved, since {other} has an edit that is not committed: {why}"
+                )
 
 
 def needs_consent(draft: Draft, worktree: Worktree) -> bool:

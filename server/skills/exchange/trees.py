@@ -1,0 +1,146 @@
+"""Files that are not trusted yet, listed from git objects or a folder. Nothing is checked out or followed."""
+
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...core.errors import NightdeskError
+from ...core.files import write_atomically
+from ...core.text import one_line
+from ..layout import check_path, inside
+from ..screening import Screen
+from ..store.repository import File, Repository
+
+if TYPE_CHECKING:
+    from git import GitCmdObjectDB
+
+SUBMODULE = 0o160000
+_MAX_ENTRIES, _MAX_DEPTH = 200_000, 40
+
+
+class Entry(NamedTuple):
+    mode: int
+    size: Callable[[], int]
+    read: Callable[[], bytes]
+    """A link reads as its target's name."""
+    id: bytes = b""
+
+    def oddity(self) -> str:
+        """What it is, unless a plain file."""
+        kinds = {stat.S_IFREG: "", stat.S_IFLNK: "a symbolic link", SUBMODULE: "a submodule"}
+        return kinds.get(stat.S_IFMT(self.mode), "a pipe, socket or device")
+
+    def file(self) -> File:
+        return File(self.read(), bool(self.mode & stat.S_IXUSR))
+
+
+@contextmanager
+def objects_of(repository: Repository) -> Iterator["GitCmdObjectDB"]:
+    from git import Git, GitCmdObjectDB
+
+    # GitPython hands git our whole environment, in which these may name another repository.
+    folder, command = repository.git_dir, Git()
+    command.update_environment(
+        GIT_DIR=str(folder), GIT_COMMON_DIR=str(folder), GIT_OBJECT_DIRECTORY=str(folder / "objects")
+    )
+    try:
+        yield GitCmdObjectDB(folder / "objects", command)
+    finally:
+        command.clear_cache()
+
+
+def list_commit(objects: "GitCmdObjectDB", commit: str, under: str = "") -> dict[str, Entry]:
+    from git.objects.fun import tree_entries_from_data
+
+    def read(name: bytes) -> bytes:
+        data: bytes = objects.stream(name).read()
+        return data
+
+    def size(name: bytes) -> int:
+        return int(objects.info(name).size)
+
+    entries, seen = {}, 0
+    pending = [("", bytes.fromhex(read(bytes.fromhex(commit)).split(maxsplit=2)[1].decode()))]
+    while pending:
+        folder, tree = pending.pop()
+        try:
+            children = tree_entries_from_data(read(tree))
+        except ValueError as error:
+            raise NightdeskError(
+                f"The folder {one_line(folder or '/')} holds a path that no checkout may have: "
+                f"{one_line(str(error)).rstrip('.')}."
+            ) from error
+        _check_extent(seen := seen + len(children), folder)
+        for name, mode, child in children:
+            if _on_the_way(path := folder + child, under):
+                if stat.S_ISDIR(mode):
+                    pending.append((f"{path}/", name))
+                else:
+                    entries[path] = Entry(mode, partial(size, name), partial(read, name), name)
+    return entries
+
+
+def list_folder(root: Path, under: str = "") -> dict[str, Entry]:
+    entries, seen, pending = {}, 0, [""]
+    while pending:
+        children = os.listdir(root / (folder := pending.pop()))
+        _check_extent(seen := seen + len(children), folder)
+        for child in children:
+            if child in (".git", "node_modules") or not _on_the_way(path := folder + child, under):
+                continue
+            if stat.S_ISDIR((status := (file := root / path).lstat()).st_mode):
+                pending.append(f"{path}/")
+            else:
+                entries[path] = Entry(status.st_mode, partial(int, status.st_size), partial(_read, file))
+    return entries
+
+
+def check_paths(paths: Iterable[str]) -> None:
+    """They must be able to lie side by side on every system."""
+    spelled: dict[str, str] = {}
+    for path in paths:
+        check_path(path)
+        parts = path.split("/")
+        for name in (path, *("/".join(parts[:n]) + "/" for n in range(1, len(parts)))):
+            if (other := spelled.setdefault(name.rstrip("/").casefold(), name)) != name:
+                raise NightdeskError(f"{other} and {name} cannot lie side by side on every system.")
+
+
+def objection(screen: Screen, home: Path, files: Mapping[str, File]) -> str:
+    """Why the guard blocks these files, if it does. Those are set aside, for a person to read and allow."""
+    blocked = {path: why for path, file in files.items() if (why := screen.objection(path, file.data))}
+    if not blocked:
+        return ""
+    folder = home / "quarantine" / content_hash({path: files[path] for path in blocked})[:12]
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for path in blocked:
+        (copy := inside(folder, path)).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(copy, files[path].data)
+    reasons = " Also ".join(list(blocked.values())[:3])
+    return f"{reasons} If you have read it and trust it, run `nightdesk skills allow {folder}` and try again."
+
+
+def content_hash(files: Mapping[str, File]) -> str:
+    """The SHA-256 of what `sha256sum` prints for the files, in the order of their paths."""
+    lines = (f"{sha256(files[path].data).hexdigest()}  {path}\n" for path in sorted(files))
+    return sha256("".join(lines).encode()).hexdigest()
+
+
+def _on_the_way(path: str, under: str) -> bool:
+    return not under or f"{path}/".startswith(f"{under}/") or under.startswith(f"{path}/")
+
+
+def _check_extent(entries: int, folder: str) -> None:
+    if entries > _MAX_ENTRIES or folder.count("/") > _MAX_DEPTH:
+        raise NightdeskError(
+            f"There are over {_MAX_ENTRIES:,} files or {_MAX_DEPTH} levels of folders, at {one_line(folder)}."
+        )
+
+
+def _read(file: Path) -> bytes:
+    return os.fsencode(os.readlink(file)) if file.is_symlink() else file.read_bytes()
