@@ -1,14 +1,10 @@
 """Replays recorded runs in small windows, on all three protocols, against the strict scripted server.
 
-    python -m benchmarks.compaction DATA
-
 It shows that requests are valid and fit. The summaries are scripted, so it says nothing of their quality.
 """
 
 import asyncio
-import json
 import os
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -19,23 +15,23 @@ from msgspec.structs import replace
 
 from server.agent.compactor import Compactor
 from server.context.chat_form import from_chat
-from server.core.messages import Message
 from server.core.places import Places
 from server.core.ports import Writer
 from server.core.transcript import Transcript
 from tests.support.replay import PROMPT, SUMMARY, replay
 from tests.support.scripted_model import PROVIDERS, Say
 
+from .harness.recorded import recorded_runs
+
 
 def measure(data):
-    files = sorted(Path(data, "trajectories").glob("*.jsonl"))
-    runs = [from_chat(json.loads(line)["messages"])[1] for f in files for line in f.read_bytes().splitlines()]
+    runs = [from_chat(run["messages"])[1] for run in recorded_runs(data)]
     runs = [[replace(m, text=m.content, appended="") for m in run] for run in runs]
     cases = [(provider, 16_000) for provider in PROVIDERS] + [(PROVIDERS[0], 8_000)]
     with tempfile.TemporaryDirectory() as scratch, patch.dict(os.environ, NIGHTDESK_HOME=f"{scratch}/home"):
         places = Places(Path(scratch))
         replays = {f"{name} {size}": asyncio.run(_replay(places, runs, name, size)) for name, size in cases}
-    return replays | asyncio.run(_costs([message for run in runs for message in run]))
+    return {"replays": replays} | asyncio.run(_cost([message for run in runs for message in run]))
 
 
 async def _replay(places, runs, provider, window):
@@ -62,25 +58,14 @@ async def _replay(places, runs, provider, window):
     )
 
 
-async def _costs(messages):
+async def _cost(messages):
     async def write(system, prompt):
         return SUMMARY
 
     async def summariser(emit):
         return Writer(write, 1_000_000)
 
-    compactor, model, costs = Compactor("default", summariser), Writer(write, 1_000_000), {}
-    step = [Message(role="assistant", context_tokens=1_000), Message(role="tool", text="a line\n" * 100)]
-    for length in (10, len(messages)):
-        transcript = Transcript("s", PROMPT, [], messages[:length] + step)
-        start = time.process_time()
-        for _ in range(2_000):
-            await compactor.make_room(transcript, model, print, False)
-        costs[f"not_due_us_at_{length}_messages"] = round((time.process_time() - start) * 500, 1)
+    compactor, transcript = Compactor("default", summariser), Transcript("s", PROMPT, [], messages)
     start = time.process_time()
-    done = await compactor.compact(Transcript("s", PROMPT, [], messages), model, [].append)
-    return costs | {f"compact_{done.tokens_before}_tokens_cpu_ms": round((time.process_time() - start) * 1e3)}
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(Path(sys.argv[1])), indent=2))
+    done = await compactor.compact(transcript, Writer(write, 1_000_000), [].append)
+    return {"tokens": done.tokens_before, "cpu_ms": (time.process_time() - start) * 1000}

@@ -1,7 +1,5 @@
 """How often session search puts an evidence session among the first five, on LoCoMo's questions as typed.
 
-    python benchmarks/locomo.py DATA_FOLDER
-
 The folder holds LoCoMo's JSON (snap-research/LoCoMo, CC BY-NC 4.0), whose authors labelled the evidence.
 """
 
@@ -9,16 +7,15 @@ import asyncio
 import json
 import os
 import re
-import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
 
-from nightdesk.context.log import SessionLog
-from nightdesk.context.search import SessionSearch
-from nightdesk.core.places import Places
+from server.context.log import SessionLog
+from server.context.search import SessionSearch
+from server.core.places import Places
 
 
 def measure(data: Path) -> dict:
@@ -76,9 +73,3 @@ def _sessions(conversation: dict) -> list[dict]:
 
 def _percent(ranks: list[float], within: int) -> float:
     return round(100 * mean(rank <= within for rank in ranks), 1)
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        raise SystemExit(__doc__)
-    print(json.dumps(measure(Path(sys.argv[1])), indent=2))

@@ -1,10 +1,9 @@
-"""Skill retrieval: `python benchmarks/retrieval.py DATA`, where DATA holds skills/ and skill-retrieval/."""
+"""Skill retrieval, on a data folder that holds skills/ and skill-retrieval/."""
 
 import asyncio
 import json
 import os
 import shutil
-import sys
 import tempfile
 import time
 from itertools import cycle, islice
@@ -12,10 +11,10 @@ from pathlib import Path
 from statistics import mean, median
 from unittest.mock import patch
 
-from nightdesk.core.places import Places
-from nightdesk.skills.library import Library
-from nightdesk.skills.ranking import Ranking, render_offer
-from nightdesk.skills.usage import SkillUsage
+from server.core.places import Places
+from server.skills.library import Library
+from server.skills.ranking import Ranking, render_offer
+from server.skills.usage import SkillUsage
 
 USUAL_PROMPTS = (
     "The login test is flaky in CI, find out why and fix it",
@@ -94,7 +93,3 @@ async def _milliseconds(ranking: Ranking, prompt: str) -> float:
     start = time.process_time()
     await ranking.offer(prompt)
     return (time.process_time() - start) * 1000
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(Path(sys.argv[1])), indent=2))

@@ -1,14 +1,11 @@
 """Compresses recorded runs with the real command, and again on an input 100 times larger.
 
-    python -m benchmarks.trajectories DATA [TOKENIZER…]
-
-Each tokenizer named counts the output again. The summaries are scripted, and as long as is allowed.
+The summaries are scripted, and as long as is allowed.
 """
 
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -16,24 +13,20 @@ from pathlib import Path
 
 import psutil
 
-from server.context.trajectories.tokenizer import load_tokenizer
 from tests.support.commands import NIGHTDESK
 from tests.support.scripted_model import Say, ScriptedModel
 
+from .harness.recorded import recorded_runs
 
-def measure(data, tokenizers=()):
-    files = sorted(Path(data, "trajectories").glob("*.jsonl"))
-    runs = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+
+def measure(data):
+    runs = recorded_runs(data)
     with tempfile.TemporaryDirectory() as scratch:
         small, large = _compress(Path(scratch, "1"), runs, 1), _compress(Path(scratch, "100"), runs, 100)
         out = [
             json.loads(line)["messages"] for line in Path(scratch, "1/out.jsonl").read_bytes().splitlines()
         ]
     small["valid_pairs"] = sum(map(_is_paired, out))
-    for name in tokenizers:
-        count = load_tokenizer(name, Path.cwd())
-        sizes = [sum(count(text) for message in messages for text in _texts(message)) for messages in out]
-        small[name] = {"fewest_tokens": min(sizes), "most_tokens": max(sizes)}
     return {"once": small, "100 times": large}
 
 
@@ -79,14 +72,3 @@ def _is_paired(messages):
         else:
             waiting = {call["id"] for call in message.get("tool_calls") or []}
     return not waiting
-
-
-def _texts(message):
-    return [
-        message.get("content") or "",
-        *(c["function"]["arguments"] for c in message.get("tool_calls") or []),
-    ]
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(Path(sys.argv[1]), sys.argv[2:]), indent=2))

@@ -1,0 +1,111 @@
+"""Measures Nightdesk, and Hermes beside it, and writes docs/performance.md with its chart.
+
+Name sections to run only those. Their figures join the earlier ones in the work folder's results.json.
+"""
+
+import argparse
+import gc
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import date
+from pathlib import Path
+
+from .harness.hermes import hermes_version, without_network
+from .harness.machine import describe_machine
+from .harness.options import Options
+from .report import write_page
+from .sections import SECTIONS
+
+PROJECT = Path(__file__).parent.parent
+
+
+def main():
+    arguments = _arguments()
+    work = arguments.work / "quick" if arguments.quick else arguments.work
+    work.mkdir(parents=True, exist_ok=True)
+    options = Options(work, arguments.hermes, arguments.data, arguments.quick)
+    if arguments.into:
+        gc.set_threshold(200_000)  # a collection here would count against the agent being timed
+        arguments.into.write_text(json.dumps(SECTIONS[arguments.sections[0]].measure(options)))
+        return
+
+    file = work / "results.json"
+    failed = []
+    for name in [] if arguments.page_only else arguments.sections or SECTIONS:
+        if SECTIONS[name].needs_data and not options.data:
+            print(f"{name}: skipped, since it needs --data")
+            continue
+        result = _run(name, options, arguments.work)
+        if not result or result["figures"].get("failures"):
+            failed.append(name)
+        file.write_text(json.dumps(_kept(file) | {name: result}, indent=1))
+
+    print(f"Wrote {write_page(_kept(file), work if options.quick else PROJECT / 'docs')} from {file}")
+    sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
+
+
+def _kept(file):
+    return json.loads(file.read_bytes()) if file.exists() else {}
+
+
+def _run(name, options, work):
+    """In a process of its own, so that one section's failure or memory does not reach the next."""
+    beside_hermes = SECTIONS[name].compares and options.hermes
+    alone = ", without Hermes, since there is no --hermes" * (SECTIONS[name].compares and not beside_hermes)
+    print(f"{name}{alone}", flush=True)
+    began, load = time.monotonic(), os.getloadavg()[0]
+    with options.scratch() as scratch:
+        command = [sys.executable, "-m", "benchmarks", name, f"--work={work}", f"--into={scratch}/figures"]
+        command += ["--quick"] * options.quick + [f"--data={options.data}"] * bool(options.data)
+        if beside_hermes:
+            command = without_network([*command, f"--hermes={options.hermes}"])
+        env = {key: value for key, value in os.environ.items() if not key.startswith("NIGHTDESK_")}
+        if subprocess.run(command, cwd=PROJECT, env=env).returncode:
+            return None
+        figures = json.loads((scratch / "figures").read_bytes())
+    seconds = round(time.monotonic() - began)
+    print(f"  {seconds} s", flush=True)
+    version = hermes_version(options.hermes) if beside_hermes else None
+    return {
+        "figures": figures,
+        "date": str(date.today()),
+        "seconds": seconds,
+        "load": load,
+        "hermes": version,
+        "machine": describe_machine(),
+    }
+
+
+def _arguments():
+    def folder(text):
+        return Path(text).expanduser().resolve() if text else None
+
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    parser.add_argument("--hermes", type=folder, metavar="VENV", help="a venv with hermes-agent[acp]")
+    parser.add_argument("--data", type=folder, metavar="FOLDER", help="public data; see docs/performance.md")
+    parser.add_argument(
+        "--work",
+        type=folder,
+        metavar="FOLDER",
+        default=f"{tempfile.gettempdir()}/nightdesk-benchmarks",
+        help="keeps fixtures and results between runs",
+    )
+    parser.add_argument("--quick", action="store_true", help="tiny sizes; the page goes to the work folder")
+    parser.add_argument("--page-only", action="store_true", help="write the page from the kept results")
+    parser.add_argument("--into", type=Path, help=argparse.SUPPRESS)
+    arguments = parser.parse_intermixed_args()
+    if unknown := set(arguments.sections) - set(SECTIONS):
+        parser.error(f"there is no section {min(unknown)}; there are {', '.join(SECTIONS)}")
+    if arguments.hermes and not hermes_version(arguments.hermes):
+        parser.error(f"hermes-agent is not installed in {arguments.hermes}")
+    if arguments.data and not arguments.data.is_dir():
+        parser.error(f"{arguments.data} is not a folder")
+    return arguments
+
+
+main()

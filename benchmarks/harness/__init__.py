@@ -1,0 +1,1 @@
+"""What the timed sections share: agents, a model server, fixtures and clocks."""

@@ -1,0 +1,66 @@
+"""Nightdesk, through `nightdesk lsp`. The editor allows everything at once."""
+
+import os
+from time import perf_counter
+from unittest.mock import patch
+
+from server.core.places import Places
+from tests.support.commands import NIGHTDESK
+
+from .agent import WINDOW, Agent, environment, require
+
+
+def own_environment(home, model, provider="openai-compatible", **settings):
+    settings = {"home": home / "nightdesk", "context_window": WINDOW, "review_interval": 0} | settings
+    chosen = {f"NIGHTDESK_{name.upper()}": str(value) for name, value in settings.items()}
+    return environment(home) | model.env(provider) | chosen
+
+
+def places_in(home, root):
+    with patch.dict(os.environ, NIGHTDESK_HOME=str(home / "nightdesk")):
+        return Places(root)
+
+
+class Nightdesk(Agent):
+    stderr = None
+
+    def __init__(self, root, home, model, **settings):
+        self.session, self.events = None, []
+        """Events are `(time of arrival, event)`, since the latest prompt."""
+        super().__init__([NIGHTDESK, "lsp"], root, own_environment(home, model, **settings), model)
+        capabilities = {"window": {"workDoneProgress": True}, "experimental": {"nightdesk": True}}
+        self.call("initialize", processId=None, rootUri=root.as_uri(), capabilities=capabilities)
+        self.send(method="initialized", params={})
+
+    def command(self, name, /, **arguments):
+        return self.call("workspace/executeCommand", command=f"nightdesk.{name}", arguments=[arguments])
+
+    def ask(self, prompt):
+        self.events = []
+        answer = self.command("ask", prompt=prompt, sessionId=self.session)
+        require(answer["stop"] == "done", answer["text"])
+        self.session = answer["sessionId"]
+
+    def tool_call(self, name, arguments):
+        return name, arguments
+
+    def failures(self, steps):
+        return [event for _, event in self.events if event["type"] == "toolEnd" and event["outcome"] != "ok"]
+
+    def handle(self, method, params):
+        if method == "nightdesk/event":
+            self.events.append((perf_counter(), params))
+        elif method == "nightdesk/approve":
+            self.approvals += 1
+            return {"decision": "once"}
+        return [] if method == "nightdesk/diagnostics" else None
+
+    def frame(self, body):
+        return b"Content-Length: %d\r\n\r\n%s" % (len(body), body)
+
+    def incoming(self, stream):
+        for line in stream:
+            if line.startswith(b"Content-Length:"):
+                length = int(line.split()[1])
+            elif not line.strip():
+                yield stream.read(length)
