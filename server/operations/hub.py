@@ -125,7 +125,7 @@ async def search(app: App, params: HubSearchParams) -> list[HubMatch]:
         raise NightdeskError(
             f'No repository is configured. In {config_file()}, set hub.repositories = ["owner/repo"].'
         )
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[str] = []
 
     def read(text: str) -> list[tuple[str, catalogue.Listing]]:
         try:

@@ -112,10 +112,8 @@ async def _report(app: App, result: TeamSyncResult, pulled: "Pulled") -> None:
             f"`nightdesk skills diff {short}` shows it; `accept` takes it and `reject` drops it."
         )
         app.emit(Notice(message=advice))
-    file = pulled.commits and await asyncio.to_thread(
-        app.library.store.worktree.read, MEMORY_FILES["workspace"]
-    )
-    if file and memory.size(file.text) > memory.LIMITS["workspace"]:
+    file = await asyncio.to_thread(app.library.store.worktree.read, MEMORY_FILES["workspace"])
+    if pulled.commits and file and memory.size(file.text) > memory.LIMITS["workspace"]:
         app.emit(
             Notice(message="MEMORY.md is over its limit now, so its last entries go unused. Shorten it.")
         )

@@ -77,7 +77,7 @@ def _weave(base: list[str], winner: list[str], loser: list[str]) -> tuple[list[s
 
 def _edits(base: list[str], side: list[str]) -> dict[tuple[int, int], list[str]]:
     """A change of as many lines as it replaces counts line by line, so that a conflict stays small."""
-    edits = {}
+    edits: dict[tuple[int, int], list[str]] = {}
     for start, end, new_start, new_end in diffs.changes(base, side):
         if end - start == new_end - new_start:
             pairs = enumerate(side[new_start:new_end], start)

@@ -62,7 +62,7 @@ class Transport(Repository):
         except GitError as error:
             said = re.sub(r"^hint:.*|^(fatal|error): ", "", error.said or str(error), flags=re.M)
             for login in _LOGIN.findall(url) if url.startswith("http") else ():
-                for part in filter(None, login[:-1].split(":", 1)):
+                for part in (part for part in login[:-1].split(":", 1) if len(part) > 3):
                     said = said.replace(part, "***").replace(unquote(part), "***")
             cause = one_line(mask(_LOGIN.sub("", said)), 400).rstrip(".")
             verb = "push to" if command == "push" else "read"

@@ -13,6 +13,7 @@ from ...core.text import encodable
 from ..exchange.reconcile import Files
 from ..exchange.transport import check_ref, is_url
 from ..exchange.trees import content_hash
+from ..guard.scan import MAX_FILES
 from ..layout import marker
 from ..store import Draft, File, Store
 from .source import Fetched, Source
@@ -29,7 +30,7 @@ class Receipt(_Versioned, omit_defaults=True):
     source: str
     revision: _Hex
     sha256: _Hex
-    files: dict[str, _Hex]
+    files: Annotated[list[tuple[_Hex, str]], msgspec.Meta(max_length=MAX_FILES)]
     """The git id of each file as the source has it: the base of the next update's merge."""
     ref: str = ""
     path: str = ""
@@ -46,7 +47,7 @@ def issue(fetched: Fetched, path: str, files: Files, local: str = "") -> Receipt
     label = source.label
     if source.folder or label.startswith(f"file://{Path.home().as_posix()}/"):
         label, local = f"the local folder {Path(label).name}", local or os.urandom(8).hex()
-    ids = {name: _git_id(file) for name, file in files.items()}
+    ids = [(_git_id(file), name) for name, file in files.items()]
     return Receipt(
         _VERSION, label, fetched.revision, content_hash(files), ids, source.ref, encodable(path), local
     )
@@ -94,12 +95,14 @@ def source_of(home: Path, receipt: Receipt) -> Source:
 def as_installed(store: Store, receipt: Receipt, current: Files) -> dict[str, File]:
     """The source's files when last taken, as far as the store still has them."""
     base = {}
-    for path, blob in receipt.files.items():
+    for blob, path in receipt.files:
         file = current.get(path)
         if file and _git_id(file) == blob:
             base[path] = file
-        elif data := store.repository.run("cat-file", "blob", blob, check=False):
-            base[path] = File(data, bool(file and file.executable))
+        else:
+            data = store.repository.run("cat-file", "blob", blob, check=False)
+            if _git_id(kept := File(data, bool(file and file.executable))) == blob:
+                base[path] = kept
     return base
 
 

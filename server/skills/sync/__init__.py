@@ -13,7 +13,7 @@ from ..exchange.reconcile import difference
 from ..exchange.transport import Transport
 from ..layout import VERSION, VERSION_FILE
 from ..library import Library
-from ..store import Commit, Committed, Draft, Provenance, history
+from ..store import Change, Commit, Committed, Draft, Provenance, history
 from . import incoming, outgoing
 from .merge import merge
 from .remote import find_remote
@@ -110,12 +110,12 @@ class Sync:
 
     def _move_on(self) -> list[Committed]:
         store, commit, proposals = self._store, self.tip, []
-        conflicts = {}
+        conflicts: list[dict[str, Change]] = []
         if (base := self._base()) != self.head:
             commit, conflicts = merge(self._library, self._relay, base, self.head, self.tip)
         store.repository.receive(self._relay, commit, self.head)
         # Before the store moves: after a kill in between, the next sync finds the same conflicts again.
-        for changes in conflicts.values():
+        for changes in conflicts:
             reason = "your version, which conflicts with the team's"
             draft = Draft(store.worktree, Provenance("user", reason), commit)
             draft.changes = changes

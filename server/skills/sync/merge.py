@@ -6,7 +6,7 @@ from ...core.errors import NightdeskError
 from ..exchange.reconcile import Files, Reconciled, difference, reconcile
 from ..exchange.trees import check_paths, objection
 from ..format import SKILL_FILE, newline_of
-from ..layout import MEMORY_FILES, SKILLS, STATE, VERSION_FILE, name_of
+from ..layout import MEMORY_FILES, SKILLS, STATE, VERSION_FILE, marker, name_of
 from ..library import Library
 from ..memory import _ENTRY, _plain
 from ..store import Change, File, Provenance, history
@@ -17,14 +17,15 @@ SUBJECT = "store: merge the team's changes"
 
 def merge(
     library: Library, relay: Repository, base: str, ours: str, theirs: str
-) -> tuple[str, dict[str, dict[str, Change]]]:
+) -> tuple[str, list[dict[str, Change]]]:
     """The merge commit, and for each skill in conflict the changes that would give our version."""
     sides = [relay.files(commit) if commit else {} for commit in (base, theirs, ours)]
     units: dict[str, tuple[dict[str, File], ...]] = defaultdict(lambda: ({}, {}, {}))
     for side, files in enumerate(sides):
         for path, file in files.items():
             units[name_of(path) or path][side][path] = file
-    merged, conflicts = {}, {}
+    merged: dict[str, File] = {}
+    conflicts = {}
     for name, unit in units.items():
         files, overruled = _merge_unit(name, *unit)
         merged |= files
@@ -40,7 +41,7 @@ def merge(
     reason = f"the team's version stands in {', '.join(conflicts)}" if conflicts else "both sides moved on"
     changes = {path: change.after for path, change in difference(sides[2], merged).items()}
     message = history.message(SUBJECT, Provenance("user", reason))
-    return relay.write_commit([ours, theirs], "user", message, changes), conflicts
+    return relay.write_commit([ours, theirs], "user", message, changes), list(conflicts.values())
 
 
 def _merge_unit(name: str, base: Files, theirs: Files, ours: Files) -> Reconciled:
@@ -51,30 +52,39 @@ def _merge_unit(name: str, base: Files, theirs: Files, ours: Files) -> Reconcile
     if name == MEMORY_FILES["workspace"] and all(set(side) <= {name} for side in (base, theirs, ours)):
         text = merge_memory(*(side[name].text if side else "" for side in (base, theirs, ours)))
         return Reconciled({name: File(text.encode(errors="surrogateescape"))}, {})
+    return _merge_skill(name, base, theirs, ours)
+
+
+def _merge_skill(name: str, base: Files, theirs: Files, ours: Files) -> Reconciled:
     old, their_text, our_text = (_part(side, state=False) for side in (base, theirs, ours))
-    # The merge must not mix two unrelated skills of a name, nor leave half of one that was removed.
-    shapes = {_in_use(name, side) for side in (old, their_text, our_text)}
+    old_state, their_state, our_state = (_part(side, state=True) for side in (base, theirs, ours))
     unrelated = not old and _main_files(their_text) != _main_files(our_text)
-    if old not in (their_text, our_text) and (unrelated or (old and len(shapes) > 1)):
-        text_files, overruled = dict(their_text), difference(their_text, our_text)
-    else:
-        text_files, overruled = reconcile(old, their_text, our_text)
-    # A record is never merged by line. It describes a text, so it comes from the side whose text stands.
-    old, their_state, our_state = (_part(side, state=True) for side in (base, theirs, ours))
-    first, second = (
-        (our_state, their_state) if their_text != text_files == our_text else (their_state, our_state)
-    )
+    removed = old and len({_in_use(name, side) for side in (old, their_text, our_text)}) > 1
+    if (unrelated or removed) and old not in (their_text, our_text) and their_text != our_text:
+        # Merging by file would mix two skills of one name, or leave a part of one that was removed.
+        pin = {
+            path: file for path, file in ours.items() if path == marker(name, "pinned") and path not in base
+        }
+        return Reconciled({**pin, **theirs}, difference({**pin, **theirs}, ours))
+    text, overruled = reconcile(old, their_text, our_text)
+    sides = (our_state, their_state) if their_text != text == our_text else (their_state, our_state)
+    return Reconciled(text | _merge_state(old_state, *sides), overruled)
+
+
+def _merge_state(base: Files, first: Files, second: Files) -> dict[str, File]:
+    """Where both changed a record, it is taken from `first`, the side whose text stands. Anchors add up."""
     state = dict(first)
-    for path, (before, after) in difference(old, second).items():
-        if first.get(path) == before and (
-            text_files != their_text or not overruled or path.endswith(".pinned")
-        ):
+    for path, (before, after) in difference(base, second).items():
+        if first.get(path) == before:
             state.pop(path, None)
             state |= {path: after} if after else {}
-    if overruled and text_files == their_text:
-        ours_again = difference(state, our_state).items()
-        overruled |= {path: change for path, change in ours_again if not path.endswith(".pinned")}
-    return Reconciled(text_files | state, overruled)
+        elif path.endswith(".anchors") and after and path in first:
+            old, new = (file.data.splitlines() if file else [] for file in (before, after))
+            gone, known = set(old) - set(new), set(old)
+            lines = [line for line in first[path].data.splitlines() if line not in gone]
+            lines += [line for line in new if line not in known]
+            state[path] = File(b"".join(line + b"\n" for line in dict.fromkeys(lines)))
+    return state
 
 
 def merge_memory(base: str, theirs: str, ours: str) -> str:
