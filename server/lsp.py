@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from threading import Event
-from typing import BinaryIO, NoReturn, cast
+from typing import Any, BinaryIO, NoReturn, cast
 
 from lsprotocol import types
 from pygls.io_ import StdinAsyncReader, run_async
@@ -15,8 +15,12 @@ from pygls.lsp.server import LanguageServer
 from . import VERSION
 from .editor.commands import COMMANDS, Commands
 from .editor.connection import Connection, QueuedWriter, claim_stdio
+from .editor.language import OPEN, Language
 from .editor.symbols import session_symbols
+from .editor.watch import Watch
 from .editor.workspace import Workspace
+
+_CHANGING_CODE = ("nightdesk.ask", "nightdesk.undo", "nightdesk.skills.fix")
 
 
 def serve() -> NoReturn:
@@ -61,33 +65,73 @@ async def _serve(incoming: BinaryIO, outgoing: BinaryIO) -> int:
 
 def _register(server: LanguageServer, workspace: Workspace) -> None:
     buffers = workspace.buffers
-    workspace.connection.execute = Commands(workspace).execute
-    workspace.connection.fm.commands.update(dict.fromkeys(COMMANDS, workspace.connection.execute))
+    commands, watch = Commands(workspace), Watch(workspace)
+    language = Language(watch, workspace)
+
+    async def execute(params: types.ExecuteCommandParams) -> Any:
+        if params.command == OPEN:
+            return await language.open_skill(params.arguments)
+        result = await commands.execute(params)
+        if params.command in _CHANGING_CODE:
+            watch.after_edits()
+        return result
+
+    workspace.connection.execute = execute
+    workspace.connection.fm.commands.update(dict.fromkeys([*COMMANDS, OPEN], execute))
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
         workspace.initialize(params)
 
+    @server.feature(types.INITIALIZED)
+    def initialized(params: types.InitializedParams) -> None:
+        watch.start()
+
     @server.feature(types.SHUTDOWN)
     async def shutdown(params: None) -> None:
+        watch.stop()
         await workspace.close()
 
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def did_open(params: types.DidOpenTextDocumentParams) -> None:
         buffers.open(params.text_document.uri, params.text_document.text, params.text_document.version)
+        watch.typed(params.text_document.uri)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def did_change(params: types.DidChangeTextDocumentParams) -> None:
         uri = params.text_document.uri
         buffers.change(uri, server.workspace.get_text_document(uri).source, params.text_document.version)
+        watch.typed(uri)
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
     def did_save(params: types.DidSaveTextDocumentParams) -> None:
         buffers.save(params.text_document.uri)
+        watch.written([params.text_document.uri])
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def did_close(params: types.DidCloseTextDocumentParams) -> None:
         buffers.close(params.text_document.uri)
+        watch.typed(params.text_document.uri)
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
+    def files_changed(params: types.DidChangeWatchedFilesParams) -> None:
+        watch.written([change.uri for change in params.changes])
+
+    @server.feature(types.TEXT_DOCUMENT_HOVER)
+    async def hover(params: types.HoverParams) -> types.Hover | None:
+        return await language.hover(params)
+
+    @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
+    async def lenses(params: types.CodeLensParams) -> list[types.CodeLens]:
+        return await language.lenses(params)
+
+    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
+    async def actions(params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
+        return await language.actions(params)
+
+    @server.feature(types.TEXT_DOCUMENT_DEFINITION)
+    async def definition(params: types.DefinitionParams) -> list[types.Location] | None:
+        return await language.definition(params)
 
     @server.feature(types.WORKSPACE_SYMBOL)
     async def symbols(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:

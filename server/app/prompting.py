@@ -93,7 +93,8 @@ async def _offer(app: App, prompt: str, here: Situation, loaded: set[str], emit:
 async def _invoked_skills(app: App, prompt: str, limit: int) -> dict[str, str]:
     def load(names: list[str]) -> dict[str, str]:
         skills = [skill for name in names if (skill := app.library.get(name))][:_MOST_ATTACHED]
-        return {skill.name: for_model(skill, limit) for skill in skills}
+        warnings = app.library.stale(skills)
+        return {skill.name: for_model(skill, limit, warnings.get(skill.name, "")) for skill in skills}
 
     names = list(dict.fromkeys(_SKILL_MENTION.findall(prompt)))[:50]
     return await asyncio.to_thread(load, names) if names else {}

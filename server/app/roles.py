@@ -38,7 +38,7 @@ class Roles:
             session_search_tool(app.log, app.search),
             delegate_tool(self._subagent_transcript),
         ]
-        self._built_in = self.tools = {tool.name: tool for tool in tools}
+        self._built_in = self.tools = {tool.name: tool for tool in app.lessons.wrap(tools)}
         self._built_in_specs = self.specs = [tool.spec() for tool in tools]
 
     async def refresh(self, emit: Sink) -> None:

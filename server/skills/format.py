@@ -81,6 +81,29 @@ def parse(text: str) -> Document:
     )
 
 
+def departures(text: str, folder: str) -> list[tuple[int, str]]:
+    """The lines at which a skill that we can read would fail a stricter tool. Raises `FormatError`."""
+    document = parse(text)
+    start, end, after = _front_matter(text)
+    if not after:
+        return [(1, "A skill begins with front matter that gives its name and description.")]
+
+    def line_of(key: str) -> int:
+        field = re.compile(rf"^{key}[ \t]*:", re.M | re.I).search(text, start, end)
+        return text.count("\n", 0, field.start()) + 1 if field else 1
+
+    found = []
+    if len(document.name) > 64 or not _NAME.fullmatch(document.name):
+        found.append((line_of("name"), "Give a name of up to 64 lower-case letters, digits and hyphens."))
+    elif document.name != folder:
+        found.append((line_of("name"), f"The name must be that of its folder, {one_line(folder)}."))
+    if not _text(_fields(text[start:end], 1).get("description")).strip():
+        found.append((line_of("description"), "Give a description that says when to use the skill."))
+    elif len(document.description) > MAX_DESCRIPTION:
+        found.append((line_of("description"), f"The description is over {MAX_DESCRIPTION:,} characters."))
+    return found
+
+
 def render(name: str, description: str, body: str) -> str:
     if len(name) > 64 or not _NAME.fullmatch(name):
         raise NightdeskError(

@@ -2,8 +2,9 @@
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -16,6 +17,7 @@ from .format import Skill
 from .screening import Screen
 
 if TYPE_CHECKING:
+    from .anchors import Anchors
     from .store import Store
 
 StoreScope = Literal["workspace", "user"]
@@ -54,6 +56,11 @@ class Library:
                 self._rescan()
             self._scanner.save()
             return self._skills
+
+    @property
+    def last_seen(self) -> list[Skill]:
+        """What `skills` last gave, without looking at the folders."""
+        return self._skills
 
     def problems(self) -> list[SkillProblem]:
         self.skills()
@@ -100,7 +107,8 @@ class Library:
 
     def memory_prompt(self) -> str:
         """Both memories, for the system prompt; empty if there are none."""
-        sections = (memory.for_prompt(root, scope, self.screen) for scope, root in self.roots.items())
+        sections = [memory.for_prompt(root, scope, self.screen) for scope, root in self.roots.items()]
+        sections[1:1] = self.stale(memory=bool(sections[0])).values()
         return "\n\n".join(filter(None, sections))
 
     def reverted(self) -> list[str]:
@@ -127,9 +135,23 @@ class Library:
     def store_for(self, scope: StoreScope) -> "Store":
         from .store import Store
 
-        return self._stores.get(scope) or self._stores.setdefault(
-            scope, Store(self.places, scope, self.screen)
-        )
+        if scope not in self._stores:
+            store = Store(self.places, scope, self.screen)
+            if scope == "workspace":
+                store.before_commit.append(lambda draft: self.anchors.record(draft))
+            self._stores.setdefault(scope, store)
+        return self._stores[scope]
+
+    @cached_property
+    def anchors(self) -> "Anchors":
+        from .anchors import Anchors
+
+        return Anchors(self.places)
+
+    def stale(self, skills: Iterable[Skill] = (), *, memory: bool = False) -> dict[str, str]:
+        """By name, a warning for each of these that mentions code which is gone."""
+        local = [skill for skill in skills if skill.scope in ("workspace", "found")]
+        return self.anchors.warnings(local, memory=memory) if local or memory else {}
 
     def _rescan(self) -> None:
         sources, problems = [], []

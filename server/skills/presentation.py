@@ -7,9 +7,9 @@ from .format import MAX_FILE_BYTES, SKILL_FILE, Skill
 _FILES_LISTED = 40
 
 
-def for_model(skill: Skill, limit: int) -> str:
+def for_model(skill: Skill, limit: int, warning: str = "") -> str:
     """At most about `limit` characters. A longer skill says how to read on."""
-    notes = [f"Skill {skill.name}: {skill.description}"]
+    notes = [f"Skill {skill.name}: {skill.description}", *filter(None, [warning])]
     if skill.files:
         more = f" and {len(skill.files) - _FILES_LISTED} more" if len(skill.files) > _FILES_LISTED else ""
         names = ", ".join(one_line(name) for name in skill.files[:_FILES_LISTED])

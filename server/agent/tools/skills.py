@@ -75,7 +75,7 @@ def _load(library: Library, arguments: View, limit: int) -> Result:
     skill = library.require(arguments.name)
     if arguments.file not in ("", skill.path.name):
         return Result(presentation.support_file(skill, arguments.file, limit))
-    text = presentation.for_model(skill, limit)
+    text = presentation.for_model(skill, limit, library.stale([skill]).get(skill.name, ""))
     return Result(text, skills={skill.name: text})
 
 

@@ -1,0 +1,118 @@
+"""Brings lessons to where they apply, and broken ones to those who can repair them."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..core.errors import NightdeskError
+from ..skills.format import Skill
+from . import App
+
+if TYPE_CHECKING:
+    from ..agent.tool import Tool
+    from ..skills.anchors import Catalog, Finding
+
+log = logging.getLogger(__name__)
+
+_PAGES_PER_REVIEW, _REFERENCES_PER_PAGE = 3, 8
+_REPAIRS = (
+    "These mention code that is gone. Read each and patch it so that it is true again, without the old name; "
+    "archive a skill only if its whole subject is gone. As evidence, quote the line below. It counts for "
+    "that repair alone."
+)
+
+
+class Lessons:
+    def __init__(self, app: App) -> None:
+        self._app, self._library = app, app.library
+        self._indexed: list[Skill] | None = None
+        self._by_name: dict[str, Skill] = {}
+        self._catalog: Catalog | None = None
+        self._errors: tuple[list[Skill], list[tuple[str, Skill]]] = ([], [])
+
+    def wrap(self, tools: Sequence["Tool[Any]"]) -> list["Tool[Any]"]:
+        from ..agent.hints import Hints
+        from ..agent.repairs import accepting_repairs
+
+        hints = Hints(self._app.places.root, self)
+        return [accepting_repairs(hints.wrap(tool), self._proofs) for tool in tools]
+
+    def survey(self, *, check: bool, search: bool = True) -> "Catalog":
+        """Blocks. Without `check`, the code is not looked at, and the last verdicts stand."""
+        skills, anchors = self._library.skills(), self._library.anchors
+        catalog = anchors.catalog(anchors.pages(skills, memory=True), check=check, search=search)
+        self._by_name = {skill.name: skill for skill in skills}
+        self._catalog, self._indexed = catalog, skills
+        return catalog
+
+    async def about_file(self, file: str) -> list[Skill]:
+        # Each request has looked at the skill folders already.
+        if (skills := self._library.last_seen) is not self._indexed:
+            self._catalog, self._indexed = None, skills
+            try:
+                if any(skill.scope in ("workspace", "found") for skill in skills):
+                    await asyncio.to_thread(self.survey, check=False)
+            except (NightdeskError, OSError) as error:
+                log.warning("The anchors are not read: %s", error)
+        names = {found.page.name: None for found in self._catalog.about_file(file)} if self._catalog else ()
+        return [self._by_name[name] for name in names if name in self._by_name]
+
+    async def about_failure(self, command: str, output: str) -> list[Skill]:
+        def find() -> list[Skill]:
+            from ..skills.quoted_errors import comparable, quoted_errors
+
+            if (skills := self._library.last_seen) is not self._errors[0]:
+                texts = ((f"{skill.description}\n{skill.body}", skill) for skill in skills)
+                self._errors = skills, [(quote, s) for text, s in texts for quote in quoted_errors(text)]
+            typed, printed = comparable(command), comparable(output)
+            quoting = (skill for quote, skill in self._errors[1] if quote in printed and quote not in typed)
+            return list({skill.name: skill for skill in quoting}.values())
+
+        return await asyncio.to_thread(find)
+
+    async def worth_naming(self, skills: list[Skill]) -> list[Skill]:
+        return await self._app.ranking.put_forward(skills)
+
+    async def review_notes(self) -> list[str]:
+        """What the next review is to repair. A skill that the reviewer cannot change is left out."""
+
+        def write() -> list[str]:
+            stored = [skill for skill in self._library.skills() if skill.scope == "workspace"]
+            self._library.anchors.note_changes(None)
+            pages: dict[str, list[Finding]] = {}
+            for found in self._library.anchors.broken(stored, memory=True):
+                pages.setdefault(found.page.name, []).append(found)
+            lines: list[list[str]] = []
+            for name in self._without_proposals(list(pages)):
+                if len(lines) < _PAGES_PER_REVIEW and (lasting := self._lasting(pages[name])):
+                    lines.append([f"- {name}, line {f.mention.line}: {f.message}" for f in lasting])
+            return ["\n".join([_REPAIRS, *(line for page in lines for line in page)])] if lines else []
+
+        return await asyncio.to_thread(write)
+
+    async def _proofs(self, name: str) -> tuple[str, ...]:
+        def prove() -> tuple[str, ...]:
+            skill = self._library.get(name)
+            broken = self._library.anchors.broken([skill] if skill else [], memory=not skill)
+            lasting = self._lasting([found for found in broken if skill or found.page.name == name])
+            return tuple(
+                text
+                for f in lasting
+                for text in (f.anchor.reference, f"{f.page.name}, line {f.mention.line}: {f.message}")
+            )
+
+        return await asyncio.to_thread(prove)
+
+    def _lasting(self, broken: list["Finding"]) -> list["Finding"]:
+        distinct = {found.anchor.reference: found for found in reversed(broken)}
+        return self._library.anchors.lasting(list(reversed(distinct.values()))[:_REFERENCES_PER_PAGE])
+
+    def _without_proposals(self, names: list[str]) -> list[str]:
+        """A repair that waits for the user is not asked for again."""
+        from ..skills.decisions import proposals
+
+        waiting = (
+            {name for commit in proposals(self._library.store) for name in commit.names} if names else ()
+        )
+        return [name for name in names if name not in waiting]

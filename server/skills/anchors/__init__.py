@@ -1,0 +1,125 @@
+"""Ties what is learned to the code that it speaks of, and notices when that code moves on.
+
+Anchors are stored. Whether they hold is always worked out from the files, so a branch switch writes nothing.
+"""
+
+import logging
+import threading
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...core.errors import NightdeskError
+from ...core.places import Places
+from ...core.text import one_line
+from ..format import Skill
+from .catalog import Catalog
+from .checking import Checker, Finding
+from .pages import MEMORY, Page, Pages
+from .tree import Tree
+
+if TYPE_CHECKING:
+    from ..store import Draft
+    from .fixing import Edit
+
+__all__ = ["MEMORY", "Anchors", "Catalog", "Finding", "Page"]
+
+log = logging.getLogger(__name__)
+
+_NAMED_IN_A_WARNING = 5
+
+
+class Anchors:
+    """Safe to call from any thread. Every call may read files, so none belongs on the event loop."""
+
+    def __init__(self, places: Places) -> None:
+        self._tree = Tree(places)
+        self._pages, self._checker = Pages(self._tree), Checker(self._tree)
+        self._lock = threading.RLock()
+        self.base = self._tree.base
+        """What the paths of anchors are relative to."""
+
+    def pages(self, skills: Iterable[Skill], *, memory: bool = False) -> list[Page]:
+        with self._lock:
+            pages = self._pages.load(skills, memory=memory)
+            self._pages.save()
+            return pages
+
+    def check(self, pages: Sequence[Page], *, search: bool = True) -> list[Finding]:
+        """Every anchored mention, broken or not. Only what changed is read again."""
+        with self._lock:
+            return self._checker.check(pages, search=search)
+
+    def catalog(self, pages: Sequence[Page], *, check: bool, search: bool) -> Catalog:
+        with self._lock:
+            findings = self._checker.check(pages, search=search) if check else self._checker.recall(pages)
+        return Catalog(self.base, pages, findings)
+
+    def broken(self, skills: Iterable[Skill], *, memory: bool = False) -> list[Finding]:
+        """For work that must go on even if the check cannot be made."""
+        try:
+            return [found for found in self.check(self.pages(skills, memory=memory)) if found.verdict.problem]
+        except (NightdeskError, OSError) as error:
+            log.warning("The anchors are not checked: %s", error)
+            return []
+
+    def warnings(self, skills: Iterable[Skill], *, memory: bool = False) -> dict[str, str]:
+        """What the model is told beside each stale page, by its name."""
+        causes: dict[str, dict[str, None]] = {}
+        for found in self.broken(skills, memory=memory):
+            causes.setdefault(found.page.name, {})[found.message] = None
+        return {name: _warning(name, list(messages)) for name, messages in causes.items()}
+
+    def audit(self, skills: Iterable[Skill]) -> list[Finding]:
+        """On request: trusts no earlier search, and remembers what skills without a record name today."""
+        with self._lock:
+            pages = self._pages.load(skills, memory=True)
+            self._pages.retry(pages)
+            self._pages.save(create=True)
+            self._checker.doubt_all()
+            return [found for found in self._checker.check(pages) if found.verdict.problem]
+
+    def note_changes(self, files: Iterable[Path] | None) -> bool:
+        """`files` is None if anything may have changed. Tells whether a search is due."""
+        with self._lock:
+            if files is None:
+                self._checker.doubt_all()
+            else:
+                inside = (file for file in map(Path.resolve, files) if file.is_relative_to(self.base))
+                self._checker.note_changes(file.relative_to(self.base).as_posix() for file in inside)
+            return self._checker.has_doubts
+
+    def lasting(self, broken: Sequence[Finding]) -> list[Finding]:
+        """Those that are not merely due to the branch that is checked out."""
+        from .branches import Branches
+
+        branches = Branches(self._tree) if broken else None
+        return [found for found in broken if branches and not branches.explain(found.anchor, found.file)]
+
+    def edit_for(self, finding: Finding) -> "Edit | None":
+        from .fixing import edit_for
+
+        with self._lock:
+            return edit_for(self._tree, finding)
+
+    def locate(self, finding: Finding) -> list[tuple[Path, int]]:
+        """The files and lines that a mention stands for, or that it went to."""
+        reference, verdict = finding.anchor.reference, finding.verdict
+        if verdict.replacement and not verdict.replaces_file:
+            reference = f"{reference.rpartition(' ')[0]} {verdict.replacement}".strip()
+        with self._lock:
+            sources = [] if finding.anchor.kind == "path" else self._tree.sources(verdict.paths)
+            found = [(source.path, d.line) for source in sources for d in source.named(reference)]
+        return [(self.base / path, line) for path, line in found or [(path, 1) for path in verdict.paths]]
+
+    def record(self, draft: "Draft") -> None:
+        from .recording import record
+
+        with self._lock:
+            record(draft, self._tree, self._pages, self._checker)
+
+
+def _warning(name: str, causes: list[str]) -> str:
+    more = f"; and {len(causes) - _NAMED_IN_A_WARNING} more" if len(causes) > _NAMED_IN_A_WARNING else ""
+    listed = "; ".join(one_line(cause, 200) for cause in causes[:_NAMED_IN_A_WARNING])
+    return f"[Warning: {name} is stale: {listed}{more}. Check the code before relying on it.]"

@@ -1,0 +1,147 @@
+"""Whether an anchor still holds and, if not, where it went."""
+
+import posixpath
+import re
+from typing import NamedTuple
+
+from .likeness import likeness
+from .past import last_move
+from .records import Anchor
+from .resolving import Place, exact_paths, find_paths, find_symbol, places_in, spelled_path
+from .source import SEPARATOR, module_of, name_in, parts_of
+from .targets import tool_of
+from .tree import Tree
+
+_ALIKE, _SAME = 0.5, 0.9
+_MOST_COMPARED = 200
+
+
+class Verdict(NamedTuple):
+    paths: tuple[str, ...]
+    """Where it is now, or where it went."""
+    problem: str = ""
+    """Completes a sentence that begins with the reference. Empty while the anchor holds."""
+    replacement: str = ""
+    replaces_file: bool = False
+    """The name is right; the replacement is for the file that the line places it in."""
+
+
+def at_home(tree: Tree, anchor: Anchor, file: str) -> Verdict | None:
+    """What the anchor's own files can settle. `file` is the one that its line places it in, if any."""
+    paths = (file,) if file else anchor.paths
+    if anchor.kind == "path":
+        return Verdict(left) if (left := tuple(filter(tree.exists, paths))) else None
+    for source in map(tree.source, paths):
+        if source and source.named(anchor.reference):
+            return Verdict(paths)
+    if len(anchor.paths) == 1 and (renamed := _renamed(tree, anchor, paths, _SAME)):
+        return renamed
+    return None
+
+
+def gone(anchor: Anchor, file: str) -> Verdict:
+    where = file or anchor.paths[0]
+    return Verdict((), "no longer exists" if anchor.kind == "path" else f"is no longer defined in {where}")
+
+
+def elsewhere(tree: Tree, anchor: Anchor, file: str) -> Verdict:
+    """For an anchor that `at_home` could not settle. This searches the workspace."""
+    paths = (file,) if file else anchor.paths
+    if anchor.kind == "path":
+        return _path(tree, anchor) or gone(anchor, file)
+    found = _command(tree, anchor) if anchor.kind == "command" else _symbol(tree, anchor, file)
+    if not found and not tree.exists(paths[0]):
+        paths = tuple(filter(None, [last_move(tree, paths[0])]))
+    return found or _renamed(tree, anchor, paths, _ALIKE) or gone(anchor, file)
+
+
+def _symbol(tree: Tree, anchor: Anchor, file: str) -> Verdict | None:
+    reference, name = anchor.reference, name_in(anchor.reference)
+    places = find_symbol(tree, reference)
+    paths = tuple(dict.fromkeys(place.source.path for place in places))
+    if places and (not file or file in paths or not tree.exists(file)):
+        return Verdict(paths)  # The text is still right, or else its path is what gets flagged.
+    owners = parts_of(reference)[:-1]
+    for source in [] if file else tree.sources(anchor.paths):
+        if source.imports(name) and set(owners) <= set(module_of(source.path)):
+            return Verdict((source.path,))
+    candidates = places or (find_symbol(tree, name) if owners else [])
+    candidates = [place for place in candidates if not places or place.source.path not in anchor.paths]
+    scored = [(likeness(anchor.sketch, p.source.sketch(p.definition)), p) for p in candidates]
+    scored.sort(key=lambda pair: -pair[0])
+    if not scored or (scored[0][0] < _ALIKE and not (len(places) == 1 and len(anchor.paths) == 1)):
+        return None
+    best = scored[0][1]
+    path = best.source.path
+    if places:
+        return Verdict((path,), f"moved from {file} to {path}", path, replaces_file=True)
+    spelling = _respell(reference, best)
+    return Verdict((path,), f"is now {spelling}, in {path}", spelling)
+
+
+def _command(tree: Tree, anchor: Anchor) -> Verdict | None:
+    tool, folder = anchor.reference.rpartition(" ")[0], posixpath.dirname(anchor.paths[0])
+    files = [path for path in tree.listing.manifests if tool_of(path) == tool][:_MOST_COMPARED]
+    places = places_in(tree.sources(files), anchor.reference)
+    for source, definition in places:
+        if posixpath.dirname(source.path) == folder or source.path.endswith((".mk", ".just")):
+            return Verdict((source.path,))
+        if len(places) == 1 and likeness(anchor.sketch, source.sketch(definition)) >= _SAME:
+            is_included = anchor.paths[0].endswith((".mk", ".just"))
+            return Verdict((source.path,), "" if is_included else f"moved to {source.path}")
+    return None
+
+
+def _renamed(tree: Tree, anchor: Anchor, paths: tuple[str, ...], least: float) -> Verdict | None:
+    for source in tree.sources(paths[:1]):
+        score, definition = source.likest(anchor.sketch, but=name_in(anchor.reference))
+        if definition and score >= least and score > anchor.rival:
+            is_command = anchor.kind == "command"
+            spelling = (
+                definition.name if is_command else _respell(anchor.reference, Place(source, definition))
+            )
+            return Verdict((source.path,), f"was renamed to {spelling} in {source.path}", spelling)
+    return None
+
+
+def _respell(reference: str, place: Place) -> str:
+    """The new name, qualified the way the old one was."""
+    pieces = SEPARATOR.split(reference)
+    if place.source.is_owned(place.definition, parts_of(reference)[:-1]):
+        return "".join([*pieces[:-1], place.definition.name])
+    return pieces[1].join(place.source.chain(place.definition)[-len(pieces[::2]) :])
+
+
+def _path(tree: Tree, anchor: Anchor) -> Verdict | None:
+    old = anchor.paths[0]
+    is_exact = old in exact_paths(tree, anchor.reference)
+    if not is_exact and (found := find_paths(tree, tree.listing, anchor.reference)):
+        return Verdict(tuple(found))
+    if not (new := _likest_path(tree, anchor) or last_move(tree, old)):
+        return None
+    spelling = respell_path(tree, anchor.reference, old, new)
+    return Verdict((new,), f"moved to {new}", spelling)
+
+
+def respell_path(tree: Tree, reference: str, old: str, new: str) -> str:
+    """`new`, written as `reference` wrote `old`: from the same folder, or as a module."""
+    written = spelled_path(tree, reference)
+    if not old.endswith(written):
+        start = ".".join(module_of(old)).removesuffix(reference)
+        return ".".join(module_of(new)).removeprefix(start)
+    start = old.removesuffix(written)
+    return new.removeprefix(start) + ("/" if re.search(r"[/\\]$", reference) else "")
+
+
+def _likest_path(tree: Tree, anchor: Anchor) -> str:
+    """Of those with its name or in its folder. A namesake needs less likeness, and a tie decides nothing."""
+    old, listing = anchor.paths[0], tree.listing
+    namesakes = listing.ending_in(posixpath.basename(old))
+    scores = []
+    for path in dict.fromkeys([*namesakes[:_MOST_COMPARED], *listing.beside(old)[:_MOST_COMPARED]]):
+        source = tree.source(path)
+        score = likeness(anchor.sketch, source.sketch() if source else listing.sketch(path))
+        scores.append((score + 0.25 * (path in namesakes), path))
+    scores.sort(reverse=True)
+    is_clear = scores and scores[0][0] > _ALIKE and (len(scores) == 1 or scores[0][0] > scores[1][0])
+    return scores[0][1] if is_clear else ""

@@ -1,0 +1,111 @@
+"""One version of one file, and which of its definitions a reference names."""
+
+import posixpath
+import re
+from functools import cached_property
+
+from ...core import symbols
+from ...core.symbols import Definition
+from .likeness import Sketch, likeness, sketch, sketch_of_code
+from .targets import targets, tool_of
+
+SEPARATOR = re.compile(r"(::|[.#])")
+SYMBOL = re.compile(r"[^\W\d]\w*((::|[.#])[^\W\d]\w*)*")
+_RECEIVERS = ("self", "this", "cls", "crate", "Self", "prototype")
+_UNNAMED_MODULES = ("__init__", "index", "mod")
+_KEYWORDS = (
+    r"def|class|function\*?|fn|func|struct|enum|interface|type|trait|const|let|var|mod|module|namespace"
+    r"|define|record|static|as|macro_rules!"
+)
+_NAMED = re.compile(
+    rf"\b(?:{_KEYWORDS})\s+(?=(?:\([^)]*\)\s*|\w+[.:])?(\w+))|(?<![\w.])(\w+)(?=\??\s*[(=:<;{{])|\.(\w+)\s*=[^=]"
+)
+
+
+class Source:
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path, self.data = path, data
+        self._sketches: dict[Definition, Sketch] = {}
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        if tool_of(self.path):
+            return targets(self.path, self.data)
+        return [found for found in symbols.definitions(self.path, self.data) if found.kind != "impl"]
+
+    def named(self, reference: str) -> list[Definition]:
+        tool, _, target = reference.rpartition(" ")
+        if tool != tool_of(self.path):
+            return []
+        *owners, name = [target] if tool else parts_of(reference)
+        if name.encode() not in self.data:
+            return []
+        return [found for found in self.definitions if found.name == name and self.is_owned(found, owners)]
+
+    def is_owned(self, definition: Definition, owners: list[str]) -> bool:
+        """Whether the qualifiers fit: `pkg.module.Class`, any of these in order, or an instance."""
+        if not owners:
+            return True
+        if container := definition.container.rpartition(".")[2]:
+            instance = owners[-1].replace("_", "")
+            if len(owners) == 1 and len(instance) > 2 and container.lower().endswith(instance):
+                return True
+            if owners[-1] != container:
+                return False
+        chain = iter(self.chain(definition)[:-1])
+        return all(owner in chain for owner in owners)
+
+    def chain(self, definition: Definition) -> list[str]:
+        return [*module_of(self.path), *filter(None, definition.container.split(".")), definition.name]
+
+    def code(self, definition: Definition) -> bytes:
+        if definition.kind == "script":  # Several may share a line.
+            return definition.signature.encode()
+        return b"\n".join(self._lines[definition.line - 1 : definition.end_line])
+
+    def sketch(self, definition: Definition | None = None) -> Sketch:
+        if not definition:
+            return sketch(filter(None, map(bytes.strip, self._lines[:5_000])))
+        if definition not in self._sketches:
+            self._sketches[definition] = sketch_of_code(self.code(definition), definition.name)
+        return self._sketches[definition]
+
+    def likest(self, wanted: Sketch, but: str) -> tuple[float, Definition | None]:
+        """The one definition, not named `but`, that is most like `wanted`. None if two names tie."""
+        others = [found for found in self.definitions if found.name != but]
+        scores = sorted(((likeness(wanted, self.sketch(found)), found) for found in others), reverse=True)
+        names = {found.name for score, found in scores if score == scores[0][0]}
+        return (scores[0][0] if scores else 0), (scores[0][1] if len(names) == 1 else None)
+
+    def imports(self, name: str) -> bool:
+        """Whether the file offers `name` though it does not define it: by an import, or as an alias."""
+        statement = rb"^[ \t]*(?:from \S+ import|import|export|(?:pub )?use)\b *(?:type )?"
+        names = rb"(?:[\w:]*[({][^)}]*?|[^\n;'\"(={]*?)(?<![\w.])%s(?![\w.]| as )" % re.escape(name.encode())
+        return name.encode() in self.data and re.search(statement + names, self.data, re.M) is not None
+
+    @cached_property
+    def _lines(self) -> list[bytes]:
+        return self.data.split(b"\n")
+
+
+def parts_of(reference: str) -> list[str]:
+    *owners, name = SEPARATOR.split(reference)[::2]
+    return [*(owner for owner in owners if owner not in _RECEIVERS), name]
+
+
+def name_in(reference: str) -> str:
+    """The last word of a symbol, or the target of a command."""
+    return reference.rpartition(" ")[2] if " " in reference else parts_of(reference)[-1]
+
+
+def module_of(path: str) -> list[str]:
+    parts = posixpath.splitext(path)[0].removesuffix(".d").split("/")
+    return parts[:-1] if parts[-1] in _UNNAMED_MODULES else parts
+
+
+def names_defined_by(line: str) -> dict[str, bool]:
+    """The names that a line may define, and whether a keyword says so. Only parsing the file can tell."""
+    found: dict[str, bool] = {}
+    for declared, plain, assigned in _NAMED.findall(line):
+        found.setdefault(declared or plain or assigned, bool(declared))
+    return found
