@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     from ..agent.files import Files
     from ..context.log import SessionLog
     from ..context.search import SessionSearch
+    from ..context.search.meaning import SessionMeaning
     from ..models import Models
     from ..skills.library import Library
+    from ..skills.meaning import LibraryMeaning
     from ..skills.ranking import Ranking
     from ..skills.usage import SkillUsage
     from .extras import Extras
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from .lessons import Lessons
     from .reviews import Reviews
     from .roles import Roles
+    from .semantic import Semantic
     from .sessions import Sessions
     from .turns import Turns
 
@@ -46,6 +49,9 @@ class App:
         self.places, self.settings, self.frontend = places, settings, frontend
         self.overrides = {} if overrides is None else overrides
         """The settings that came from flags or from the editor."""
+        self.one_shot = False
+        """The process ends with its operation, so work that is left for later is never done."""
+        self._semantic: dict[str, Semantic] = {}
         self._parts = AsyncExitStack()
         self._tasks: set[asyncio.Task[Any]] = set()
 
@@ -105,7 +111,10 @@ class App:
     def search(self) -> "SessionSearch":
         from ..context.search import SessionSearch
 
-        return self.own(SessionSearch(self.places))
+        async def meaning() -> "SessionMeaning | None":
+            return await semantic.sessions() if (semantic := self.semantic) else None
+
+        return self.own(SessionSearch(self.places, meaning))
 
     @cached_property
     def library(self) -> "Library":
@@ -123,7 +132,22 @@ class App:
     def ranking(self) -> "Ranking":
         from ..skills.ranking import Ranking
 
-        return Ranking(self.library, self.skill_usage)
+        async def meaning(wait: bool) -> "LibraryMeaning | None":
+            return await semantic.library(wait=wait) if (semantic := self.semantic) else None
+
+        return Ranking(self.library, self.skill_usage, meaning)
+
+    @property
+    def semantic(self) -> "Semantic | None":
+        """None while the setting is off. Asking starts to load the model."""
+        if not self.settings.semantic.enabled:
+            return None
+        from .semantic import Semantic
+
+        model = self.settings.semantic.model
+        if model not in self._semantic:
+            self._semantic[model] = self.own(Semantic(self, model))
+        return self._semantic[model]
 
     @cached_property
     def lessons(self) -> "Lessons":

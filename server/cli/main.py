@@ -57,6 +57,7 @@ _workspace_option = click.option(
         "demo": "demo:demo",
         "doctor": "doctor:doctor",
         "curate": "curate:curate",
+        "index": "semantic:index",
         "usage": "usage:usage",
         "trial": "trial:trial",
         "evolve": "evolve:evolve",

@@ -34,6 +34,7 @@ def perform(
     """Run an operation on the chosen workspace. It asks and reports through the terminal."""
     root = click.get_current_context().meta.get("workspace", Path.cwd())
     app = App(Places(root), load_settings(settings), Terminal(yes=yes, quiet=quiet), settings)
+    app.one_shot = True
 
     async def run() -> R:
         task = asyncio.current_task()

@@ -21,6 +21,7 @@ OPERATIONS = {
     "usage": "status:usage",
     "complete": "completion:complete",
     "doctor": "doctor:doctor",
+    "index": "semantic:index",
     "sessions.list": "sessions:list_sessions",
     "sessions.search": "sessions:search",
     "sessions.show": "sessions:show",

@@ -105,7 +105,10 @@ async def locate(app: App, params: LocateMessageParams) -> TranscriptLocation:
 
 
 async def import_sessions(app: App, params: ImportSessionsParams) -> ImportReport:
-    return await app.log.import_file(app.places.root / Path(params.path))
+    report = await app.log.import_file(app.places.root / Path(params.path))
+    if semantic := app.semantic:
+        await semantic.imported()
+    return report
 
 
 async def delete(app: App, params: DeleteSessionParams) -> SessionInfo:

@@ -47,22 +47,25 @@ def size(text: str) -> int:
 def for_prompt(root: Path, target: str, screen: Screen) -> str:
     name = MEMORY_FILES[target]
     try:
-        check_usable(root)
-        if not (file := inside(root, name)).is_file():
-            return ""
-        with file.open(encoding="utf-8-sig", errors="replace") as opened:
-            text = _readable(opened.read(_MAX_READ))
+        text = _read(root, name)
     except (NightdeskError, OSError) as error:
         return f"[{name} is left out. {one_line(str(error), 300)}]"
     shown = shown_entries(text, target, screen)
     return f"## {_TITLES[target]} ({name})\n{shown}" if shown else ""
 
 
+def entries(root: Path, target: str) -> list[str]:
+    """All of them, also those over the limit, and not yet screened."""
+    try:
+        return _settled(_read(root, MEMORY_FILES[target]))[0]
+    except (NightdeskError, OSError):
+        return []
+
+
 def shown_entries(text: str, target: str, screen: Screen) -> str:
     """What a model may read of a memory, then a line for each kind of thing that is left out."""
     name, room = MEMORY_FILES[target], LIMITS[target]
-    settled, conflicts = _CONFLICT.subn("", encodable(text).replace("\r\n", "\n"))
-    entries = [entry[0].rstrip() for entry in _ENTRY.finditer(settled)]
+    entries, conflicts = _settled(text)
     shown, beyond = [], 0
     for entry in entries:
         if len(entry) < room:
@@ -82,6 +85,20 @@ def shown_entries(text: str, target: str, screen: Screen) -> str:
     }
     notes = [f"[Left out: {counted(number, 'item')} {why}.]" for why, number in omissions.items() if number]
     return "\n".join(shown + notes)
+
+
+def _read(root: Path, name: str) -> str:
+    check_usable(root)
+    if not (file := inside(root, name)).is_file():
+        return ""
+    with file.open(encoding="utf-8-sig", errors="replace") as opened:
+        return _readable(opened.read(_MAX_READ))
+
+
+def _settled(text: str) -> tuple[list[str], int]:
+    """The entries outside git conflicts, and the number of conflicts."""
+    settled, conflicts = _CONFLICT.subn("", encodable(text).replace("\r\n", "\n"))
+    return [entry[0].rstrip() for entry in _ENTRY.finditer(settled)], conflicts
 
 
 def _readable(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from heapq import nlargest
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,12 +15,17 @@ from .usage import History, SkillUsage
 from .verdicts import verdicts
 
 if TYPE_CHECKING:
+    from .meaning import LibraryMeaning
     from .relevance import Query, Relevance
     from .term_index import TermIndex
+
+Meaning = Callable[[bool], Awaitable["LibraryMeaning | None"]]
+"""Its argument tells whether the caller can wait a moment for it."""
 
 INDEX_BYTES, OFFER_BYTES = 2000, 1700
 _MOST_OFFERED = 3
 _SHORTLIST = 30
+_STALE_WEIGHT = 0.6
 _INDEX_HEAD = (
     "Skills hold what is known about working here. Before a task that one covers, read it with skill_view."
 )
@@ -33,17 +38,21 @@ class Match(NamedTuple):
     score: float
     why: str
     standing: Standing
+    warning: str = ""
+    """Names what it mentions that the code no longer has."""
 
 
 class Ranking:
-    def __init__(self, library: Library, usage: SkillUsage) -> None:
+    def __init__(self, library: Library, usage: SkillUsage, meaning: Meaning | None = None) -> None:
+        self._meaning = meaning
         self._library, self._usage = library, usage
         self._lock = threading.Lock()
         self._terms: TermIndex | None = None
 
     async def find(self, query: str, limit: int = 5) -> list[Match]:
         """The best first, however weak."""
-        return await asyncio.to_thread(self._find, query, limit, await self._usage.history())
+        meaning = await self._meaning(True) if self._meaning and query.strip() else None
+        return await asyncio.to_thread(self._find, query, limit, await self._usage.history(), meaning)
 
     async def offer(
         self, prompt: str, file: str | PurePath | None = None, errors: Iterable[str] = ()
@@ -51,21 +60,34 @@ class Ranking:
         """The few skills that fit the request, the open file's path or its errors. Often none."""
         place = " ".join(PurePath(file).parts[-3:]) if file else ""
         history = await self._usage.history()
-        return await asyncio.to_thread(self._offer, prompt, place, list(dict.fromkeys(errors))[:3], history)
+        meaning = await self._meaning(False) if self._meaning and prompt.strip() else None
+        errors = list(dict.fromkeys(errors))[:3]
+        return await asyncio.to_thread(self._offer, prompt, place, errors, history, meaning)
+
+    async def put_forward(self, skills: list[Skill]) -> list[Skill]:
+        """Those that may be named unasked, the most valuable first."""
+        standings = await asyncio.to_thread(self._standings, skills, await self._usage.history())
+        ranked = sorted(zip(skills, standings, strict=True), key=lambda pair: -_value(*pair))
+        return [skill for skill, now in ranked if not now.is_withheld]
 
     async def index(self) -> str:
         return await asyncio.to_thread(self._index, await self._usage.history())
 
-    def _find(self, text: str, limit: int, history: History) -> list[Match]:
+    def _find(self, text: str, limit: int, history: History, meaning: "LibraryMeaning | None") -> list[Match]:
         if not (skills := self._library.skills()):
             return []
         from .relevance import Query
 
         query = Query.of((text, 1))
-        found = nlargest(limit + _SHORTLIST, self._search(skills, query), key=lambda pair: pair[1].score)
-        return self._ranked(found, query, history)[:limit]
+        found = self._search(skills, query)
+        if meaning:
+            found = meaning.fuse(text, skills, found)
+        found = nlargest(limit + _SHORTLIST, found, key=lambda pair: pair[1].score)
+        return self._stale_lower(self._ranked(found, query, history), limit)[:limit]
 
-    def _offer(self, prompt: str, place: str, errors: list[str], history: History) -> list[Match]:
+    def _offer(
+        self, prompt: str, place: str, errors: list[str], history: History, meaning: "LibraryMeaning | None"
+    ) -> list[Match]:
         if not (skills := self._library.skills()):
             return []
         from .relevance import Query
@@ -76,10 +98,13 @@ class Ranking:
         queries = [Query.of((prompt, 1), (place, 0.6)), *(Query.of((error[:300], 1)) for error in errors)]
         lists = []
         for query in queries:
-            good = [pair for pair in self._search(skills, query) if pair[1].fit >= 1]
+            found = self._search(skills, query)
+            if meaning and query is queries[0]:
+                found = meaning.fuse(prompt, skills, found)
+            good = [pair for pair in found if pair[1].fit >= 1]
             ranked = self._ranked(nlargest(_SHORTLIST, good, key=lambda pair: pair[1].score), query, history)
-            shown = [match for match in ranked if not match.standing.is_withheld]
-            lists.append([match for match in shown if match.score >= shown[0].score / 2])
+            shown = self._stale_lower([m for m in ranked if not m.standing.is_withheld], _MOST_OFFERED)
+            lists.append([match for match in shown[:_MOST_OFFERED] if match.score >= shown[0].score / 2])
         offered: list[Match] = []
         for match in fuse(lists)[:_MOST_OFFERED]:
             if _size(render_offer([*offered, match])) <= OFFER_BYTES:
@@ -104,6 +129,21 @@ class Ranking:
         ):
             matches.append(Match(skill, relevance.score * now.weight, _why(relevance, query), now))
         return sorted(matches, key=lambda match: (-match.score, match.skill.name))
+
+    def _stale_lower(self, matches: list[Match], wanted: int) -> list[Match]:
+        """Only the skills that make the first `wanted` are checked against the code."""
+        checked: set[str] = set()
+        while due := [match.skill for match in matches[:wanted] if match.skill.name not in checked]:
+            checked.update(skill.name for skill in due)
+            stale = self._library.stale(due)
+            matches = [
+                m._replace(score=m.score * _STALE_WEIGHT, warning=stale[m.skill.name])
+                if m.skill.name in stale
+                else m
+                for m in matches
+            ]
+            matches.sort(key=lambda match: (-match.score, match.skill.name))
+        return matches
 
     def _standings(self, skills: list[Skill], history: History) -> list[Standing]:
         trials = {name: trial.verdict for name, trial in verdicts(self._library.places.store, skills).items()}
@@ -137,7 +177,8 @@ def fuse(rankings: Sequence[Sequence[Match]]) -> list[Match]:
 def render_offer(matches: Sequence[Match]) -> str:
     """Within `OFFER_BYTES` for what `offer` gave. A description is whole or absent, never clipped."""
     lines = [_line(match.skill, match.standing.state) for match in matches]
-    for index in reversed(range(len(lines))):
+    lines += [match.warning for match in matches if match.warning]
+    for index in reversed(range(len(matches))):
         if _size("\n".join([_OFFER_HEAD, *lines])) > OFFER_BYTES:
             lines[index] = f"- {matches[index].skill.name}{_NOTES.get(matches[index].standing.state, '')}"
     return "\n".join([_OFFER_HEAD, *lines]) if lines else ""
@@ -153,7 +194,7 @@ def _why(relevance: "Relevance", query: "Query") -> str:
     places: dict[str, dict[str, None]] = {}
     for _, term, place in nlargest(5, relevance.reasons):
         places.setdefault(place, {})[one_line(query.spellings[term], 40)] = None
-    return "; ".join(f"{', '.join(found)} in its {place}" for place, found in places.items())
+    return "; ".join(f"{', '.join(found)} in its {place}" for place, found in places.items()) or "by meaning"
 
 
 def _line(skill: Skill, state: str) -> str:

@@ -1,7 +1,8 @@
 """Session search: plain words in, the best sessions out, with no model call."""
 
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
+from typing import TYPE_CHECKING
 
 from ...core.places import Places
 from ...core.text import encodable
@@ -11,6 +12,12 @@ from .index import SearchIndex
 from .query import clauses
 from .ranking import Ranked, Scope, rank
 from .snippet import snippet
+
+if TYPE_CHECKING:
+    from .meaning import SessionMeaning
+
+Meaning = Callable[[], Awaitable["SessionMeaning | None"]]
+_FUSED = 15
 
 
 class SessionHit(SessionInfo, kw_only=True):
@@ -25,8 +32,8 @@ class SessionHit(SessionInfo, kw_only=True):
 
 
 class SessionSearch:
-    def __init__(self, places: Places) -> None:
-        self._index = SearchIndex(places)
+    def __init__(self, places: Places, meaning: Meaning | None = None) -> None:
+        self._index, self._meaning = SearchIndex(places), meaning
 
     async def find(
         self, query: str, limit: int, *, in_view: tuple[str, Collection[int]] = ("", ()), only: str = ""
@@ -42,12 +49,17 @@ class SessionSearch:
                 scope,
             )
 
+        meaning = await self._meaning() if self._meaning and query.strip() else None
+        depth = max(limit, _FUSED) if meaning else limit
+
         def look_up(db: sqlite3.Connection) -> tuple[list[Ranked], set[str]]:
             asked = clauses(db, encodable(query))
-            return rank(db, asked, limit, scope), {term for clause in asked for term in clause.terms}
+            return rank(db, asked, depth, scope), {term for clause in asked for term in clause.terms}
 
         nothing: tuple[list[Ranked], set[str]] = [], set()
         ranked, wanted = await self._index.database.read(look_up, nothing)
+        if meaning:
+            ranked = (await meaning.fuse(encodable(query), ranked, scope))[:limit]
         return await self._index.log.read(lambda db: _hits(db, ranked, wanted), [])
 
     async def close(self) -> None:

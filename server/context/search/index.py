@@ -13,6 +13,7 @@ from ...core.places import Places
 from ..reading import COLUMNS, Entry
 from ..tables import log_database, scrub
 from .documents import TOOL_WORK, documents
+from .vectors import drop_deleted, vector_database
 
 _MIGRATIONS = (
     """
@@ -40,13 +41,14 @@ class SearchIndex:
     def __init__(self, places: Places) -> None:
         self.log = log_database(places)
         self.database = Database(places, "search.db", _MIGRATIONS)
+        self._vectors = vector_database(places)
 
     async def catch_up(self) -> None:
         """Index what the log has gained. Other processes may be doing the same."""
         wanted = inf
         while True:
-            done = await self.database.read(_progress, Progress("", 0))
-            logged = await self.log.read(_log_progress, done)
+            done = await self.database.read(progress, Progress("", 0))
+            logged = await self.log.read(log_progress, done)
             # What is appended from now on can wait, or a busy log would keep a search from ever starting.
             wanted = min(wanted, logged.last_id)
             if logged.source != done.source or logged.last_id < done.last_id:
@@ -67,17 +69,19 @@ class SearchIndex:
         """Until its segments are merged, FTS5 keeps the terms of removed documents."""
         await self.database.write(lambda db: _command(db, "optimize"))
         await self.database.write(scrub)
+        await drop_deleted(self._vectors, self.log)
 
     async def close(self) -> None:
+        await self._vectors.close()
         await self.database.close()
         await self.log.close()
 
 
-def _progress(db: sqlite3.Connection) -> Progress:
+def progress(db: sqlite3.Connection) -> Progress:
     return Progress(*db.execute("SELECT source, last_id FROM progress").fetchone())
 
 
-def _log_progress(log: sqlite3.Connection) -> Progress:
+def log_progress(log: sqlite3.Connection) -> Progress:
     token, last_id = log.execute(
         "SELECT token, (SELECT seq FROM sqlite_sequence WHERE name = 'messages') FROM identity"
     ).fetchone()
@@ -95,11 +99,11 @@ def _next_batch(log: sqlite3.Connection, done: Progress) -> tuple[list[Row], Pro
         size += len(row[-1])
         if size > _BATCH_BYTES:
             return rows, done._replace(last_id=row[1])
-    return rows, _log_progress(log)
+    return rows, log_progress(log)
 
 
 def _advance(db: sqlite3.Connection, rows: list[Row], done: Progress, reached: Progress) -> None:
-    if _progress(db) == done:
+    if progress(db) == done:
         tally = _Tally()
         # FTS5 starts a new segment whenever a key is lower than the one before.
         in_order = sorted(rows, key=lambda row: row[:2])

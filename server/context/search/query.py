@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from ...core.words import fold, is_stop_word, is_unspaced, query_terms, terms, words
 from . import vocabulary
 
-_QUOTED = re.compile('["“”]([^"“”]+)["“”]')
+QUOTED = re.compile('["“”]([^"“”]+)["“”]')
 _LONGEST_QUERY = 10_000
 _MOST_TERMS, _MOST_PHRASES, _MOST_GUESSES = 16, 6, 6
 _SHORTEST_HALF_WORD = 3
@@ -47,7 +47,7 @@ def clauses(db: sqlite3.Connection, query: str) -> list[Clause]:
     del asked[_MOST_TERMS:]
     guesses = list(_guesses(db, query, counts))
     starred = {term for clause in guesses if clause.weight == 1 for term in clause.terms}
-    quotes = (tuple(terms(text)) for text in _QUOTED.findall(query)[:_MOST_PHRASES])
+    quotes = (tuple(terms(text)) for text in QUOTED.findall(query)[:_MOST_PHRASES])
     return [
         *(Clause("term", (term,), documents=counts[term]) for term in asked if term not in starred),
         *(Clause("quote", quote) for quote in quotes if quote),

@@ -1,0 +1,147 @@
+"""Semantic recall: loads the model and builds its indexes in the background. Lookups use what is ready."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from ..core.errors import NightdeskError
+from ..core.events import Notice, Progress
+from ..core.text import counted
+
+if TYPE_CHECKING:
+    from ..context.search.meaning import SessionMeaning
+    from ..core.embeddings import Embedder
+    from ..skills.meaning import LibraryMeaning
+    from . import App
+
+log = logging.getLogger(__name__)
+
+Part = Literal["sessions", "library"]
+_LOAD_SECONDS, _INDEX_SECONDS = 3, 1
+"""What a command waits, as it has no later moment at which to use them."""
+_REPORT_SECONDS = 2
+
+
+class Semantic:
+    def __init__(self, app: "App", model: str) -> None:
+        self._app, self._model = app, model
+        self._sessions: SessionMeaning | None = None
+        self._library: LibraryMeaning | None = None
+        self._failure = ""
+        self._indexing: dict[Part, asyncio.Task[None]] = {}
+        self._behind: set[Part] = set()
+        self._loading = app.spawn(self._guarded(self._load))
+
+    async def sessions(self) -> "SessionMeaning | None":
+        await self._use("sessions", wait=True)
+        return self._sessions
+
+    async def library(self, *, wait: bool = False) -> "LibraryMeaning | None":
+        await self._use("library", wait=wait)
+        return self._library
+
+    def wake(self, *parts: Part) -> None:
+        for part in parts:
+            self._behind.add(part)
+            if part not in self._indexing or self._indexing[part].done():
+                self._indexing[part] = self._app.spawn(self._guarded(partial(self._follow, part)))
+
+    async def index_all(self) -> None:
+        """In the foreground, with progress."""
+        await asyncio.shield(self._loading)
+        if not (self._sessions and self._library):
+            raise NightdeskError(f"Nothing was indexed by meaning. {self._failure}")
+        clock = asyncio.get_running_loop().time
+        due = clock() + _REPORT_SECONDS
+
+        def report(left: int) -> None:
+            nonlocal due
+            if clock() > due:
+                due = clock() + _REPORT_SECONDS
+                self._app.emit(Progress(operation="index", message=f"{counted(left, 'message')} to index"))
+
+        await self._sessions.index.catch_up(report)
+        await self._library.catch_up()
+
+    async def imported(self) -> None:
+        """The import itself is complete and searchable, whatever happens here."""
+        if not self._app.one_shot:
+            self.wake("sessions")
+            return
+        await asyncio.shield(self._loading)
+        if self._sessions:
+            await self._guarded(self.index_all)
+
+    async def close(self) -> None:
+        if self._sessions and self._library:
+            await self._sessions.index.close()
+            await self._library.close()
+
+    async def _use(self, part: Part, *, wait: bool) -> None:
+        self.wake(part)
+        if wait and self._app.one_shot:
+            await asyncio.wait([self._loading], timeout=_LOAD_SECONDS)
+            await asyncio.wait([self._indexing[part]], timeout=_INDEX_SECONDS if self._loading.done() else 0)
+            if not self._indexing[part].done():
+                self._app.emit(
+                    Notice(message="The index by meaning is behind. `nightdesk index` completes it.")
+                )
+
+    async def _follow(self, part: Part) -> None:
+        await asyncio.shield(self._loading)
+        while part in self._behind and self._sessions and self._library:
+            self._behind.remove(part)
+            await (self._sessions.index if part == "sessions" else self._library).catch_up()
+
+    async def _load(self) -> None:
+        try:
+            embedder = await self._embedder()
+        except ImportError as error:
+            raise NightdeskError("It needs an extra: pip install 'nightdesk[semantic]'.") from error
+        from ..context.search.meaning import SessionMeaning
+        from ..context.search.passages import PassageIndex
+        from ..skills.meaning import LibraryMeaning
+
+        self._sessions = SessionMeaning(PassageIndex(self._app.places, embedder))
+        self._library = LibraryMeaning(self._app.places, self._app.library, embedder)
+
+    async def _embedder(self) -> "Embedder":
+        await asyncio.to_thread(import_module, "..core.embeddings", __package__)
+        from ..core.embeddings import Embedder, downloaded_files, local_files
+
+        files = await asyncio.to_thread(local_files, self._model)
+        if not files:
+            self._app.emit(Notice(message=f"Downloading {self._model} from Hugging Face, this once."))
+            files = await _abandonable(lambda: downloaded_files(self._model))
+        return await asyncio.to_thread(Embedder, *files)
+
+    async def _guarded(self, work: Callable[[], Awaitable[None]]) -> None:
+        try:
+            await work()
+        except Exception as error:
+            if not isinstance(error, NightdeskError | OSError):
+                log.exception("Semantic recall failed")
+            if str(error) != self._failure:
+                self._failure = str(error)
+                self._app.emit(Notice(message=f"Search by meaning is not working. {error}"))
+
+
+async def _abandonable(download: Callable[[], tuple[Path, Path]]) -> tuple[Path, Path]:
+    """In a thread that the process does not wait for when it exits, as it does for a pool's."""
+    result: Future[tuple[Path, Path]] = Future()
+    result.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            result.set_result(download())
+        except Exception as error:
+            result.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(result)
