@@ -33,6 +33,7 @@ SECTIONS = {
     "review": Section("review_cost", needs_data=True),
     "locomo": _on_data("locomo"),
     "retrieval": _on_data("retrieval"),
+    "semantic": _on_data("semantic"),
     "guard": _on_data("guard", "skills"),
     "compaction": _on_data("compaction"),
     "trajectories": _on_data("trajectories"),

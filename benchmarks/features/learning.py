@@ -1,10 +1,13 @@
 """The library, the reviewer's commits, and what ties skills to the code."""
 
+from itertools import count
+
 from tests.support.commands import git
 from tests.support.scripted_model import Say
 
 from ..harness import workspaces
 from ..harness.agent import require
+from ..harness.timing import milliseconds
 
 
 def library(tour):
@@ -50,3 +53,22 @@ def anchors(tour):
         require(tour.editor.call("textDocument/hover", **place), "The hover is empty.")
 
     tour.time("Hover on a symbol that a skill names", "lsp", hover)
+
+    def save(text, stale):
+        file.write_text(text)
+        changed = {"textDocument": {"uri": file.as_uri(), "version": next(versions)}}
+        tour.editor.send(
+            method="textDocument/didChange", params=changed | {"contentChanges": [{"text": text}]}
+        )
+        tour.editor.send(method="textDocument/didSave", params={"textDocument": {"uri": file.as_uri()}})
+        while True:
+            published = tour.editor.diagnostics.get(timeout=20)
+            if f"/{workspaces.skill(7)[0]}/" in published["uri"] and bool(published["diagnostics"]) == stale:
+                return
+
+    versions, times = count(2), []
+    for _ in range(tour.repeats):
+        times.append(milliseconds(save, document["text"].replace("shift_7_0", "moved"), stale=True))
+        save(document["text"], stale=False)
+    tour.record("From a save to a skill's stale warning", "lsp", times)
+    tour.editor.send(method="textDocument/didClose", params={"textDocument": {"uri": file.as_uri()}})

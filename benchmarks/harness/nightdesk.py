@@ -1,6 +1,7 @@
 """Nightdesk, through `nightdesk lsp`. The editor allows everything at once."""
 
 import os
+from queue import SimpleQueue
 from time import perf_counter
 from unittest.mock import patch
 
@@ -27,6 +28,7 @@ class Nightdesk(Agent):
     def __init__(self, root, home, model, **settings):
         self.session, self.events = None, []
         """Events are `(time of arrival, event)`, since the latest prompt."""
+        self.diagnostics = SimpleQueue()
         super().__init__([NIGHTDESK, "lsp"], root, own_environment(home, model, **settings), model)
         capabilities = {"window": {"workDoneProgress": True}, "experimental": {"nightdesk": True}}
         self.call("initialize", processId=None, rootUri=root.as_uri(), capabilities=capabilities)
@@ -50,6 +52,8 @@ class Nightdesk(Agent):
     def handle(self, method, params):
         if method == "nightdesk/event":
             self.events.append((perf_counter(), params))
+        elif method == "textDocument/publishDiagnostics":
+            self.diagnostics.put(params)
         elif method == "nightdesk/approve":
             self.approvals += 1
             return {"decision": "once"}

@@ -3,8 +3,8 @@
 from html import escape
 from math import log10
 
-_WIDTH, _TOP, _ROW = 900, 84, 25
-_LEFT, _RIGHT = 262, 630
+_WIDTH, _TOP, _ROW = 920, 84, 25
+_LEFT, _RIGHT = 270, 635
 _TICKS = (0.1, 0.3, 1, 3, 10, 30, 100)
 _STYLE = """
 svg { --paper: #fff; --ink: #1f2328; --soft: #59636e; --grid: #d8dee4; --met: #2f6fde; --missed: #c9510c }
@@ -21,14 +21,14 @@ text { font: 13px system-ui, sans-serif; fill: var(--ink) }
 
 def chart(rows):
     bottom = _TOP + _ROW * len(rows)
-    title = "How many times less Nightdesk takes than Hermes"
+    title = "Hermes ÷ Nightdesk: time, memory and size"
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {bottom + 16}" role="img">',
         f"<title>{title}</title><style>{_STYLE}</style>",
         '<rect class="paper" width="100%" height="100%" rx="8"/>',
         _text(16, 28, title, "title"),
         _text(16, 48, "Logarithmic scale. Left of 1×, Hermes is ahead. A tick marks the target.", "soft"),
-        _text(_WIDTH - 116, _TOP - 8, "Nightdesk", "soft", "end"),
+        _text(_WIDTH - 128, _TOP - 8, "Nightdesk", "soft", "end"),
         _text(_WIDTH - 16, _TOP - 8, "Hermes", "soft", "end"),
     ]
     for tick in _TICKS:
@@ -49,7 +49,7 @@ def _bar(row, top):
         yield f'<path class="mark" d="M{_x(row.target.bound):.0f} {top + 2}v21"/>'
         end = max(end, _x(row.target.bound))
     yield _text(end + 6, baseline, f"{row.ratio:.1f}×{' missed' * missed}", "missed" if missed else "")
-    yield _text(_WIDTH - 116, baseline, row.ours, anchor="end")
+    yield _text(_WIDTH - 128, baseline, row.ours, anchor="end")
     yield _text(_WIDTH - 16, baseline, row.theirs, "soft", "end")
 
 

@@ -7,6 +7,8 @@ _LARGE_LIMITS = {
     "`workspace/symbol` p95, new transcripts": 50,
     "`workspace/symbol` p95, repeated": 50,
     "Hover on a symbol that a skill names": 10,
+    "From a save to a skill's stale warning": 100,
+    "Neovim: loading the plugin": 2,
 }
 _COMMAND_MS = 250
 

@@ -59,6 +59,20 @@ def retrieval(found):
     ]
 
 
+def semantic(found):
+    lexical, fused, cost = found["lexical"], found["fused"], found["cost"]
+    paraphrased = "; ".join(str(side["paraphrased_sessions_in_first_five"]) for side in (lexical, fused))
+    no_worse = at_least(100 * lexical["skill_recall_at_5"], "%")
+    return [
+        judged("LoCoMo, among the first five", fused["locomo_first_five_percent"], at_least(92, "%", 93.6)),
+        judged("Skill recall@5", 100 * fused["skill_recall_at_5"], no_worse),
+        plain(f"Of {found['paraphrases']} paraphrases, in the first five: without; with", paraphrased),
+        plain("Messages embedded per second of CPU", number(cost["messages_indexed_per_cpu_second"])),
+        plain("A search, CPU", number(cost["search_cpu_ms"], " ms")),
+        plain("With 100,000 passages, CPU", number(cost["search_cpu_ms_with_100000_passages"], " ms")),
+    ]
+
+
 def guard(found):
     skills, harmful = found["harmless_skills"], found["harmful"]
     return [
@@ -128,5 +142,5 @@ def store(found):
 def quality_tables(figures):
     return {
         rows.__name__: targets(rows(figures[rows.__name__]) if rows.__name__ in figures else [])
-        for rows in (locomo, retrieval, guard, compaction, trajectories, evolver, store)
+        for rows in (locomo, retrieval, semantic, guard, compaction, trajectories, evolver, store)
     }
