@@ -1,0 +1,78 @@
+import * as vscode from "vscode";
+
+import type { Event } from "../protocol";
+import type { Server } from "../server/server";
+import type { Servers } from "../server/servers";
+import { Conversation } from "./conversation";
+
+/** Each folder's conversation, and those that go on working after the user has turned to another. */
+export class Chats {
+  private readonly changes = new vscode.EventEmitter<void>();
+  readonly onChange = this.changes.event;
+  private readonly shown = new Map<Server, Conversation>();
+  private live: Conversation[] = [];
+  private chosen?: Server;
+
+  constructor(
+    readonly servers: Servers,
+    private readonly memory: vscode.Memento,
+  ) {
+    servers.onEvent(({ server, event }) => this.hear(server, event));
+    servers.onChange(() => this.changes.fire());
+  }
+
+  /** Undefined where no folder is open. */
+  get current(): Conversation | undefined {
+    if (!this.chosen || !this.servers.all.includes(this.chosen)) {
+      this.chosen = this.servers.of(vscode.window.activeTextEditor?.document.uri) ?? this.servers.all[0];
+    }
+    const server = this.chosen;
+    return server && (this.shown.get(server) ?? this.open(server, this.memory.get(memoryKey(server))));
+  }
+
+  get all(): Conversation[] {
+    return this.live;
+  }
+
+  /** The conversation of this folder, or else the current one. */
+  turnTo(server?: Server): Conversation {
+    this.chosen = server ?? this.chosen;
+    const conversation = this.current;
+    if (!conversation) throw new Error("Open a folder to use Nightdesk.");
+    this.changes.fire();
+    return conversation;
+  }
+
+  /** Without an id, a new session. */
+  open(server: Server, sessionId?: string): Conversation {
+    const conversation =
+      this.find(server, sessionId) ?? new Conversation(server, () => this.changes.fire(), sessionId);
+    this.chosen = server;
+    this.shown.set(server, conversation);
+    this.live = [...new Set([...this.live.filter((other) => other.busy), ...this.shown.values()])];
+    void this.memory.update(memoryKey(server), sessionId);
+    this.changes.fire();
+    return conversation;
+  }
+
+  private find(server: Server, sessionId?: string): Conversation | undefined {
+    return sessionId
+      ? this.live.find((each) => each.server === server && each.sessionId === sessionId)
+      : undefined;
+  }
+
+  private hear(server: Server, event: Event): void {
+    if (event.type === "turnStart" && !this.find(server, event.sessionId)) {
+      const opener = this.live.find(
+        (each) => each.server === server && each.opening?.prompt === event.prompt,
+      );
+      opener?.name(event.sessionId);
+      if (opener === this.shown.get(server)) void this.memory.update(memoryKey(server), event.sessionId);
+    }
+    this.find(server, event.sessionId)?.timeline.hear(event);
+  }
+}
+
+function memoryKey(server: Server): string {
+  return `session:${server.folder.uri.toString()}`;
+}

@@ -1,0 +1,116 @@
+import * as vscode from "vscode";
+
+import type { Approvals } from "../editing/approvals";
+import { activePlace, contextOf, labelOf, type Place, problemsAt } from "../editing/context";
+import type { Servers } from "../server/servers";
+import { type CommandTable, given, runCommand } from "../ui";
+import type { Chats } from "./chats";
+import type { Conversation } from "./conversation";
+import type { ChatView } from "./view";
+
+const MODES = [
+  { label: "plan", description: "Read only" },
+  { label: "ask", description: "Ask before each edit and command" },
+  { label: "edits", description: "Edit freely; ask before commands" },
+  { label: "auto", description: "Edit freely, and run commands in a sandbox" },
+] as const;
+
+export function chatCommands(
+  servers: Servers,
+  chats: Chats,
+  view: ChatView,
+  approvals: Approvals,
+): CommandTable {
+  async function send(prompt: string, place?: Place, problems?: vscode.Diagnostic[]): Promise<void> {
+    const conversation = chats.turnTo(servers.of(place?.document.uri));
+    const label = place && !place.range.isEmpty ? labelOf(place) : undefined;
+    void conversation.send({ prompt, context: place && contextOf(place, problems) }, label);
+    await view.reveal();
+  }
+
+  async function ask(title: string, placeHolder: string, lead = ""): Promise<void> {
+    const active = activePlace();
+    // A file from elsewhere goes along only if part of it is selected.
+    const place = active && (servers.of(active.document.uri) || !active.range.isEmpty) ? active : undefined;
+    const text = await given(
+      vscode.window.showInputBox({ title, placeHolder, prompt: place && labelOf(place) }),
+    );
+    if (text.trim()) await send(lead + text, place);
+  }
+
+  async function inSession(
+    work: (conversation: Conversation, sessionId: string) => Promise<unknown>,
+  ): Promise<void> {
+    const conversation = chats.turnTo();
+    if (!conversation.sessionId) throw new Error("This chat has no session yet.");
+    await view.reveal();
+    await work(conversation, conversation.sessionId);
+  }
+
+  return {
+    focusChat: () => view.focus(),
+    ask: () => ask("Ask Nightdesk", "A question or a task"),
+    askAboutSelection: () => ask("Ask About Selection", "What do you want to know?"),
+    editSelection: () => ask("Edit Selection", "What should change?", "Edit the selection: "),
+
+    async fixProblem(document?: vscode.TextDocument, diagnostics?: vscode.Diagnostic[]) {
+      const here = activePlace();
+      const problems = diagnostics ?? (here ? problemsAt(here) : []);
+      const [file, first] = [document ?? here?.document, problems[0]];
+      if (!file || !first) throw new Error("There is no problem on this line.");
+      const range = file.lineAt(first.range.start.line).range.union(file.lineAt(first.range.end.line).range);
+      // The messages go as context: they are another program's words, and must not pass for the user's.
+      await send(
+        problems.length > 1 ? "Fix these problems." : "Fix this problem.",
+        { document: file, range },
+        problems,
+      );
+    },
+
+    cancel: () => chats.all.forEach((conversation) => conversation.stop()),
+    accept: (uri?: vscode.Uri) => approvals.find(uri)?.answer({ decision: "once" }),
+    async reject(uri?: vscode.Uri) {
+      const question = approvals.find(uri);
+      if (question) await approvals.rejectWithReason(question);
+    },
+
+    undo: () =>
+      inSession(async ({ server, timeline }, sessionId) =>
+        timeline.note("discard", (await server.run("undo", { sessionId })).message),
+      ),
+    review: () =>
+      inSession(async ({ server, timeline }, sessionId) => {
+        const { commits, message } = await server.runLong("Reviewing the session", "review", { sessionId });
+        if (!commits.length) timeline.note("book", message);
+      }),
+    compact: () =>
+      inSession(async ({ server }, sessionId) => server.runLong("Compacting", "compact", { sessionId })),
+
+    chooseFolder: async () => void chats.turnTo(await servers.pick()),
+
+    async chooseApproval() {
+      const { server } = chats.turnTo();
+      const options = { title: "Approval Mode", placeHolder: `Now: ${server.status?.approval ?? "unknown"}` };
+      await server.configure({ approval: (await given(vscode.window.showQuickPick(MODES, options))).label });
+    },
+
+    async chooseModel() {
+      const { server } = chats.turnTo();
+      const items = [
+        { label: "Another Model…", description: "from the same provider, in this window" },
+        { label: "Another Provider or Key…", setUp: true },
+      ];
+      const choice = await given(
+        vscode.window.showQuickPick(items, {
+          title: "Model",
+          placeHolder: `Now: ${server.status?.model || "the default"}`,
+        }),
+      );
+      if (choice.setUp) return runCommand("setUpModel");
+      const model = (
+        await given(vscode.window.showInputBox({ title: "Model", value: server.status?.model }))
+      ).trim();
+      if (model) await server.configure({ model });
+    },
+  };
+}

@@ -1,0 +1,102 @@
+import { basename, isAbsolute, join, relative } from "node:path";
+
+import * as vscode from "vscode";
+
+import type { Approval, Verdict } from "../protocol";
+import type { Server } from "../server/server";
+import { given, setContext } from "../ui";
+import type { Previews } from "./previews";
+
+const DIALOG_LINES = 12;
+const DIALOG_CHARACTERS = 1_000;
+
+export interface Question {
+  id: number;
+  server: Server;
+  request: Approval;
+  answer(verdict: Verdict): void;
+}
+
+/** The questions that wait for the user. The chat shows them, and an edit also opens as a diff. */
+export class Approvals {
+  questions: Question[] = [];
+  private readonly changes = new vscode.EventEmitter<void>();
+  readonly onChange = this.changes.event;
+  private lastId = 0;
+
+  constructor(private readonly previews: Previews) {}
+
+  async ask(server: Server, request: Approval, token: vscode.CancellationToken): Promise<Verdict> {
+    if (request.kind === "confirm" && fitsDialog(request.detail)) {
+      const yes = await vscode.window.showInformationMessage(
+        request.title,
+        { modal: true, detail: request.detail },
+        "Yes",
+      );
+      return { decision: yes ? "once" : "reject" };
+    }
+    const question: Question = { id: ++this.lastId, server, request, answer: () => undefined };
+    const answered = new Promise<Verdict>((resolve) => (question.answer = resolve));
+    token.onCancellationRequested(() => question.answer({ decision: "reject" }));
+    this.list([...this.questions, question]);
+    const shown = isPreviewed(request.kind) ? this.preview(question).catch(() => undefined) : undefined;
+
+    const verdict = await answered;
+    this.list(this.questions.filter((other) => other !== question));
+    await shown;
+    if (request.kind === "edit" && verdict.decision !== "reject") await openTarget(question);
+    await this.previews.close(question).catch(() => undefined);
+    return verdict;
+  }
+
+  async preview(question: Question): Promise<void> {
+    const { kind, title, subject, detail, before, after } = question.request;
+    if (kind !== "edit") return this.previews.showText(title.replaceAll("/", "∕"), detail, question);
+    const file = { path: vscode.workspace.asRelativePath(subject, false), before, after };
+    await this.previews.showDiff("nightdesk-edit", `${basename(subject)} (proposed)`, [file], question, true);
+  }
+
+  /** The question of a diff editor, or else the oldest. */
+  find(uri?: vscode.Uri): Question | undefined {
+    const about = uri instanceof vscode.Uri ? this.previews.about(uri) : this.questions[0];
+    return this.questions.find((question) => question === about);
+  }
+
+  async rejectWithReason(question: Question): Promise<void> {
+    const options = {
+      title: question.request.title,
+      prompt: "Why not? The agent learns from your reason. It may be empty.",
+    };
+    question.answer({ decision: "reject", reason: await given(vscode.window.showInputBox(options)) });
+  }
+
+  /** A server that has ended cannot withdraw its own questions. */
+  withdraw(server: Server): void {
+    for (const question of this.questions)
+      if (question.server === server) question.answer({ decision: "reject" });
+  }
+
+  private list(questions: Question[]): void {
+    this.questions = questions;
+    setContext("asking", questions.length > 0);
+    this.changes.fire();
+  }
+}
+
+export function isPreviewed(kind: Approval["kind"]): boolean {
+  return kind === "edit" || kind === "confirm";
+}
+
+function fitsDialog(detail: string): boolean {
+  return detail.length <= DIALOG_CHARACTERS && detail.split("\n").length <= DIALOG_LINES;
+}
+
+/** In an open file the edit joins the undo stack, and other language servers check it. A new file has none to open. */
+async function openTarget({ server, request }: Question): Promise<void> {
+  // The server names files by their real path, and the folder may have been opened through a link.
+  const inside = relative(server.status?.root ?? server.folder.uri.fsPath, request.subject);
+  const uri = vscode.Uri.file(isAbsolute(inside) ? inside : join(server.folder.uri.fsPath, inside));
+  await vscode.window
+    .showTextDocument(uri, { preserveFocus: true, preview: false })
+    .then(undefined, () => undefined);
+}

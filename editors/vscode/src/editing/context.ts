@@ -1,0 +1,54 @@
+import * as vscode from "vscode";
+
+import type { EditorContext } from "../protocol";
+import { asProblem, isForeign } from "./buffers";
+
+/** A place in a file that a message is about. */
+export interface Place {
+  document: vscode.TextDocument;
+  range: vscode.Range;
+}
+
+export function activePlace(): Place | undefined {
+  const editor = vscode.window.activeTextEditor;
+  return editor?.document.uri.scheme === "file"
+    ? { document: editor.document, range: editor.selection }
+    : undefined;
+}
+
+export function problemsAt({ document, range }: Place): vscode.Diagnostic[] {
+  return vscode.languages
+    .getDiagnostics(document.uri)
+    .filter((found) => found.range.start.line <= range.end.line && found.range.end.line >= range.start.line);
+}
+
+export function contextOf(place: Place, problems = problemsAt(place)): EditorContext {
+  const { document, range } = place;
+  const [startLine, endLine] = linesOf(range);
+  const selection = range.isEmpty ? null : { text: document.getText(range), startLine, endLine };
+  return { file: document.uri.fsPath, selection, diagnostics: problems.map(asProblem) };
+}
+
+export function labelOf({ document, range }: Place): string {
+  const name = vscode.workspace.asRelativePath(document.uri, false);
+  return range.isEmpty ? name : `${name}:${[...new Set(linesOf(range))].join("-")}`;
+}
+
+export class ProblemFixes implements vscode.CodeActionProvider {
+  provideCodeActions(
+    document: vscode.TextDocument,
+    _: vscode.Range,
+    context: vscode.CodeActionContext,
+  ): vscode.CodeAction[] {
+    const diagnostics = context.diagnostics.filter(isForeign);
+    if (!diagnostics.length) return [];
+    const title = "Fix with Nightdesk";
+    const command = { title, command: "nightdesk.fixProblem", arguments: [document, diagnostics] };
+    return [{ title, kind: vscode.CodeActionKind.QuickFix, diagnostics, command }];
+  }
+}
+
+/** From 1, and inclusive. A selection of whole lines ends at the start of the next. */
+function linesOf({ start, end }: vscode.Range): [number, number] {
+  return [start.line + 1, end.character === 0 && end.line > start.line ? end.line : end.line + 1];
+}

@@ -1,0 +1,67 @@
+import * as vscode from "vscode";
+
+import { Chats } from "./chat/chats";
+import { chatCommands } from "./chat/commands";
+import { sessionCommands } from "./chat/sessions";
+import { ChatView } from "./chat/view";
+import { Approvals } from "./editing/approvals";
+import { bufferRequests } from "./editing/buffers";
+import { ProblemFixes } from "./editing/context";
+import { Previews } from "./editing/previews";
+import { changeCommands } from "./learned/changes";
+import { experimentCommands } from "./learned/experiments";
+import { libraryCommands } from "./learned/library";
+import { LearnedTree } from "./learned/tree";
+import { showNotices } from "./notices";
+import { Servers } from "./server/servers";
+import { setupCommands } from "./server/setup";
+import { showStatus } from "./status";
+import { type CommandTable, showFailure } from "./ui";
+
+let servers: Servers | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const previews = new Previews();
+  const approvals = new Approvals(previews);
+  servers = new Servers(context, (server) => ({
+    ...bufferRequests,
+    "nightdesk/approve": (request, token) => approvals.ask(server, request, token),
+  }));
+  const chats = new Chats(servers, context.workspaceState);
+  const view = new ChatView(context.extensionUri, chats, approvals);
+  const tree = new LearnedTree(servers);
+  const commands: CommandTable = {
+    ...chatCommands(servers, chats, view, approvals),
+    ...sessionCommands(servers, chats, view),
+    ...changeCommands(servers, previews, chats),
+    ...libraryCommands(servers),
+    ...experimentCommands(servers),
+    ...setupCommands(context, servers, previews),
+    refresh: () => tree.refresh(),
+  };
+  context.subscriptions.push(
+    previews,
+    view,
+    tree,
+    servers.onChange(
+      (server) => server && ["starting", "stopped"].includes(server.state) && approvals.withdraw(server),
+    ),
+    showStatus(servers, approvals),
+    showNotices(servers, view),
+    vscode.languages.registerCodeActionsProvider({ scheme: "file" }, new ProblemFixes(), {
+      providedCodeActionKinds: [vscode.CodeActionKind.QuickFix],
+    }),
+    ...Object.entries(commands).map(([name, run]) =>
+      vscode.commands.registerCommand(`nightdesk.${name}`, (...given: never[]) =>
+        Promise.resolve()
+          .then(() => run(...given))
+          .catch(showFailure),
+      ),
+    ),
+  );
+  servers.start();
+}
+
+export async function deactivate(): Promise<void> {
+  await servers?.stop();
+}

@@ -1,0 +1,73 @@
+import { readFile } from "node:fs/promises";
+
+import * as vscode from "vscode";
+
+import { trialSummary } from "../format";
+import type { EvolveParams } from "../protocol";
+import type { Server } from "../server/server";
+import type { Servers } from "../server/servers";
+import { type CommandTable, given, tell } from "../ui";
+import { pickSkill } from "./library";
+import type { SkillNode } from "./nodes";
+
+export function experimentCommands(servers: Servers): CommandTable {
+  return {
+    async trial(node?: SkillNode) {
+      const { server, skill } = node ?? (await pickSkill(servers, "Run Skill Trial"));
+      const tasks = await pickTasks(server);
+      const { trial } = await server.runLong(`Trying ${skill.name}`, "trial", { skill: skill.name, tasks });
+      tell(`${skill.name}: ${trialSummary(trial)}`);
+    },
+
+    async evolveSkill(node?: SkillNode) {
+      const { server, skill } = node ?? (await pickSkill(servers, "Evolve Skill"));
+      await evolve(server, skill.name, { skill: skill.name, tasks: await pickTasks(server) });
+    },
+
+    async evolve() {
+      const server = await servers.pick();
+      const spec = await given(
+        vscode.window.showQuickPick(filesIn(server, "**/*.toml"), {
+          title: "Evolve from a Spec",
+          placeHolder: "The spec, a TOML file",
+        }),
+      );
+      await evolve(server, spec.label, { spec: spec.path });
+    },
+  };
+}
+
+async function evolve(server: Server, name: string, params: EvolveParams): Promise<void> {
+  const { conclusion, report } = await server.runLong(`Evolving ${name}`, "evolve", params);
+  tell(conclusion);
+  const html = await readFile(report, "utf8");
+  const panel = vscode.window.createWebviewPanel(
+    "nightdesk.report",
+    `Evolved ${name}`,
+    vscode.ViewColumn.Active,
+    { localResourceRoots: [], enableFindWidget: true },
+  );
+  panel.webview.html = html;
+}
+
+async function pickTasks(server: Server): Promise<string | undefined> {
+  const mined = {
+    label: "Git History",
+    description: "commits that changed both code and tests",
+    path: undefined,
+  };
+  const items = filesIn(server, "**/*.{jsonl,csv}").then((files) => [mined, ...files]);
+  return (await given(vscode.window.showQuickPick(items, { placeHolder: "Where do the tasks come from?" })))
+    .path;
+}
+
+async function filesIn(server: Server, pattern: string): Promise<{ label: string; path: string }[]> {
+  const files = await vscode.workspace.findFiles(
+    new vscode.RelativePattern(server.folder, pattern),
+    "**/{node_modules,.venv}/**",
+    2_000,
+  );
+  return files
+    .map((file) => ({ label: vscode.workspace.asRelativePath(file, false), path: file.fsPath }))
+    .sort((a, b) => a.label.localeCompare(b.label));
+}

@@ -1,0 +1,203 @@
+import { randomUUID } from "node:crypto";
+
+import * as vscode from "vscode";
+import * as lsp from "vscode-languageclient/node";
+
+import {
+  type Commands,
+  type ConfigureParams,
+  EVENT,
+  type Event,
+  type Requests,
+  type Status,
+  type WorkspaceStatus,
+} from "../protocol";
+import { inert, messageOf } from "../ui";
+import { Client } from "./client";
+import { findServer, NotInstalledError } from "./executable";
+import { launchSettings } from "./settings";
+
+const MOST_CRASHES = 4;
+const CRASH_WINDOW_MS = 180_000;
+const SHUTDOWN_MS = 5_000;
+
+export type Handlers = {
+  [M in keyof Requests]: (
+    params: Requests[M]["params"],
+    token: vscode.CancellationToken,
+  ) => Promise<Requests[M]["result"]>;
+};
+
+export interface Host {
+  context: vscode.ExtensionContext;
+  log: vscode.LogOutputChannel;
+  handlers(server: Server): Handlers;
+  changed(server: Server): void;
+  heard(server: Server, event: Event): void;
+}
+
+export class InterruptedError extends Error {
+  override message = "The server stopped in the middle of this.";
+}
+
+/** The server process of one workspace folder. */
+export class Server {
+  state: Status["state"] | "starting" | "stopped" = "starting";
+  status?: WorkspaceStatus;
+  /** Why it is stopped, or cannot use its settings. */
+  problem?: string;
+  installed = true;
+  /** What was picked in the chat. It outlasts a crash, so that plan mode never ends unnoticed. */
+  private chosen: ConfigureParams = {};
+  private client: Promise<Client | undefined> = Promise.resolve(undefined);
+  private crashes: number[] = [];
+  private outdated = false;
+
+  constructor(
+    readonly folder: vscode.WorkspaceFolder,
+    private readonly host: Host,
+  ) {}
+
+  async run<N extends keyof Commands>(
+    name: N,
+    params: Commands[N]["params"],
+    token?: vscode.CancellationToken,
+    report?: (message: string) => void,
+  ): Promise<Commands[N]["result"]> {
+    const client = await this.client;
+    if (!client) throw new Error(this.problem);
+    // With a token of ours, the client adds no spinner of its own to the status bar.
+    const workDoneToken = randomUUID();
+    const progress = client.onProgress(lsp.WorkDoneProgress.type, workDoneToken, (step) => {
+      if (step.kind === "report" && step.message) report?.(step.message);
+    });
+    try {
+      const request = { command: `nightdesk.${name}`, arguments: [params], workDoneToken };
+      return (await client.sendRequest(
+        lsp.ExecuteCommandRequest.type,
+        request,
+        token,
+      )) as Commands[N]["result"];
+    } catch (error) {
+      if (token?.isCancellationRequested) throw new vscode.CancellationError();
+      const lost =
+        error instanceof lsp.ResponseError && error.code === lsp.ErrorCodes.PendingResponseRejected;
+      throw lost ? new InterruptedError() : error;
+    } finally {
+      progress.dispose();
+    }
+  }
+
+  /** A long command, with progress and a button to cancel it. */
+  runLong<N extends keyof Commands>(
+    title: string,
+    name: N,
+    params: Commands[N]["params"],
+  ): Thenable<Commands[N]["result"]> {
+    const options = {
+      location: vscode.ProgressLocation.Notification,
+      title: inert(title),
+      cancellable: true,
+    };
+    return vscode.window.withProgress(options, (progress, token) =>
+      this.run(name, params, token, (message) => progress.report({ message: inert(message) })),
+    );
+  }
+
+  async configure(params: ConfigureParams): Promise<void> {
+    this.status = await this.run("configure", params);
+    Object.assign(this.chosen, params);
+    this.host.changed(this);
+  }
+
+  async refreshStatus(): Promise<void> {
+    try {
+      this.status = await this.run("status", {});
+      this.problem = undefined;
+    } catch (error) {
+      this.problem = messageOf(error);
+    }
+    this.host.changed(this);
+  }
+
+  /** Restarts with the new settings, once the work in hand is done. */
+  settingsChanged(affects: (name: string) => boolean): void {
+    this.chosen = Object.fromEntries(Object.entries(this.chosen).filter(([name]) => !affects(name)));
+    this.outdated = true;
+    if (this.state !== "working" && this.state !== "reviewing") void this.restart();
+  }
+
+  async restart(): Promise<void> {
+    this.outdated = false;
+    this.enter("starting");
+    const starting = this.end().then(() => this.launch());
+    this.client = starting;
+    if ((await starting) && this.client === starting) await this.refreshStatus();
+  }
+
+  async stop(): Promise<void> {
+    const ending = this.end();
+    this.client = Promise.resolve(undefined);
+    this.enter("stopped", "The server was stopped.");
+    await ending;
+  }
+
+  private async end(): Promise<void> {
+    const client = await this.client;
+    await client?.dispose(SHUTDOWN_MS).catch(() => undefined);
+  }
+
+  private async launch(): Promise<Client | undefined> {
+    try {
+      const command = await findServer(this.host.context);
+      const { options, env } = await launchSettings(this.host.context.secrets);
+      const executable = { command, args: ["lsp"], options: { env, cwd: this.folder.uri.fsPath } };
+      let started = false;
+      const client = new Client(this.folder, executable, {
+        initializationOptions: { ...options, ...this.chosen },
+        initializationFailedHandler: () => false,
+        outputChannel: this.host.log,
+        errorHandler: {
+          error: () => ({ action: lsp.ErrorAction.Continue, handled: true }),
+          closed: () => {
+            if (started) setTimeout(() => this.crashed());
+            return { action: lsp.CloseAction.DoNotRestart, message: "The server ended.", handled: true };
+          },
+        },
+      });
+      client.onNotification(EVENT, (event: Event) => this.hear(event));
+      for (const [method, handler] of Object.entries(this.host.handlers(this)))
+        client.onRequest<unknown, void>(method, handler);
+      await client.start().catch(() => {
+        throw new Error(`${command} did not start. “Nightdesk: Show Log” says why.`);
+      });
+      started = this.installed = true;
+      this.enter("idle");
+      return client;
+    } catch (error) {
+      this.installed = !(error instanceof NotInstalledError);
+      this.enter("stopped", messageOf(error));
+      return undefined;
+    }
+  }
+
+  private crashed(): void {
+    this.crashes = [...this.crashes.filter((time) => time > Date.now() - CRASH_WINDOW_MS), Date.now()];
+    if (this.crashes.length <= MOST_CRASHES) return void this.restart();
+    this.client = Promise.resolve(undefined);
+    this.enter("stopped", "The server keeps crashing. “Nightdesk: Show Log” says why.");
+  }
+
+  private hear(event: Event): void {
+    this.host.heard(this, event);
+    if (event.type !== "status" || this.state === "starting") return;
+    this.enter(event.state);
+    // The turn's answer, and the review that follows it, come a moment after "idle".
+    if (this.outdated) setTimeout(() => this.outdated && this.state === "idle" && void this.restart(), 1_000);
+  }
+
+  private enter(state: Server["state"], problem?: string): void {
+    [this.state, this.problem] = [state, problem];
+    this.host.changed(this);
+  }
+}

@@ -1,0 +1,107 @@
+import * as vscode from "vscode";
+
+import type { Event } from "../protocol";
+import { given, runCommand, setContext, tell } from "../ui";
+import { type Handlers, type Host, Server } from "./server";
+
+const SETTLE_MS = 300;
+
+/** One server for each workspace folder. */
+export class Servers {
+  all: Server[] = [];
+  readonly log = vscode.window.createOutputChannel("Nightdesk", { log: true });
+  private readonly changes = new vscode.EventEmitter<Server | undefined>();
+  private readonly events = new vscode.EventEmitter<{ server: Server; event: Event }>();
+  /** A server's state or status changed; without one, the set of folders did. */
+  readonly onChange = this.changes.event;
+  readonly onEvent = this.events.event;
+  private readonly host: Host;
+  private offeredInstall = false;
+  private changedSettings: vscode.ConfigurationChangeEvent[] = [];
+  private settling?: NodeJS.Timeout;
+
+  constructor(context: vscode.ExtensionContext, handlers: (server: Server) => Handlers) {
+    this.host = {
+      context,
+      handlers,
+      log: this.log,
+      changed: (server) => this.changed(server),
+      heard: (server, event) => this.events.fire({ server, event }),
+    };
+  }
+
+  start(): void {
+    const { subscriptions, secrets } = this.host.context;
+    subscriptions.push(
+      this.log,
+      vscode.workspace.onDidChangeWorkspaceFolders(() => this.followFolders()),
+      vscode.workspace.onDidChangeConfiguration(
+        (change) => change.affectsConfiguration("nightdesk") && this.reconfigure(change),
+      ),
+      secrets.onDidChange(() => this.reconfigure()),
+    );
+    this.followFolders();
+  }
+
+  async restart(): Promise<void> {
+    await Promise.all(this.all.map((server) => server.restart()));
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all(this.all.map((server) => server.stop()));
+  }
+
+  of(uri: vscode.Uri | undefined): Server | undefined {
+    const folder = uri && vscode.workspace.getWorkspaceFolder(uri);
+    return this.all.find((server) => server.folder.uri.toString() === folder?.uri.toString());
+  }
+
+  /** The only one, or the one that the user picks. */
+  async pick(): Promise<Server> {
+    const [first, second] = this.all;
+    if (!first) throw new Error("Open a folder to use Nightdesk.");
+    if (!second) return first;
+    const items = this.all.map((server) => ({
+      label: server.folder.name,
+      description: server.folder.uri.fsPath,
+      server,
+    }));
+    return (await given(vscode.window.showQuickPick(items, { placeHolder: "Which folder?" }))).server;
+  }
+
+  private followFolders(): void {
+    const before = this.all;
+    this.all = (vscode.workspace.workspaceFolders ?? [])
+      .filter((folder) => folder.uri.scheme === "file")
+      .map((folder) => this.of(folder.uri) ?? new Server(folder, this.host));
+    for (const server of before) if (!this.all.includes(server)) void server.stop();
+    for (const server of this.all) if (!before.includes(server)) void server.restart();
+    this.changes.fire(undefined);
+  }
+
+  /** Settings are saved one by one, and should cost one restart. */
+  private reconfigure(...changes: vscode.ConfigurationChangeEvent[]): void {
+    this.changedSettings.push(...changes);
+    clearTimeout(this.settling);
+    this.settling = setTimeout(() => {
+      const all = this.changedSettings.splice(0);
+      const affects = (name: string) =>
+        all.some((change) => change.affectsConfiguration(`nightdesk.${name}`));
+      for (const server of this.all) server.settingsChanged(affects);
+    }, SETTLE_MS);
+  }
+
+  private changed(server: Server): void {
+    this.changes.fire(server);
+    setContext("hasServer", server.status !== undefined);
+    setContext("hasModel", server.status?.problem === "");
+    if (!server.installed && !this.offeredInstall) {
+      this.offeredInstall = true;
+      tell("Nightdesk needs its server, a Python program. Install it now?", {
+        Install: () => runCommand("installServer"),
+        "Set Path": () =>
+          vscode.commands.executeCommand("workbench.action.openSettings", "nightdesk.serverPath"),
+      });
+    }
+  }
+}

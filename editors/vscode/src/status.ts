@@ -1,0 +1,34 @@
+import * as vscode from "vscode";
+
+import type { Approvals } from "./editing/approvals";
+import type { Servers } from "./server/servers";
+
+// In the order of what matters most, when several folders differ.
+const LOOKS = {
+  asking: ["bell-dot", "needs your answer"],
+  working: ["loading~spin", "working"],
+  reviewing: ["book", "reviewing"],
+  stopped: ["warning", "stopped"],
+  starting: ["loading~spin", "starting"],
+  idle: ["comment-discussion", "idle"],
+} as const;
+
+export function showStatus(servers: Servers, approvals: Approvals): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Right);
+  item.name = "Nightdesk";
+  item.command = "nightdesk.focusChat";
+
+  function update(): void {
+    const states = [...servers.all.map((server) => server.state), approvals.questions.length ? "asking" : ""];
+    const found = Object.entries(LOOKS).find(([state]) => states.includes(state));
+    if (!found) return item.hide();
+    const [state, [icon, words]] = found;
+    item.text = `$(${icon}) Nightdesk: ${words}`;
+    item.tooltip = servers.all.find((server) => server.problem)?.problem ?? "Go to the chat";
+    item.backgroundColor =
+      state === "asking" ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
+    item.show();
+  }
+
+  return vscode.Disposable.from(item, servers.onChange(update), approvals.onChange(update));
+}

@@ -1,0 +1,101 @@
+import type { Card, PageState } from "../src/chat/bridge";
+import type { Verdict } from "../src/protocol";
+import { button, element, icon, onChange } from "./dom";
+import { tell } from "./host";
+
+const ICONS: Record<Card["kind"], string> = {
+  edit: "diff",
+  command: "terminal",
+  read: "eye",
+  save: "save",
+  fetch: "globe",
+  tool: "tools",
+  confirm: "question",
+};
+const UNSEEN = /(?![\n\t])[\p{Cc}\p{Cf}]/gu;
+
+/** What stands between the user and the next step: questions, or a setup that does not work. */
+export class Cards {
+  private readonly obstacle = element("div");
+  readonly element = element("div", "cards", this.obstacle);
+  private readonly drawn = new Map<number, HTMLElement>();
+
+  private readonly showObstacle = onChange((obstacle: PageState["obstacle"]) => {
+    if (!obstacle) return this.obstacle.replaceChildren();
+    const remedy = button("primary", "", () => tell("command", obstacle.command), obstacle.remedy);
+    this.obstacle.replaceChildren(
+      element(
+        "div",
+        "card obstacle",
+        element("div", "words", obstacle.message),
+        element("div", "row", remedy),
+      ),
+    );
+  });
+
+  constructor(private readonly leave: () => void) {}
+
+  update({ cards, obstacle }: PageState): void {
+    this.showObstacle(obstacle);
+    for (const [id, made] of this.drawn) {
+      if (cards.some((card) => card.id === id)) continue;
+      if (document.hasFocus() && made.contains(document.activeElement)) this.leave();
+      made.remove();
+      this.drawn.delete(id);
+    }
+    for (const card of cards.filter(({ id }) => !this.drawn.has(id)))
+      this.drawn.set(card.id, this.element.appendChild(question(card)));
+  }
+}
+
+// A card never takes the focus: a key meant for something else must not answer it.
+function question({ id, kind, title, subject, detail, always, folder }: Card): HTMLElement {
+  const reason = Object.assign(element("input"), {
+    placeholder: "Or reject with a reason",
+    ariaLabel: "Reason for rejecting",
+  });
+  const answer = (decision: Verdict["decision"]) => () =>
+    tell("answer", id, { decision, reason: decision === "reject" ? reason.value.trim() : "" });
+  reason.onkeydown = (event) => {
+    if (event.key === "Enter" && !event.isComposing) answer("reject")();
+  };
+
+  // The title of a command is the command, cut to a line. The whole of it reads better as code.
+  const isCommand = kind === "command";
+  const heading = isCommand ? "Run this command?" : title;
+  const body =
+    isCommand && !detail.startsWith(subject) ? [subject, detail].filter(Boolean).join("\n\n") : detail;
+  const previewed = kind === "edit" || kind === "confirm";
+  const made = element(
+    "div",
+    "card question",
+    element(
+      "div",
+      "row",
+      icon(ICONS[kind]),
+      element("strong", "words", visible(folder ? `${folder}: ${heading}` : heading)),
+      previewed && button("link", "", () => tell("preview", id), kind === "edit" ? "Show Diff" : "Read"),
+    ),
+    !!body && Object.assign(element("pre", "output", visible(body)), { tabIndex: 0 }),
+    element(
+      "div",
+      "row answers",
+      button("primary", "", answer("once"), { edit: "Accept", confirm: "Yes" }[kind as string] ?? "Allow"),
+      button("secondary", "", answer("reject"), kind === "confirm" ? "No" : "Reject"),
+      !!always &&
+        button(
+          "link clipped",
+          `Always allow ${visible(always)}`,
+          answer("always"),
+          `Always allow ${visible(always)}`,
+        ),
+    ),
+    kind !== "confirm" && reason,
+  );
+  return Object.assign(made, { role: "alert" });
+}
+
+/** Control and direction characters could make a command look like another. */
+function visible(text: string): string {
+  return text.replace(UNSEEN, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}
