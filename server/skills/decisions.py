@@ -31,7 +31,8 @@ def latest_change(store: Store, name: str) -> Commit | None:
     """The last change to its text that still stands, so that each revert goes one further back."""
     undone = store.rulings.reverted(store.head())
     for commit in log(store, name, 2 * len(undone) + 50):
-        if not commit.reverts and commit.id not in undone:
+        # A merge names nothing. Reverting it would take back all that a team has learned since.
+        if commit.names and not commit.reverts and commit.id not in undone:
             paths = store.repository.changes(commit.id)
             if any(name_of(path) == name and not path.startswith(f"{STATE}/") for path in paths):
                 return commit

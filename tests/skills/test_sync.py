@@ -115,6 +115,8 @@ def test_concurrent_edits_and_a_lost_race_keep_both_sides(ann, bob):
     ann.sync()
     assert ann.read() == bob.read() and ann.read().endswith("small.\nAnn's step.\nBob's step.\n")
     assert ann.read("MEMORY.md") == "- CI runs on Linux\n- Deploy on Mondays\n"
+    decisions.revert(bob.library.store, decisions.latest_change(bob.library.store, "run-tests"))
+    assert bob.read().count("'s step") == 1 and bob.read("MEMORY.md") == ann.read("MEMORY.md")
 
 
 def test_a_conflict_keeps_our_lines_as_a_proposal(ann, bob):

@@ -60,7 +60,6 @@ class Sync:
             self._take_head()
             commits = self._commits(self.tip, self.head)
             conflicts = self._move_on()
-            self._take_head()
             self._track()
         return Pulled(commits, conflicts)
 
@@ -121,6 +120,8 @@ class Sync:
             draft.changes = changes
             proposals.append(store.propose(draft))
         store.adopt(commit)
+        self.head = commit
+        self._relay.run("update-ref", _OURS, commit)
         return proposals
 
     def _take_head(self) -> None:
