@@ -3,7 +3,7 @@ local M = {}
 
 local COMPLETION_MS = 3000
 
----@alias nightdesk.Flags table<string, "switch"|"number"|"text"|"path"> By name, without the dashes.
+---@alias nightdesk.Flags table<string, "switch"|"number"|"text"|"texts"|"path"> By name, without the dashes.
 
 ---Split at spaces, but not inside quotes or after a backslash.
 ---@param line string
@@ -24,13 +24,22 @@ function M.path(name)
   return vim.uv.fs_stat(full) and full or name
 end
 
+-- stylua: ignore
+local CONVERT = {
+  switch = function() return true end,
+  number = function(value) return tonumber(value) end,
+  text = tostring,
+  texts = function(value, earlier) return vim.list_extend(earlier or {}, { value }) end,
+  path = M.path,
+}
+
 ---Read `WORD --max-calls 5 --fresh` as the command line does.
 ---@param line string
 ---@param flags nightdesk.Flags
 ---@return table? params By the server's names.
----@return string word_or_problem The word that is no flag, or "".
+---@return string[]|string words_or_problem The words that are no flags.
 function M.parse(line, flags)
-  local params, given, word = {}, words(line), nil
+  local params, given, others = {}, words(line), {}
   if not given then
     return nil, "A quote is not closed."
   end
@@ -38,20 +47,20 @@ function M.parse(line, flags)
     local each = table.remove(given, 1)
     local name, equals, value = each:match("^%-%-([^=]+)(=?)(.*)$")
     local kind = flags[name]
-    if not name and not word then
-      word = each
+    if not name then
+      table.insert(others, each)
     elseif not kind or (kind == "switch" and equals ~= "") then
       return nil, ("%q is not expected here."):format(each)
     else
+      local key = name:gsub("%-(%l)", string.upper)
       value = kind == "switch" or equals ~= "" and value or table.remove(given, 1)
-      value = kind == "number" and tonumber(value or "") or kind ~= "number" and value
-      if not value then
+      params[key] = value and CONVERT[kind](value, params[key])
+      if not params[key] then
         return nil, ("--%s needs %s."):format(name, kind == "number" and "a number" or "a value")
       end
-      params[name:gsub("%-(%l)", string.upper)] = kind == "path" and M.path(value) or value
     end
   end
-  return params, word or ""
+  return params, others
 end
 
 ---@param lead string

@@ -53,17 +53,14 @@ local function usage(project, days)
       local used = each.usage
       local input, cached =
         text.short(used.inputTokens + used.cacheWriteTokens), text.short(used.cacheReadTokens)
-      table.insert(
-        rows,
-        {
-          each.role,
-          tostring(each.calls),
-          input,
-          cached,
-          text.short(used.outputTokens),
-          ("$%.2f"):format(used.cost),
-        }
-      )
+      table.insert(rows, {
+        each.role,
+        tostring(each.calls),
+        input,
+        cached,
+        text.short(used.outputTokens),
+        ("$%.2f"):format(used.cost),
+      })
     end
     local title = "Usage in the last " .. text.counted(tonumber(days) or 30, "day")
     vim.notify(#roles == 0 and title .. ": none" or title .. "\n" .. table.concat(text.columns(rows), "\n"))

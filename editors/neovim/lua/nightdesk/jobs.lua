@@ -67,10 +67,12 @@ function M.cancel(project)
 end
 
 ---@class nightdesk.Job
----@field word? string The parameter that takes the word which is no flag.
----@field needs? string What the word is, if it may not be left out.
+---@field word? string The parameter that takes the first word which is no flag.
+---@field more? string The parameter that takes the other such words, as a list.
+---@field needs? string What the first word is, if it may not be left out.
 ---@field is_path? boolean
 ---@field flags nightdesk.Flags
+---@field adapt? fun(params: table) Where a parameter is not as it was typed.
 ---@field report fun(result: any): string
 ---@field complete? fun(project: nightdesk.Project, lead: string): string[]
 
@@ -80,15 +82,23 @@ end
 function M.subcommand(name, job)
   return {
     run = function(project, rest)
-      local params, word = arguments.parse(rest, job.flags)
-      if not params then
-        return text.warn(word)
-      elseif word == "" and job.needs then
+      local params, words = arguments.parse(rest, job.flags)
+      if type(words) == "string" or not params then
+        return text.warn(tostring(words))
+      elseif job.needs and not words[1] then
         return text.warn(("Give %s."):format(job.needs))
-      elseif word ~= "" and not job.word then
-        return text.warn(("%q is not expected here."):format(word))
-      elseif word ~= "" then
-        params[job.word] = job.is_path and arguments.path(word) or word
+      end
+      if job.word and words[1] then
+        params[job.word] = job.is_path and arguments.path(words[1]) or words[1]
+        table.remove(words, 1)
+      end
+      if job.more then
+        params[job.more] = words
+      elseif words[1] then
+        return text.warn(("%q is not expected here."):format(words[1]))
+      end
+      if job.adapt then
+        job.adapt(params)
       end
       M.run(project, name, params, job.report)
     end,

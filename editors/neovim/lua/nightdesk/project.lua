@@ -13,7 +13,7 @@ local text = require("nightdesk.text")
 ---@field questions nightdesk.Questions
 ---@field jobs table<table, fun()> How to cancel each long command, by its block in the chat.
 ---@field status? { model: string, approval: string, problem: string }
----@field private activity "idle"|"working"|"reviewing"
+---@field package activity "idle"|"working"|"reviewing"
 ---@field private announced? string
 local Project = {}
 Project.__index = Project
@@ -104,7 +104,7 @@ function Project:announce(pattern, data)
   vim.api.nvim_exec_autocmds("User", { pattern = pattern, data = data, modeline = false })
 end
 
----@private
+---@package
 ---@param event nightdesk.Event
 function Project:receive(event)
   self.chat:receive(event)

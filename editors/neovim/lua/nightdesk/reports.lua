@@ -34,6 +34,30 @@ function M.message(result)
   return result.message
 end
 
+function M.shared(result)
+  local messages = vim.tbl_map(M.message, result.skills)
+  return messages[1] and paragraphs(messages) or result.message
+end
+
+function M.matches(found)
+  local parts = vim.tbl_map(function(match)
+    local command = text.one_line((':Nightdesk skills install "%s" "%s"'):format(match.source, match.path))
+    return ("**%s**: %s\n%s"):format(
+      text.one_line(match.name),
+      text.one_line(match.description, 300),
+      block(command)
+    )
+  end, found)
+  return parts[1] and paragraphs(parts) or "No skill matches."
+end
+
+function M.synced(result)
+  local pulled = vim.tbl_map(function(commit)
+    return ("- pulled %s %s"):format(commit.commit:sub(1, 7), text.one_line(commit.subject))
+  end, result.pulled)
+  return paragraphs({ table.concat(pulled, "\n"), result.message })
+end
+
 function M.trial(result)
   local found, rows = result.trial, { { "", "with", "without", "95% interval" } }
   for _, each in ipairs({
@@ -41,7 +65,7 @@ function M.trial(result)
     { "Steps", found.steps, ".1f", 1 },
     { "Tokens", found.tokens, ".0f", 1 },
   }) do
-    local name, measure, form, scale = unpack(each)
+    local name, measure, form, scale = each[1], each[2], each[3], each[4]
     local plain, signed, ends = "%" .. form, "%+" .. form, measure.interval
     table.insert(rows, {
       name,

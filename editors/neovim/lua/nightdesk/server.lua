@@ -32,6 +32,7 @@ function Server.new(root, listener)
   return setmetatable({ root = root, listener = listener, overrides = {}, calls = {}, crashes = {} }, Server)
 end
 
+---@return any
 local function without_nulls(value)
   if type(value) == "table" then
     for key, item in pairs(value) do

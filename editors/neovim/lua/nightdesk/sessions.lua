@@ -37,7 +37,9 @@ end
 function M.search(project, query)
   if query == "" then
     return vim.ui.input({ prompt = "Search sessions: " }, function(given)
-      return given and given ~= "" and M.search(project, given)
+      if given and given ~= "" then
+        M.search(project, given)
+      end
     end)
   end
   project:call("sessions.search", { query = query, limit = MOST_HITS }, function(hits)
@@ -53,15 +55,12 @@ function M.search(project, query)
         function(place)
           local buf = vim.fn.bufadd(place.path)
           vim.b[buf].nightdesk_root = project.root
-          table.insert(
-            items,
-            {
-              bufnr = buf,
-              lnum = place.line,
-              module = text.one_line(hit.title, 30),
-              text = text.one_line(hit.snippet),
-            }
-          )
+          table.insert(items, {
+            bufnr = buf,
+            lnum = place.line,
+            module = text.one_line(hit.title, 30),
+            text = text.one_line(hit.snippet),
+          })
           locate(hits[#items + 1])
         end
       )

@@ -13,14 +13,37 @@ local M = {}
 local VERBS = {
   install = {
     word = "source",
+    more = "skills",
     needs = "a git URL, owner/repo[/path] or a folder",
     is_path = true,
-    flags = {},
-    report = reports.message,
+    flags = { ref = "text", as = "text", user = "switch" },
+    adapt = function(params)
+      params.name, params.as = params.as, nil
+    end,
+    report = reports.shared,
     complete = arguments.files,
   },
-  update = { word = "name", flags = {}, report = reports.message, complete = arguments.skills },
-  sync = { word = "remote", flags = {}, report = reports.message },
+  update = { more = "names", flags = {}, report = reports.shared, complete = arguments.skills },
+  search = {
+    more = "words",
+    flags = { limit = "number" },
+    adapt = function(params)
+      params.query, params.words = table.concat(params.words, " "), nil
+    end,
+    report = reports.matches,
+  },
+  sync = {
+    word = "remote",
+    flags = { branch = "text", squash = "switch", allow = "texts" },
+    report = reports.synced,
+  },
+  promote = {
+    word = "name",
+    needs = "the name of a skill",
+    flags = {},
+    report = reports.shared,
+    complete = arguments.skills,
+  },
 }
 
 local function row(skill)

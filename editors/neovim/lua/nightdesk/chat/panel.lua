@@ -57,7 +57,7 @@ function Panel:open()
   if not self:visible() then
     self:close()
     local options = config.read()
-    local width = math.ceil(options.width < 1 and options.width * vim.o.columns or options.width)
+    local width = math.ceil(options.width * (options.width < 1 and vim.o.columns or 1))
     local win = vim.api.nvim_open_win(page.buf, false, { split = options.position, win = -1, width = width })
     windows.set(win, vim.tbl_extend("error", PLAIN, FOLDING))
     page:make_folds(win)
@@ -131,10 +131,10 @@ function Panel:update_bars()
   local spent, status, state = chat.spent, chat.project.status, chat.project:state()
   local attached = Panel.describe(chat.attached)
   local function show(buf, option, ...)
-    local label = vim.iter({ ... }):filter(function(part)
+    local parts = vim.iter({ ... }):filter(function(part)
       return part and part ~= ""
     end)
-    label = windows.bar(label:join(" · "))
+    local label = windows.bar(parts:join(" · "))
     for _, win in ipairs(buf and vim.fn.win_findbuf(buf) or {}) do
       windows.set(win, { [option] = label })
     end

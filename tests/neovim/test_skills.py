@@ -1,0 +1,115 @@
+import json
+import shutil
+import sys
+
+import pytest
+
+from tests.neovim.driver import REPOSITORY
+from tests.support.commands import git
+from tests.support.learning import write_skill
+from tests.support.scripted_model import Say
+from tests.support.scripts import CHECK, LESSON, by_role, call
+
+
+def test_a_renamed_function_is_flagged_in_the_skill_and_fixed_in_one_commit(start, model, workspace):
+    (workspace / "calc.py").write_text("def add_prices(a, b):\n    return a + b\n")
+    lesson = LESSON | {"content": f"Run `{CHECK}` after changing `add_prices`.\n"}
+    model.script = by_role([call("shell", command=CHECK)], [call("skill_manage", **lesson)])
+    nvim = start("calc.py")
+    nvim.command("Nightdesk ask Check it")
+    nvim.allow(CHECK)
+    nvim.rests("Done.")
+    nvim.command("Nightdesk review")
+    nvim.rests("Learned")
+
+    def hover():
+        nvim.run("vim.fn.cursor(1, 6) vim.lsp.buf.hover({ focusable = false })")
+        window = nvim.lua("vim.b.lsp_floating_preview")
+        return window and nvim.lua("vim.fn.getbufline(vim.fn.winbufnr(...), 1, '$')", window)
+
+    assert "check-syntax" in "".join(nvim.until(hover))
+    nvim.command("%s/add_prices/sum_prices/ | write")
+    nvim.command("edit .nightdesk/skills/check-syntax/SKILL.md")
+    (stale,) = nvim.wait("vim.diagnostic.get(0)")
+    assert "sum_prices" in stale["message"]
+    assert nvim.lua("#vim.lsp.get_clients()") == 1
+
+    nvim.run("vim.ui.select = function(items, _, choose) choose(items[1]) end")
+    nvim.keys("]dgra")
+    nvim.sees("`sum_prices`", "SKILL.md")
+    nvim.wait("#vim.diagnostic.get(0) == 0 and not vim.bo.modified")
+    assert "+Run" in git(workspace / ".nightdesk", "log", "-1", "-p", "-Ssum_prices", "--", "skills")
+    nvim.command("Nightdesk log check-syntax")
+    nvim.sees(git(workspace / ".nightdesk", "rev-parse", "HEAD")[:7], "list")
+
+
+def test_a_proposal_is_accepted_and_a_skill_pinned_from_the_lists(start, model, workspace):
+    skill = write_skill(workspace / ".nightdesk/skills", "by-hand", "Check the syntax of calc.py by eye.\n")
+    change = {"action": "patch", "name": "by-hand", "old": "by eye", "new": f"with `{CHECK}`"}
+    review = [
+        call("skill_view", name="by-hand"),
+        call("skill_manage", **change, reason="Safer.", evidence=CHECK),
+    ]
+    model.script = by_role([call("shell", command=CHECK)], review)
+    nvim = start(str(skill))
+    nvim.wait("#vim.lsp.get_clients({ bufnr = 0 }) == 1")  # unasked, since the project has a store
+    nvim.command("Nightdesk ask Check the syntax")
+    nvim.allow(CHECK)
+    nvim.rests("Done.")
+    nvim.command("Nightdesk review")
+    nvim.told("proposes")
+    nvim.command("Nightdesk log")
+    nvim.sees("proposed", "list")
+    nvim.keys("a")
+    nvim.sees(CHECK, "SKILL.md")
+
+    nvim.command("Nightdesk skills")
+    nvim.sees("Use to test.", "list")
+    nvim.keys("gg0")
+    nvim.lua("vim.fn.search('^by-hand', 'c')")
+    nvim.keys("p")
+    nvim.sees("pinned", "list")
+    for line, outcome in [("curate --dry-run", "Nothing to change."), ("compact", "compact")]:
+        nvim.command(f"Nightdesk {line}")
+        nvim.rests(outcome)
+    nvim.command("Nightdesk usage")
+    nvim.told("\nreview")
+
+
+def test_install_then_sync(start, workspace, tmp_path):
+    write_skill(tmp_path / "their skills", "greet", "Say hello first.\n")
+    git(tmp_path, "init", "-q", "--bare", "origin.git")
+    git(workspace, "remote", "add", "origin", str(tmp_path / "origin.git"))
+    nvim = start()
+    install = 'Nightdesk skills install "../their skills" --as welcome'
+    nvim.command(install)
+    nvim.asked("Say hello first.")
+    nvim.command("Nightdesk cancel")
+    nvim.rests("withdrawn")
+    assert not (workspace / ".nightdesk/skills/welcome").exists()
+
+    nvim.command(install)
+    nvim.allow("Say hello first.")
+    nvim.rests("✓ skills.install")
+    nvim.command("Nightdesk skills sync --branch=team")
+    nvim.allow("origin.git")
+    nvim.rests("✓ skills.sync")
+    assert "Say hello first." in git(tmp_path / "origin.git", "show", "team:skills/welcome/SKILL.md")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
+def test_a_trial_and_an_evolution_show_their_verdicts(start, model, workspace):
+    write_skill(workspace / ".nightdesk/skills", "tip", "The tip.\n")
+    (workspace / "tasks.jsonl").write_text(json.dumps({"prompt": "Idle", "check": "test -f done"}))
+    shutil.copytree(REPOSITORY / "examples/regex", workspace / "regex")
+    nvim = start()
+    nvim.command("Nightdesk trial tip --tasks tasks.jsonl --max-calls=20")
+    nvim.allow("test -f done")
+    nvim.rests("tip: not enough evidence")
+    nvim.command("Nightdesk skills")
+    nvim.sees("trial: not enough evidence", "list")
+
+    model.script = [Say("```\n(\\d+\\.\\d+\\.\\d+)\n```")]
+    nvim.command("Nightdesk evolve regex/spec.toml --children 1")
+    nvim.rests("Report: ")
+    assert "holdout" in nvim.text("chat")
