@@ -170,4 +170,5 @@ class Reviews:
     async def _notes(self) -> list[str]:
         reverted = await asyncio.to_thread(self._app.library.reverted)
         heading = "The user took these lessons back. Do not write them again:"
-        return ["\n- ".join([heading, *reverted])] if reverted else []
+        notes = ["\n- ".join([heading, *reverted])] if reverted else []
+        return notes + await self._app.lessons.review_notes()
