@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from datetime import date
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from .harness.hermes import hermes_version, without_network
@@ -33,23 +34,35 @@ def main():
         arguments.into.write_text(json.dumps(SECTIONS[arguments.sections[0]].measure(options)))
         return
 
-    file = work / "results.json"
-    failed = []
-    for name in [] if arguments.page_only else arguments.sections or SECTIONS:
-        if SECTIONS[name].needs_data and not options.data:
-            print(f"{name}: skipped, since it needs --data")
-            continue
-        result = _run(name, options, arguments.work)
+    file, failed = work / "results.json", []
+    names = [] if arguments.page_only else arguments.sections or SECTIONS
+    for name, result in _results(
+        [name for name in names if _has_data(name, options)], options, arguments.work
+    ):
         if not result or result["figures"].get("failures"):
             failed.append(name)
         file.write_text(json.dumps(_kept(file) | {name: result}, indent=1))
-
     print(f"Wrote {write_page(_kept(file), work if options.quick else PROJECT / 'docs')} from {file}")
     sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
 
 
 def _kept(file):
     return json.loads(file.read_bytes()) if file.exists() else {}
+
+
+def _has_data(name, options):
+    part = SECTIONS[name].data
+    if not part or (options.data and (options.data / part).is_dir()):
+        return True
+    print(f"{name}: skipped, since it needs --data with {part}/ in it")
+    return False
+
+
+def _results(names, options, work):
+    for timed, at_once in ((True, 1), (False, 2)):
+        with ThreadPool(at_once) as pool:
+            chosen = [name for name in names if SECTIONS[name].timed == timed]
+            yield from pool.imap_unordered(lambda name: (name, _run(name, options, work)), chosen)
 
 
 def _run(name, options, work):
@@ -68,7 +81,7 @@ def _run(name, options, work):
             return None
         figures = json.loads((scratch / "figures").read_bytes())
     seconds = round(time.monotonic() - began)
-    print(f"  {seconds} s", flush=True)
+    print(f"  {name} took {seconds} s", flush=True)
     version = hermes_version(options.hermes) if beside_hermes else None
     return {
         "figures": figures,

@@ -1,13 +1,12 @@
 """The evolver and the trial statistics on problems whose truth is known. No model is involved."""
 
 import asyncio
-import json
 import time
 from random import Random
 from statistics import fmean
 
-from nightdesk.evolve import Cases, Mutation, Options, Problem, Score, evolve, split
-from nightdesk.evolve.trials.paired import finding, pass_rate_interval
+from server.evolve import Cases, Mutation, Options, Problem, Score, evolve, split
+from server.evolve.trials.paired import finding, pass_rate_interval
 
 SEEDS = range(30)
 
@@ -155,7 +154,3 @@ def overhead(children):
     began = time.process_time()
     asyncio.run(evolve(Problem("seed", split(range(40)), evaluate, mutate), Options(children=children)))
     return round((time.process_time() - began) * 1000 / children, 2)
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(), indent=2))

@@ -9,7 +9,10 @@ class Section(NamedTuple):
     target: str
     arguments: Callable = lambda options: [options]
     compares: bool = False
-    needs_data: bool = False
+    data: str = ""
+    """The part of the data folder that it cannot do without."""
+    timed: bool = True
+    """Otherwise it may share the machine with another section."""
 
     def measure(self, options):
         module, _, function = self.target.partition(":")
@@ -17,8 +20,8 @@ class Section(NamedTuple):
         return run(*self.arguments(options))
 
 
-def _on_data(module, part=""):
-    return Section(module, lambda options: [options.data / part], needs_data=True)
+def _data(options):
+    return [options.data]
 
 
 SECTIONS = {
@@ -30,13 +33,17 @@ SECTIONS = {
     "providers": Section("providers"),
     "small": Section("features:small"),
     "large": Section("features:large"),
-    "review": Section("review_cost", needs_data=True),
-    "locomo": _on_data("locomo"),
-    "retrieval": _on_data("retrieval"),
-    "semantic": _on_data("semantic"),
-    "guard": _on_data("guard", "skills"),
-    "compaction": _on_data("compaction"),
-    "trajectories": _on_data("trajectories"),
-    "evolver": Section("evolver", lambda options: []),
-    "store": Section("store"),
+    "retrieval": Section("retrieval", _data, data="skill-retrieval"),
+    "semantic": Section("semantic", _data, data="locomo"),
+    "guard": Section("guard", lambda options: [options.data / "skills"], data="skills"),
+    "sharing": Section("sharing"),
+    "review": Section("review_cost", data="trajectories", timed=False),
+    "compaction": Section("compaction", _data, data="trajectories", timed=False),
+    "trajectories": Section("trajectories", _data, data="trajectories", timed=False),
+    "store": Section("store", timed=False),
+    "anchors": Section(
+        "anchors", lambda options: [options.data / "releases", 0], data="releases", timed=False
+    ),
+    "evolver": Section("evolver", lambda options: [], timed=False),
+    "locomo": Section("locomo", lambda options: [options.data / "locomo"], data="locomo", timed=False),
 }

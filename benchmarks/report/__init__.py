@@ -40,7 +40,13 @@ def write_page(results, folder):
 def _runs(results):
     rows = []
     for name, section in SECTIONS.items():
-        needs = "`--data`" if section.needs_data else "`--hermes`, to compare" if section.compares else ""
+        needs = (
+            f"`--data`, with `{section.data}/`"
+            if section.data
+            else "`--hermes`, to compare"
+            if section.compares
+            else ""
+        )
         if result := results.get(name):
             ran = result["date"] + (f", with Hermes {result['hermes']}" if result["hermes"] else "")
             rows.append([f"`{name}`", needs, ran, f"{result['seconds']} s", number(result["load"])])

@@ -91,6 +91,14 @@ def guard(found):
     ]
 
 
+def anchors(found):
+    return [
+        judged(f"{pair}: flagged, of {counts[truth]:,} {truth}", counts[f"{truth}_flagged_percent"], target)
+        for pair, counts in found["accuracy"].items()
+        for truth, target in (("vanished", at_least(95, "%")), ("valid", at_most(2, "%")))
+    ]
+
+
 def compaction(found):
     rows = []
     for case, replay in found["replays"].items():
@@ -139,8 +147,39 @@ def store(found):
     ]
 
 
+def sharing(found):
+    labels = {
+        "first_push": "The first `skills sync`",
+        "first_pull": "A teammate's first",
+        "idle": "With nothing new",
+        "push": "With a change to send",
+        "merge_and_push": "With changes on both sides",
+        "install": "`skills install` of one skill",
+        "update_idle": "`skills update`, with nothing new",
+    }
+    drill = found["drill"]
+    wrong = drill["lost"] + drill["repeated"] + (not drill["agree"])
+    return [
+        *(plain(label, f"{found['small'][key]} s; {found['large'][key]} s") for key, label in labels.items()),
+        judged(
+            f"Entries lost, repeated or in dispute after {drill['kills']} killed syncs", wrong, at_most(0, "")
+        ),
+    ]
+
+
 def quality_tables(figures):
     return {
         rows.__name__: targets(rows(figures[rows.__name__]) if rows.__name__ in figures else [])
-        for rows in (locomo, retrieval, semantic, guard, compaction, trajectories, evolver, store)
+        for rows in (
+            locomo,
+            retrieval,
+            semantic,
+            guard,
+            anchors,
+            compaction,
+            trajectories,
+            evolver,
+            store,
+            sharing,
+        )
     }
