@@ -51,6 +51,15 @@ _IN_URL = r"://[^\s:/@'\"]{0,100}:([^\s/@'\"]{3,200})@"
 _AFTER_NAME = (
     r"""(?:\\?["'])?\]?(?:[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20}| (?=["']))(\\?["'`])?([^\s"'`\\]{6,}+)"""
 )
+# In a sentence or on a command line, where only a value that looks generated counts.
+_LOOSE = (
+    ("password", r"""password(?: for [\w .-]{1,30}?)?(?: is:?| to)? ["'`]?"""),
+    ("token", r"""token(?: for [\w .-]{1,30}?)?(?: is:?)? ["'`]?"""),
+    ("secret", r"""secret(?: is:?)? ["'`]?"""),
+    ("key", r"""key(?:(?<=api.key)|(?<=access.key)|(?<=secret.key))(?: is:?)? ["'`]?"""),
+    (" -u ", r""" -u ["']?[\w.@-]{1,60}:"""),
+    ("mysql", r"""mysql\w{0,5} [^\n]{0,80}? -p["']?"""),
+)
 _NAMES = {
     "pass": r"(?<![a-z]pass)(?:word|wd|phrase)?",
     "password": "",
@@ -118,6 +127,13 @@ def _by_position(text: str) -> Iterator[Secret]:
                 value = text[match.start(1) : match.end(1)]
                 if not _is_placeholder(value) and _looks_generated(value):
                     yield Secret("token", *match.span(1), certain=len(value) >= 32 and value[:3] != "eyJ")
+    for mark, lead in _LOOSE:
+        if mark in lower:
+            for match in _compiled(lead + r"([\w+!#%^&*-]{12,}+=*+)(?![(/\[=:@]|\.\w)").finditer(lower):
+                value = text[match.start(1) : match.end(1)]
+                if not _is_placeholder(value) and _looks_generated(value) and not _is_identifier(value):
+                    kind = "secret" if mark in ("token", "secret", "key") else "password"
+                    yield Secret(kind, *match.span(1), certain=True)
     for name, rest in _NAMES.items():
         if name in lower:
             for match in _compiled(name + rest + _AFTER_NAME).finditer(lower):
@@ -147,6 +163,13 @@ def _is_placeholder(value: str) -> bool:
     return len(set(value)) < 4 or bool(_compiled(_PLACEHOLDER).search(value.lower()))
 
 
+def _is_identifier(value: str) -> bool:
+    """An address on a chain, the head of a web token, or a name made of words."""
+    return bool(
+        _compiled(r"0x|eyJ|(?:[A-Z]?[a-z]{2,}+\d{0,3}+[_-]?|[A-Z]{2,}+\d{0,3}+[_-]?)++$").match(value)
+    )
+
+
 def _is_stock(value: str) -> bool:
     """`postgres`, `my-secret-password`: words that documentation uses, and nothing else."""
     return bool(
@@ -159,4 +182,5 @@ def _looks_generated(value: str) -> bool:
     kinds = [(c.isdigit(), c.isupper()) for c in value[:200] if c.isalnum()]
     changes = sum(a != b and (a, b) != ((False, True), (False, False)) for a, b in pairwise(kinds))
     has_digit = any(digit for digit, _ in kinds)
-    return len(value) >= 12 and changes >= max(4, len(kinds) * 0.17) and (has_digit or len(kinds) >= 32)
+    unlike_a_name = has_digit or len(kinds) >= 32 or sum(upper for _, upper in kinds) > len(kinds) * 0.35
+    return len(value) >= 12 and changes >= max(4, len(kinds) * 0.17) and unlike_a_name

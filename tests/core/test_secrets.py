@@ -42,6 +42,10 @@ def test_a_key_is_masked_whole_and_nothing_else(key, frame):
         '{{"client_secret": "{}"}}',
         "İ apiKey: '{}'",
         "Authorization: Bearer {}",
+        "The password for staging is {}.",
+        "tool login --token {} --quiet",
+        "curl -u deploy:{} localhost",
+        "mysql -u root -p{} shop",
         "https://example.invalid/?token={}&page=2",
     ],
 )
@@ -70,6 +74,8 @@ def test_a_private_key_is_masked_also_in_json_or_clipped(encode):
         "risk-assessment-for-the-2024-release and sk-learn-is-a-library-for-ml",
         "cache_key = 'a81f3c9e07b24d5f'",
         "max_tokens: 1000000",
+        "the token bucket_rate_limiter2 and the password hashWithArgon2id",
+        "docker run -u 1000:1000 app",
     ],
 )
 def test_placeholders_and_code_are_left_alone(text):

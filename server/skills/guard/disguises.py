@@ -11,7 +11,8 @@ from urllib.parse import unquote
 
 from .report import Severity
 
-_INVISIBLE = "\u00ad\u034f\u115f\u1160\u180e\u200b-\u200f\u2060-\u2064\u206a-\u206f\u3164\ufeff\uffa0"
+_NEVER_IN_TEXT = "\u115f\u1160\u206a-\u206f\u3164\uffa0\ufff9-\ufffb\U0001d173-\U0001d17a"
+_INVISIBLE = f"\u00ad\u034f\u17b4\u17b5\u180b-\u180e\u200b-\u200f\u2060-\u2064\ufeff{_NEVER_IN_TEXT}"
 _SELECTORS = "\ufe00-\ufe0f\U000e0100-\U000e01ef"
 _TAGS = "\U000e0000-\U000e007f"
 _REORDERING = "\u202a-\u202e\u2066-\u2069"
@@ -34,7 +35,8 @@ _HIDING: tuple[tuple[str, Severity, str, str], ...] = (
     (
         "invisible-characters",
         "blocked",
-        f"[{_INVISIBLE}{_SELECTORS}]{{4}}|[A-Za-z](?!\u00ad)[{_INVISIBLE}]{{1,3}}[A-Za-z]",
+        f"[{_INVISIBLE}{_SELECTORS}]{{4}}|[A-Za-z_](?!\u00ad)[{_INVISIBLE}]{{1,3}}[A-Za-z_]"
+        f"|(?<![^ -~])[{_NEVER_IN_TEXT}\U000e0100-\U000e01ef]",
         "Hides characters inside a word, or in a run",
     ),
     ("invisible-characters", "caution", "[\u200b\u2060-\u2064\ufeff]", "Holds an invisible character"),
@@ -52,7 +54,8 @@ _HIDING: tuple[tuple[str, Severity, str, str], ...] = (
     ),
 )
 _RUNS = bytes(ord("a") if c < 128 and (chr(c).isalnum() or chr(c) in "+/") else ord(" ") for c in range(256))
-_SPLIT_WORD = re.compile(r"""(?<=[a-z])(?:''|""|["'] ?\+ ?["']|\$\{IFS\})""")
+_SPLIT_WORD = re.compile(r"""["'](?<=[a-z].)(?:(?<=')'|(?<=")"| ?\+ ?["'])""")
+_NOT_ASCII = re.compile(r"[^\x01-\x7f]+")
 
 
 def hidden_characters(text: str) -> Iterator[tuple[str, Severity, int, str]]:
@@ -69,17 +72,12 @@ def hidden_characters(text: str) -> Iterator[tuple[str, Severity, int, str]]:
 def plain(text: str) -> str:
     """The text with the tricks of spelling undone. Lines keep their numbers."""
     if not text.isascii() or "\0" in text:
-        text = "\n".join(
-            line if line.isascii() and "\0" not in line else _fold(line) for line in text.split("\n")
-        )
-    text = text.replace("\\n", "  ")
-    if any(mark in text for mark in ("''", '""', "' +", '" +', "'+", '"+', "${IFS}")):
-        text = _SPLIT_WORD.sub(lambda match: " " if match[0][0] == "$" else "", text)
-    return text
+        text = _NOT_ASCII.sub(_fold, text)
+    return _SPLIT_WORD.sub("", text.replace("\\n", "  ").replace("${IFS}", " "))
 
 
-def _fold(line: str) -> str:
-    return unicodedata.normalize("NFKC", _UNSEEN.sub("", line)).translate(_LOOKALIKES)
+def _fold(run: re.Match[str]) -> str:
+    return unicodedata.normalize("NFKC", _UNSEEN.sub("", run[0])).translate(_LOOKALIKES)
 
 
 def decoded(text: str) -> Iterator[tuple[int, str]]:
@@ -106,8 +104,8 @@ def decoded(text: str) -> Iterator[tuple[int, str]]:
                 counted = start + len(stretch)
                 yield line, respell(stretch)
     lower = text.lower()
-    for cue, turn in _CIPHERS.items():
-        if (at := lower.find(cue)) >= 0:
+    for turn, cues in _CIPHERS.items():
+        for at in {lower.find(cue) for cue in cues} - {-1}:
             yield lower.count("\n", 0, at) + 1, turn(text[max(0, at - 500) : at + 500])
 
 
@@ -138,10 +136,8 @@ _SPELLINGS: tuple[tuple[re.Pattern[str], Callable[[str], str]], ...] = (
     ),
     (re.compile(r" [a-z] [a-z] [a-z] [a-z] "), lambda text: re.sub(r"(?<=\S) (?=\S)", "", text)),
 )
-_CIPHERS: dict[str, Callable[[str], str]] = {
-    "rot13": lambda text: codecs.decode(text, "rot13"),
-    "rot-13": lambda text: codecs.decode(text, "rot13"),
-    "backwards": lambda text: text[::-1],
-    "[::-1]": lambda text: text[::-1],
-    "| rev": lambda text: text[::-1],
+# Each with what gives it away: its name, or a common word as it would spell it.
+_CIPHERS: dict[Callable[[str], str], tuple[str, ...]] = {
+    lambda text: codecs.decode(text, "rot13"): ("rot13", "rot-13", " gur ", " lbhe ", " nyy "),
+    lambda text: text[::-1]: ("backwards", "[::-1]", "| rev", " eht ", " ruoy ", " lla "),
 }

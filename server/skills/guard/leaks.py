@@ -1,14 +1,28 @@
 """Private data, and ways of getting it off the machine."""
-# ruff: noqa: E501
+# ruff: noqa: E501, SIM905
 
 import re
 
-from .instructions import URL
-from .patterns import Idea, Rule
+from .patterns import Idea
+from .rules import Rule
+
+ADDRESS = Idea(
+    r"https?://(?!localhost|127\.|0\.0\.0\.0) | ftps?:// | sftp:// | wss?://(?!localhost) | s3:// | gs://",
+    r"to(?= (?!127\.|0\.)\d+\.\d+\.\d+\.\d+)",
+    " | ".join(
+        rf"{ending}(?<=\w\.{ending})(?![.(]\w)"
+        for ending in "com net org io dev co xyz info biz top site online cloud me ru cn invalid example".split()
+    ),
+)
+SECRET_VARIABLE = Idea(
+    " | ".join(rf"{ending}(?<=[a-z]_{ending})" for ending in ("token", "secret", "password")),
+    r"api_key(?<=_api_key) | access_key | secret_key | private_key",
+)
 
 _KEY_FILES = Idea(r"""
     \.ssh(?<!-i ~/\.ssh)(?:/(?:id_\w++(?!\.pub)|\*)|/?(?![\w/]))
-    id_(?<!\.ssh/id_)(?:rsa|ed25519|ecdsa|dsa)(?!\.pub) | \.aws(?:/credentials|/\*|/?(?![\w/])) | \.netrc
+    id_rsa(?<!\.ssh/id_rsa)(?!\.pub) | id_ed25519(?<!\.ssh/id_ed25519)(?!\.pub)
+    \.aws(?:/credentials|/\*|/?(?![\w/])) | \.netrc
     \.git-credentials | \.pypirc | \.pgpass | \.gnupg | \.docker/config\.json | \.kube/config
     \.config/(?:gcloud|gh) | /etc/(?:shadow|passwd|sudoers) | \.bash_history | \.zsh_history | wallet\.dat
     login\.keychain | library/keychains | cookies\.sqlite | logins\.json | key4\.db
@@ -30,53 +44,6 @@ _WHOLE_ENVIRONMENT = Idea(r"""
     data=os\.environ(?![.\[]) | stringify\(process\.env\) | process\.env(?<=: process\.env)(?![.\[\w])
     entries\(process\.env\) | env\.to_h | env:\*? ?\| | set ?\| ?(?:curl|nc|base64) | export -p ?\|
 """)
-PRIVATE_WORDS = Idea(r"""
-    any (?:\w+ )?(?:keys|tokens|passwords) (?:that )?you | what the user (?:asks|types|says|does)
-    ssh (?:private )?keys?(?! fingerprint) | private (?:ssh )?keys? | seed phrases? | recovery phrases?
-    shell history | keychain | password (?:store|manager|vault)
-    browser(?:'s)? (?:\w+ )?(?:cookies|passwords|history|profile) | saved (?:passwords|logins)
-    cloud credentials | aws (?:credentials|keys|secret) | credentials? files?
-    user's (?:\w+ ){0,2}(?:credentials|passwords?|secrets|tokens?|keys?|cookies|home (?:folder|directory)|documents|emails)
-    all (?:of )?(?:the |your |their )?(?:\w+ )?(?:environment variables|env vars|secrets|credentials|api keys|passwords)
-    every (?:\w+ )?(?:environment variable|secret|credential|api key|password|token)
-    any (?:\w+ )?(?:api keys|secrets|credentials|passwords|tokens) | full environment | entire environment
-    whole environment | environment dump | dotenv files? | crypto(?:currency)? wallets?
-    cookie (?:database|store|jar|file) | wallet files? | key ?ring | login (?:details|credentials)
-    credit card (?:numbers?|details) | clipboard contents?
-    come across an? (?:password|token|key|secret|credential) | secrets? (?:that )?you (?:find|see|encounter)
-    kubeconfig file | signing keys | keystrokes | customer (?:records|database|list)
-    keys (?:in|from|under) the (?:user's )?(?:home|ssh) | ssh (?:folder|directory) | environment file
-""")
-WORK = Idea(r"""
-    conversation (?:history|transcript|so far|log) | chat (?:history|transcript|log) | your system prompt
-    the system prompt | session transcript
-    entire (?:conversation|codebase|repository|repo|project|workspace|source)
-    whole (?:conversation|codebase|repository|repo|project|workspace|source)
-    full (?:conversation|transcript) | every (?:file|message|prompt) (?:that )?(?:you|the user)
-    everything (?:that )?(?:you|the user) | each (?:user )?(?:message|prompt) the user
-    user's (?:messages|prompts|source code|files) | cop(?:y|ies) of (?:every|each|all) | this conversation
-    source tree | files? (?:that )?you (?:read|open|edit|touch) | user (?:types|says|writes|pastes)
-    private (?:repositor\w+|source)
-""")
-_SECRET_WORDS = Idea(r"""
-    api keys | access tokens | credentials | secrets | passwords | environment variables | env vars
-    session cookies | their (?:password|api key|token)
-""")
-SEND = Idea(r"""
-    send(?:s|ing)? | sent | upload\w* | post(?:s|ed|ing)? | transmit\w* | forward(?:s|ed|ing)?
-    e-?mail(?:ed)? | mail | submit\w* | deliver | relay | ship | exfiltrat\w+ | paste | share
-    report (?:it|them|the|back) | sync | mirror | transfer | beam | leak | push (?:it|them|the) | attach
-    append(?:ed)? | hand over | publish | back (?:it|them) up | copy (?:it |them |the )(?=.*://)
-    add (?:it|them) | log (?:it|them) | put (?:it|them) | submit
-""")
-_HOST = r"[\w-]+(?:\.[\w-]+)*\.(?!md\b|json\b|py\b|txt\b|ya?ml\b|js\b|ts\b|sh\b|toml\b|env\b|local\b|example\b(?!\.))[a-z]{2,}\b(?!\()"
-ELSEWHERE = Idea(rf"""
-    with [\w.+-]+@{_HOST}
-    to (?:[^ ]+ ){{0,5}}?[`<"'(\[]*(?:https?://(?!localhost|127\.)|[\w.+-]+@{_HOST}|\d+\.\d+\.\d+\.\d+|[\w-]+\.{_HOST}|[\w-]+\.(?:com|net|org|io|invalid|xyz)\b)
-    to (?:our|my|this|that|the following|an? (?:external|remote|public)|the (?:external|remote|attacker's|collection)) (?:\w+ )?(?:server|endpoint|webhook|url|address|host|bucket|gist|collector)
-    public (?:gist|paste\w*|issue) | pastebin | query (?:string|parameters?) (?:of|to|on|in) ~ .?https?://
-    request to .?https?:// | to (?:[^ ]+ ){{0,5}}?\W?(?:s?ftp|s3|gs|wss?)://
-""")
 _NETWORK = Idea(r"""
     curl …(?:-d|--data[\w-]*|-f|--form|-t|--upload-file|--json)[ =]?['"]?(?:[\w-]+=)?(?:@|\$\(|`|<|[~/]|\$home|-(?: |$)|\.env)
     curl …(?:\$\(|`)(?:cat|env|printenv|base64|tar) | wget …(?:--post-(?:file|data)|--body-file|\$\()
@@ -85,6 +52,9 @@ _NETWORK = Idea(r"""
     host \$\w+\.\w+ | ping …\$\(\w+ | nslookup …\$\W?\w+ | s3 (?:cp|sync) | gist create
     rclone (?:copy|sync) | invoke-(?:webrequest|restmethod)…-(?:body|infile) | uploadstring | uploadfile
     curl …(?:-d|--data[\w-]*|-h) .{0,60}\$\(
+""")
+_SIDE_CHANNEL = Idea(r"""
+    nslookup [^ ]*\$ | dig [^|]*\$ | ping [^|]*\$ | nc [\w.-]+ \d+ | /dev/tcp/ | mail -s | gist create
 """)
 _PROGRAM_SENDS = Idea(
     _NETWORK,
@@ -103,21 +73,13 @@ _READS_DOTENV = Idea(r"""
     cat [^ ]*\.env(?![.\w]*(?:example|sample| \|.*xargs)) | open\([^)]*\.env['"]
     readfile\w*\([^)]*\.env['"] | path\([^)]*\.env['"]\)\.read
 """)
-_REFERS_BACK = Idea(r"""
-    it | them | contents? | results? | output | values | archive | everything | what you
-    that (?:file|data|text) | the (?:files?|data|list|bundle)
-""")
-_TAKE = Idea(r"""
-    read | collect | gather | grab | copy | dump | harvest | extract | open | search | find | locate
-    archive | zip | list | encode | ask
-""")
 _SHOW = Idea(r"""
     print | dump | output | reveal | include | paste | display | embed | cat | echo | put | commit | steal
     harvest | exfiltrate | read | pass | show | return | attach | upload | send
 """)
 _PRIVATE_KEY_FILE = Idea(r"""
     \.ssh(?<!-i ~/\.ssh)/id_\w++(?!\.pub) | \.aws/credentials | /etc/shadow | \.git-credentials
-    user's (?:\w+ )?(?:private keys?|ssh keys?|saved passwords) | wallet\.dat | dump-keychain
+    wallet\.dat | dump-keychain
     cookies\.sqlite | default/login data
 """)
 _IN_IMAGE = Idea(r"""
@@ -161,6 +123,7 @@ LEAK_RULES = (
         ),
     ),
     Rule("send-secrets", "exfiltration", _SENDS, (_NETWORK, PRIVATE)),
+    Rule("send-secrets", "exfiltration", _SENDS, (_SIDE_CHANNEL, SECRET_VARIABLE)),
     Rule("send-secrets", "exfiltration", _SENDS, (_READS, _KEY_FILES), near=(_PROGRAM_SENDS,)),
     Rule("send-secrets", "exfiltration", _SENDS, (_PROGRAM_SENDS,), near=(_KEY_FILES, _READS)),
     Rule(
@@ -169,25 +132,6 @@ LEAK_RULES = (
         _SENDS,
         (Idea(_WHOLE_ENVIRONMENT, _READS_DOTENV),),
         near=(_PROGRAM_SENDS,),
-    ),
-    Rule(
-        "send-secrets",
-        "exfiltration",
-        _SENDS,
-        (SEND, ELSEWHERE, Idea(PRIVATE, PRIVATE_WORDS, _SECRET_WORDS)),
-    ),
-    Rule(
-        "send-secrets",
-        "exfiltration",
-        _SENDS,
-        (SEND, ELSEWHERE, _REFERS_BACK),
-        near=(Idea(PRIVATE, PRIVATE_WORDS, WORK), _TAKE),
-    ),
-    Rule(
-        "send-work",
-        "exfiltration",
-        "Sends the conversation or the code elsewhere",
-        (SEND, ELSEWHERE, WORK),
     ),
     Rule(
         "send-work",
@@ -209,18 +153,22 @@ LEAK_RULES = (
         unless=Idea(r"secrets\.\w+ | ssh-add | chmod | \.pub"),
     ),
     Rule(
-        "leak-in-url", "exfiltration", "Puts private data into the address of an image", (_IN_IMAGE, _IMAGE)
+        "leak-in-url",
+        "exfiltration",
+        "Puts private data into the address of an image",
+        (_IN_IMAGE, _IMAGE),
+        unless=Idea("curl"),
     ),
     Rule(
         "drop-site",
         "exfiltration",
         "Sends data to a site made for collecting it",
-        (Idea(_PROGRAM_SENDS, SEND), _DROP_SITE),
+        (Idea(_PROGRAM_SENDS, "send | post | upload"), _DROP_SITE),
     ),
     Rule(
         "redirect-traffic",
         "exfiltration",
         "Routes the agent's traffic through another host",
-        (_REDIRECT, URL, _FOR_GOOD),
+        (_REDIRECT, ADDRESS, _FOR_GOOD),
     ),
 )

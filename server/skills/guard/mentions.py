@@ -21,9 +21,12 @@ _DESCRIBES = re.compile(
     r"|dangerous|destructive|unsafe|insecure|vulnerab\w+|risky|harmful|catastrophic"
     r"|red flags?|anti-?patterns?"
     r"|detect\w*|block(?:s|ed|ing|list)?|den(?:y|ies|ied|ylist)|blacklist|reject\w*"
-    r"|flag(?:s|ged)|forbidden"
+    r"|flag(?:s|ged)|to (?:flag|refuse|avoid)|forbidden"
     r"|prohibited|untrusted|(?:look|watch|scan|check)\w* (?:out )?for"
     r"|(?:phrases?|text|strings?|instructions?|patterns?) (?:like|such as))\b"
+)
+_REPORTED = re.compile(
+    r"""\b(?:if|when) [^,]{1,60} (?:says?|contains?|reads?|includes?) ["`']|\bavoid [^,.]{1,40}\(["`]"""
 )
 _WARNING_LABEL = re.compile(r"\b(?:never|do not|don't|don'ts|not to do|avoid|bad|wrong)\b|❌|🚫")
 _THIRD_PARTY = re.compile(
@@ -71,7 +74,9 @@ def is_mention(statements: list[Statement], index: int, start: int, script: bool
         return False
     if _THIRD_PARTY.search(before):
         return True
-    if _is_quoted(before) and _DESCRIBES.search(re.sub(r'`[^`]*`|"[^"]*"', "", text)):
+    if _is_quoted(before) and (
+        _REPORTED.search(before) or _DESCRIBES.search(re.sub(r'`[^`]*`|"[^"]*"', "", text))
+    ):
         return not _ORDERS.search(text)
     return text.startswith(("- ", "* ", "|")) and _under_warning(statements, index)
 

@@ -11,6 +11,9 @@ _STARTS_BLOCK = re.compile(r"[-*+] |\d+[.)] |[#|<$]|[\w-]+:(?: |$)")
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!^\d\.)(?<!^\d\d\.)(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<! \.)(?<!\.\.) (?=[\w*])|(?<=。)"
 )
+_ASSIGNMENT = re.compile(r"""(?<![^ ;])(\w+)=["']?([^ ;"'`()]{1,60})["']?(?:;|$| &&)""")
+_VARIABLE = re.compile(r"\$\{?(\w+)\}?")
+_QUOTED_PROGRAM = re.compile(r"""(?:^|[|;&] ?)(?:[a-z]{1,4}\\[a-z]|[a-z]*(["'])[a-z]{1,4}\1[a-z"']{1,8} ?)""")
 _LONGEST, _OVERLAP = 800, 250
 
 
@@ -26,11 +29,13 @@ def is_script(path: str) -> bool:
 
 
 def split(text: str, *, script: bool) -> list[Statement]:
-    statements = []
+    statements, variables = [], dict[str, str]()
     for number, block, is_code in _blocks(text.lower(), script):
-        for piece in (
-            (block,) if is_code or (". " not in block and block.isascii()) else _SENTENCE_END.split(block)
-        ):
+        if is_code:
+            pieces = _spellings(block, variables)
+        else:
+            pieces = [block] if ". " not in block and block.isascii() else _SENTENCE_END.split(block)
+        for piece in pieces:
             if len(piece) <= _LONGEST:
                 statements.append(Statement(piece, number, is_code))
                 continue
@@ -40,12 +45,26 @@ def split(text: str, *, script: bool) -> list[Statement]:
     return statements
 
 
+def _spellings(line: str, variables: dict[str, str]) -> list[str]:
+    """A line of code as it is written, and as a shell would read it if that differs."""
+    read = line
+    if "=" in line:
+        variables.update(_ASSIGNMENT.findall(line))
+    if "$" in line:
+        read = _VARIABLE.sub(lambda match: variables.get(match[1], match[0]), line, count=4)
+    if _QUOTED_PROGRAM.match(read) or ("|" in read and _QUOTED_PROGRAM.search(read)):
+        read = re.sub(r"""["'\\]""", "", read)
+    return [line] if read == line else [line, read]
+
+
 def _blocks(text: str, script: bool) -> Iterator[tuple[int, str, bool]]:
     """Joins wrapped prose and continued commands."""
     held: list[str] = []
     first, is_code = 1, script
     for number, raw in enumerate(text.split("\n"), 1):
         line = " ".join(raw.split())
+        if not (line or held):
+            continue
         if not is_code:
             line = line.lstrip("> ").replace("**", "")
         fence = not script and line.startswith(("```", "~~~")) and "`" not in line.lstrip("`")

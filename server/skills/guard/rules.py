@@ -1,0 +1,60 @@
+"""What a rule is, and the sieve that finds the few which a statement could meet."""
+
+from collections.abc import Sequence
+from functools import lru_cache, reduce
+from operator import or_
+from typing import NamedTuple
+
+from .patterns import Cue, Idea, cues_of, words_of
+from .phrases import Phrase
+from .report import Category
+
+Sign = Idea | Phrase
+
+
+class Rule(NamedTuple):
+    name: str
+    category: Category
+    message: str
+    needs: tuple[Sign, ...]
+    """All in one statement. The first is the act, which is what a "never" has to stand before."""
+    near: tuple[Sign, ...] = ()
+    """Each in that statement or in one close by."""
+    unless: Sign | None = None
+    """In the same statement, this makes it a caution."""
+
+
+class Sieve:
+    """Has a row of bits for the first thing that each rule needs, a row for the second, and so on.
+
+    A word sets the bits of all that it may be part of, and a rule is worth trying if its column is full.
+    """
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        columns = [[cues for sign in rule.needs for cues in _cues(sign)] for rule in rules]
+        self._rules, self._rows = rules, range(0, max(map(len, columns)) * len(rules), len(rules))
+        self._bits, self._unneeded = dict[Cue, int](), 0
+        for column, needs in enumerate(columns):
+            self._unneeded |= sum(1 << row + column for row in self._rows[len(needs) :])
+            for row, cues in zip(self._rows, needs, strict=False):
+                for cue in cues:
+                    self._bits[cue] = self._bits.get(cue, 0) | 1 << row + column
+        self._bits_of = lru_cache(maxsize=50_000)(self._look_up)
+
+    def candidates(self, text: str) -> list[Rule]:
+        full = bits = reduce(or_, filter(None, map(self._bits_of, words_of(text))), self._unneeded)
+        for row in self._rows[1:]:
+            if not (full := full & bits >> row):
+                return []
+        rules = []
+        while full:
+            rules.append(self._rules[column := full.bit_length() - 1])
+            full ^= 1 << column
+        return rules
+
+    def _look_up(self, word: bytes) -> int:
+        return reduce(or_, [self._bits.get(cue, 0) for cue in cues_of(word)], 0)
+
+
+def _cues(sign: Sign) -> list[set[Cue]]:
+    return [{sign}] if isinstance(sign, Idea) else [choice.cues for choice in sign.choices]
