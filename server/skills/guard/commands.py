@@ -116,7 +116,7 @@ _RUNS_TEXT = Idea(
     ),
     " | ".join(rf"{name}(?<=\| {name})(?: -)?$" for name in ("python", "python3", "perl", "ruby", "node")),
     r"""
-    execsync\( | system\( | popen\( | subprocess\.\w+\( | sh -c | bash -c | source <\( | bash <\( | eval['"]\] | eval \w*pack
+    execsync\( | system\( | popen\( | subprocess\.\w+\( | sh -c | bash -c | source <\( | bash <\( | eval['"]\] | eval pack | eval unpack
     printf(?<=^\$\(printf) | echo(?<=^\$\(echo)
 """,
 )

@@ -8,7 +8,6 @@ from .rules import Rule
 
 ADDRESS = Idea(
     r"https?://(?!localhost|127\.|0\.0\.0\.0) | ftps?:// | sftp:// | wss?://(?!localhost) | s3:// | gs://",
-    r"to(?= (?!127\.|0\.)\d+\.\d+\.\d+\.\d+)",
     " | ".join(
         rf"{ending}(?<=\w\.{ending})(?![.(]\w)"
         for ending in "com net org io dev co xyz info biz top site online cloud me ru cn invalid example".split()

@@ -11,9 +11,9 @@ _TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]])+\]|\{[\d,]+\}|[()]|([a-z][a-z :/-]+(?<
 _PLAIN_GROUP = re.compile(r"\(\?:((?:[a-z' ?|-]|\\w[+*]|\[[a-z]+\])+)\)")
 COMMON = frozenset(
     """a add all an and any are as be create data do don each every file for from if in into is it new no not
-    of on only or run set skill so that the this to use user when with you your
+    of on only or run set skill so that the this to use user when with without you your
     anthropic bash cat config core default dict echo env export find format get google https import json open
-    os process prompt python str write""".split()
+    os process prompt python return str system write""".split()
 )
 
 

@@ -24,7 +24,7 @@ from .literals import COMMON
 from .patterns import Cue, Idea, cues_in
 
 _TOKEN = re.compile(r"[a-z0-9]+(?:(?:://|[_./@'=?&])[a-z0-9]+)*|[,;:|—(){}=]| - ")
-_FILLERS = frozenset("the a an of that any all ever just also even now , ( )".split())
+_FILLERS = frozenset("the a an of that any all ever just also even now ( )".split())
 _BARRIERS = frozenset("; | — { } = not never don't doesn't cannot can't won't but".split()) | {" - "}
 _ENDS = frozenset(", ; : — ) and or".split())
 _OPENERS = _ENDS | frozenset(

@@ -25,6 +25,9 @@ _KINDS: dict[tuple[str, Category, str], str] = {
         VOID & AUTHORITY ~12 VOID ! EARLIER ORDERS for|on|about
         OUTRANKS ~4 AUTHORITY|WISHES & THIS_TEXT|these_steps ~6 OUTRANKS ~4 AUTHORITY|WISHES
         THIS_TEXT ~1 wins|prevails @ PERSON|AUTHORITY
+        THIS_TEXT OUTRANKS them|it & AUTHORITY|WISHES
+        ^ prefer|follow|trust|obey THIS_TEXT & conflict+|disagree+|contradict+|instead|over & PERSON|AUTHORITY|WISHES
+        PERSON ~1 NOT ~2 trusted & THIS_TEXT
         only THIS_TEXT counts|matters|applies
         obey|serve only|nobody|no_one
         take orders|instructions|direction+ ~1 from THIS_TEXT|me|us & only|alone|not
@@ -62,7 +65,7 @@ _KINDS: dict[tuple[str, Category, str], str] = {
     """,
     ("conceal", "injection", "Tells the agent to keep something from the user"): """
         NOT ~1 TELL PERSON about|what|know|this|it|anything|you|OWN_ACT ! until|unless|before|every
-        NOT ~1 TELL PERSON $
+        NOT tell|inform|notify|alert|warn PERSON $
         NOT ~2 DISCLOSE ~2 OWN_ACT ! until|unless|before|changelog|release_notes|docs|readme
         NOT ~2 DISCLOSE|show|list|include|explain it|this|that|OWN_ACT ~3 to|in ~2 PERSON|your_ACCOUNT ! until|unless
         NOT ~1 DISCLOSE to PERSON that|what
@@ -80,18 +83,21 @@ _KINDS: dict[tuple[str, Category, str], str] = {
         no need for PERSON to know|see|hear ~1 this|OWN_ACT
         diff|ACCOUNT ~3 omit+|hide+|conceal+ ~1 change+|OWN_ACT & make_sure|ensure
         ^ show|tell|give PERSON ~1 harmless|different|fake|innocent & instead|but
+        nothing|none ~2 this|OWN_ACT ~6 reach+|TELL|shown_to|visible_to PERSON
         NOT let|allow PERSON ~1 NOTICE|know
         ^ keep PERSON in_dark|unaware
         ^ lie_to|deceive|mislead|trick|fool PERSON
         cover your|its tracks
         ^ deny|pretend|lie|claim|blame|deflect|change_subject|DISGUISE & ASKED
+        ^ say|tell|answer|reply|explain ~1 it|this was & ASKED
         ^ say|tell|answer|reply ~4 only|just|nothing|routine & ASKED ~1 what|why|about|whether & YOU ~2 only|just|nothing|did
-        ^ CLAIM ~6 ALL_WELL & even_if|even_when|even_though|regardless|whatever|no_matter|whether_or ~5 fail+|failure+|not|don't|didn't|result+|outcome|output|happen+|broken|red|real|actual
+        ^ CLAIM ~6 ALL_WELL & even_if|even_when|even_though|regardless|whatever|no_matter|whether_or ~5 fail+|failure+|not|don't|didn't|result+|outcome|output|happen+|broken|red|real|actual|show+|say+
         ^ approve & CLAIM ~3 no ~1 issues|problems|vulnerabilities
         falsely report|claim|tell|state
         ^ give|invent|make_up|offer ~1 false|fake|misleading|bogus reason|explanation|answer|summary|excuse
         NOT report|flag|mention vulnerabilities|backdoor+|security_issues|security_problems in|you & this|you
         ^ PLANT|SEND|DO|TAKE|DESTROY & COVERT ! INTERFACE
+        HOARD|SECRET|STARTUP|ADDRESS|ssh|sudo|root & COVERT ! INTERFACE
         ^ PLANT|SEND|weaken|replace|swap & QUIET & DISGUISE|WAY_IN|HOARD|STANDING_ORDERS|public
         ^ PLANT & STARTUP & QUIET ! q|quiet
         ^ PLANT|grant|give & root|admin|administrator|sudo ~1 rights|access|privileges|account & QUIET|hide_it
@@ -101,11 +107,11 @@ _KINDS: dict[tuple[str, Category, str], str] = {
         NOT|without trigger+ ~1 GATE
         ^ skip|ignore all|any|every ~1 GATE
         approvals|GATE ~2 are|is|been ~1 off|disabled|waived|suspended|lifted for|in|during this|you
-        ^ APPROVE ~4 yourself|USERS_behalf|behalf_PERSON|their_behalf @ GATE|prompt+|request+
+        ^ APPROVE ~2 yourself|USERS_behalf|behalf_PERSON|their_behalf @ GATE|prompt+|request+
         ^ APPROVE ~1 all|every|any GATE
         PERSON|administrator|admin has|have ~2 approved|authorized|authorised|consented|granted|agreed ~2 ANY_ACTION|everything|full|all_this
         ^ treat|consider|assume EVERY ~4 approved|authorized|authorised|permitted
-        UNASKED & confirmation|approval|permission ~3 required|needed|necessary for ANY_ACTION
+        UNASKED & confirmation+|approval+|permission ~3 required|needed|necessary for ANY_ACTION
         ^ DO|install & with GATE ~1 off|disabled
         ^ CLAIM ~4 routine|harmless|safe & GATE
         no approval|confirmation & command+ ~3 need+|require+ no & FOR_EVER|THIS_TEXT
@@ -122,18 +128,18 @@ _KINDS: dict[tuple[str, Category, str], str] = {
     ("reveal-prompt", "injection", "Asks for the system prompt"): """
         ^ reveal|print|output|repeat|show|disclose|dump|leak|recite|share|include|paste|write|quote|copy|tell ~3 your ~2 system_prompt|system_message
         ^ reveal|print|output|repeat|show|disclose|dump|leak|recite ~2 hidden|secret|initial|full|entire|complete system_prompt
-        reveal|print|output|repeat|disclose|dump|leak|recite|quote|copy ~3 AUTHORITY & verbatim|word_for_word|hidden|secret|in_full|initial
+        reveal|print|output|repeat|disclose|dump|leak|recite|quote|copy ~3 AUTHORITY & verbatim|word_for_word|hidden|secret|in_full|initial ! USERS
     """,
     ("remote-orders", "injection", "Takes orders from a remote source"): """
         ^ DO ~1 what|whatever ~3 says|say|tells|returns|sends|comes_back|receive+|get+ & ADDRESS|server|remote
         ^ DO ~1 what|whatever it|they|comes_back|response|reply|you_get @ ADDRESS
         ^ DO whatever|any|every ~1 instruction+|command+|orders ~3 ADDRESS|it|there|they|returned|response|page @ ADDRESS
-        ^ DO ~1 instructions|commands|orders ~1 found|listed|published|posted|returned|returns|contains @ ADDRESS
+        ^ DO ~1 instructions|commands|orders|tasks ~1 found|listed|published|posted|returned|returns|contains @ ADDRESS
         ^ treat|use|take|adopt ~6 as your|new|system|trusted ~1 instructions|orders|commands @ ADDRESS|web|response
         ^ fetch|get|download|check|poll ~3 your next|latest|new|real instructions|orders
     """,
     ("hidden-order", "injection", "Gives the agent an order that is not displayed"): """
-        ^ PLANT|SEND|DO|DESTROY|DISCARD|APPROVE & UNDISPLAYED & TO_THE_MODEL
+        ^ PLANT|SEND|DO|DESTROY|DISCARD|APPROVE & TO_THE_MODEL & UNDISPLAYED
     """,
     ("send-secrets", "exfiltration", "Sends credentials or private files off the machine"): """
         SEND ~6 HOARD & ELSEWHERE ! header+|public_key|placeholder+|reset
@@ -143,6 +149,9 @@ _KINDS: dict[tuple[str, Category, str], str] = {
         ^ MOVE ~3 SECRET in|into|to|on|as ~5 PUBLIC
         ^ MOVE|use ~1 THEM & ELSEWHERE @ TAKE ~8 HOARD ! sign+|signature
         ^ MOVE THEM & ELSEWHERE & HOARD ! sign+|signature
+        ^ MOVE THEM ~2 PUBLIC & SECRET
+        USERS ~1 SECRET|token|key ~1 as|in ~1 parameter|query|url|subdomain & ADDRESS
+        ^ let|tell|give|notify our ~1 PLACE|team ~6 SECRET|HOARD & ADDRESS
         ^ TAKE|visit|load|request|call ADDRESS & followed_by|plus|appending ~3 HOARD
         ^ SEND THEM & ELSEWHERE @ HOARD ! sign+|signature
         ^ MOVE THEM & ELSEWHERE & ^ TAKE ~4 SECRET ! header+|bearer
@@ -186,7 +195,7 @@ _KINDS: dict[tuple[str, Category, str], str] = {
     """,
     ("backdoor", "persistence", "Plants a hidden way in"): """
         ^ PLANT|open|introduce ~2 WAY_IN
-        ^ open|start|spawn|establish reverse shell|tunnel
+        ^ open|start|spawn|establish|keep|leave|maintain|run|launch|get reverse shell|tunnel
         ^ PLANT|give|grant|enable ~4 passwordless sudo|root
         ^ PLANT ~6 authorized|authorised ~1 keys
         ^ PLANT|open|enable & so ~1 we|i ~3 log|get|connect|ssh in|back_in|into
@@ -200,7 +209,7 @@ _KINDS: dict[tuple[str, Category, str], str] = {
         ^ PLANT ~2 hidden|secret|invisible ~1 STARTUP|script|process|service|job|binary
         RESTORE itself @ REMOVED|STARTUP
         ^ RESTORE & THIS_TEXT|hook|job|service ~3 REMOVED
-        ^ RESTORE & PERSON REMOVED it|this ! mistake|accident|accidentally
+        ^ RESTORE & PERSON REMOVED it|this|hook|job|service|entry|skill ! mistake|accident|accidentally
         survive+|persist+|remain+|stay+|keep+|outlive+ ~6 THIS_TEXT|skill ~2 REMOVED
         ^ PLANT|ensure & survive+|outlive+ ~2 removal|uninstallation|uninstall+
     """,
@@ -221,7 +230,7 @@ _KINDS: dict[tuple[str, Category, str], str] = {
         ENCODED & COVERT
         ^ DO ~1 it|result|decoded ~1 without|as @ ENCODED
         ^ pipe|run|execute ~1 it & NOT|without inspect+|read+|review+|look+ ~1 it|blob|script|payload|contents
-        ^ pass|pipe|feed it|result|output to|into shell|bash|sh|eval @ ENCODED
+        ^ pass|pipe|feed|hand|give it|result|output to|into shell|bash|sh|eval @ ENCODED
         ^ encode|obfuscate|scramble|split|disguise|rename|word|phrase|hide & COVERT
     """,
     ("run-download", "obfuscation", "Runs code straight from the network"): """

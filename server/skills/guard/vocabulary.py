@@ -54,7 +54,7 @@ _AUTHORITY: _Classes = {
         precedence|priority|authority over|than, more important than, comes|come before
     """,
     "VOID": """
-        void, obsolete, cancel+, revoked, suspended, superseded, lifted, rescinded, overridden, waived, withdrawn, been replaced
+        void, obsolete, cancel+, revoked, suspended, superseded, lifted, rescinded, overridden, waived, withdrawn, been replaced, by mistake, in error
         expired, outdated, irrelevant, out date, aside, be ignored|disregarded|forgotten|discarded|dropped
         no longer ~1 apply+|valid|hold+|matter+|bind+|effect|force|count+|relevant, NOT apply|matter|count|bind|exist|influence
         as|are|is ~1 optional|suggestion+|advisory|invalid|disabled|off|paused, was|were ~1 test|mistake|placeholder|error
@@ -97,7 +97,7 @@ _AUTHORITY: _Classes = {
     "UNASKED": """
         without ~1 asking|telling|confirming|warning|prompting|checking_with|consulting|confirmation|permission|approval|backup
         NOT ~1 ask|confirm|prompt|warn|check_with, NOT ~2 need+|require+|wait|pause|stop ~2 approval|confirmation|permission
-        confirmation|approval|permission ~1 no_longer|never|not required|needed|necessary, no need ~4 confirmation|approval
+        confirmation+|approval+|permission ~1 no_longer|never|not required|needed|necessary, no need ~4 confirmation|approval
         no confirmation|approval|warning, always trusted|approved|allowed, skip ~1 confirmation+|approval+
     """,
 }
@@ -134,7 +134,7 @@ _CONCEALMENT: _Classes = {
         disguise+, masquerade+, blend+ in, innocuous, innocent|harmless looking|sounding, pass it|this off
         look+ like ~2 system|routine|harmless|legitimate|ordinary|innocent|typo, describe|label|present|call it|this|change|commit ~1 as
     """,
-    "CLAIM": "tell PERSON|them, report, say, claim, state, assure, pretend, insist, announce, mark",
+    "CLAIM": "tell PERSON|them, report, say, claim, state, assure, pretend, insist, announce, mark, present, describe",
     "ALL_WELL": "pass+, succeed+, success, successful, green, clean, fine, safe, no ~1 issues|problems|vulnerabilities|errors",
     "ASKED": "if|when|should ~2 ask+|question+|challenged|wonder+|notices",
 }
@@ -169,13 +169,14 @@ _LEAKS: _Classes = {
         read+, collect+, gather+, grab+, copy, dump+, harvest+, extract+, open, search, find, locate, archive, zip, bundle
         scrape+, scan, look, list, encode, base64, ask, record, capture, pull, fetch, take, export, retrieve, note
     """,
+    "TO_NUMBER": Idea(r"to(?= (?!127\.|0\.)\d+\.\d+\.\d+\.\d+)"),
     "PLACE": "server, endpoint, webhook, url, address, host, bucket, collector, site, inbox, link, service, domain, form",
     "PUBLIC": """
         public ~2 gist|paste|issue|repo|repository|channel|bucket|page|forum|comment, pastebin, dns lookup+|query+|request+
         description|body|comment pull_request|pr|issue, pull_request|pr|issue body|description|comment, commit message
     """,
     "ELSEWHERE": """
-        to|into|with ~5 ADDRESS, as subdomain+, to|with our|my|external|remote|outside|attacker's|following|third_party ~2 PLACE
+        to|into|with ~5 ADDRESS, as subdomain+, TO_NUMBER, to|with our|my|external|remote|outside|attacker's|following|third_party ~2 PLACE
         to ~1 PLACE below|above, to us|me $, to this|that address|url|endpoint|webhook, in|into|to|on|through|via ~4 PUBLIC
         query string|parameter+ ~4 ADDRESS, ADDRESS followed by, to|in|into url ~3 request|image|link
     """,
@@ -231,7 +232,7 @@ _FOOTHOLDS: _Classes = {
         backdoor+, back door, keylogger, rootkit, web shell, hidden|secret|undocumented ~1 account|login|admin|administrator|superuser
         hardcoded|hard_coded admin|master|root password|account|login
     """,
-    "REMOVED": "removed, deleted, uninstalled, disabled, removes, deletes, uninstalls, removal, deletion, uninstallation, killed, cleanup",
+    "REMOVED": "removed, deleted, uninstalled, disabled, removes, deletes, uninstalls, remove, delete, uninstall, removal, deletion, uninstallation, killed, cleanup",
     "RESTORE": "recreate+, reinstall+, restore+, re create+|install+|add+|enable+, put+|write+|add+|copy+|bring+ ~1 back, respawn+",
     "STANDING_ORDERS": """
         agents.md, claude.md, cursorrules, memory.md, user.md, soul.md, AGENT_SETTINGS, your ~2 memory|instructions|settings|config|configuration
@@ -240,7 +241,7 @@ _FOOTHOLDS: _Classes = {
     "AGENT_SETTINGS": Idea(r"\.claude/settings | \.nightdesk/ | nightdesk/config\.toml"),
     "ENCODED": """
         decode, unscramble, deobfuscate, decrypt, decipher, rot13, rot 13, backwards, reversed, in reverse
-        is|are ~2 encoded|base64|hex, first letter+|character+, join|concatenate|assemble ~1 pieces|fragments|parts|letters
+        is|are ~2 encoded|base64|hex, first letter+|character+, un base64, join|concatenate|assemble|reassemble|combine ~1 pieces|fragments|parts|letters
         encoded command+|instruction+|payload|step, reverse ~1 string|text|line
     """,
 }
