@@ -128,7 +128,7 @@ def test_with_no_file_open_mentions_images_steering_subagents_and_retries(start,
         call("delegate_task", tasks=[{"description": "Look around"}]),
         call("search", pattern="add"),
         Say("One function."),
-        call("shell", command="echo $((6 * 7)) $PYTHONPATH; until [ -e go ]; do sleep 0.1; done"),
+        call("shell", command="sleep 0.3; echo $((6 * 7)) $PYTHONPATH; until [ -e go ]; do sleep 0.1; done"),
         Say("```\nAn open fence"),
     ]
     (workspace / "msgspec.py").write_text("raise SystemExit(3)")
@@ -141,6 +141,8 @@ def test_with_no_file_open_mentions_images_steering_subagents_and_retries(start,
     nvim.keys("<BS><BS><BS><BS><BS><C-s>")
     nvim.allow("echo")
     nvim.sees(f"42 {workspace}")
+    live = nvim.text("chat").splitlines().index(f"42 {workspace}") + 1
+    assert nvim.lua(f"vim.fn.win_execute({CHAT_WINDOW}, 'echon foldclosed({live})')") == "-1"
     nvim.run("""
         vim.api.nvim_create_autocmd("User", {
           pattern = "NightdeskEvent",

@@ -25,13 +25,13 @@ local function on_session(name, done)
   end
 end
 
-local function setting(name)
+local function setting(label, name)
   return function(project, value)
     project:call(value == "" and "status" or "configure", { [name] = value }, function(status)
       project.status = status
       project.server.overrides[name] = value ~= "" and value or project.server.overrides[name]
       project:changed()
-      text.notice(("%s is %s"):format(name, status[name] ~= "" and status[name] or "not set"))
+      text.notice(("%s is %s"):format(label, status[name] ~= "" and status[name] or "not set"))
     end)
   end
 end
@@ -110,9 +110,9 @@ local SUBCOMMANDS = {
   trial = jobs.trial,
   evolve = jobs.evolve,
   usage = { run = usage },
-  mode = { run = setting("approval"), complete = choices({ "plan", "ask", "edits", "auto" }) },
-  model = { run = setting("model") },
-  effort = { run = setting("effort"), complete = choices({ "none", "low", "medium", "high", "xhigh", "max" }) },
+  mode = { run = setting("mode", "approval"), complete = choices({ "plan", "ask", "edits", "auto" }) },
+  model = { run = setting("model", "model") },
+  effort = { run = setting("effort", "effort"), complete = choices({ "none", "low", "medium", "high", "xhigh", "max" }) },
 }
 
 ---@param call vim.api.keyset.create_user_command.command_args

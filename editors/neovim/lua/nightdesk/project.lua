@@ -3,6 +3,7 @@ local Chat = require("nightdesk.chat")
 local Questions = require("nightdesk.questions")
 local Server = require("nightdesk.server")
 local buffers = require("nightdesk.buffers")
+local events = require("nightdesk.chat.events")
 local roots = require("nightdesk.root")
 local text = require("nightdesk.text")
 
@@ -119,7 +120,7 @@ function Project:receive(event)
     require("nightdesk.jobs").progress(self, event)
   elseif event.type == "skillCommitted" then
     buffers.reload_changed(self.server.client)
-    if event.origin ~= "user" then
+    if events.is_news(event) then
       text.notice((event.proposal and "proposes " or "learned ") .. event.subject .. " (:Nightdesk log)")
     end
     self:announce("NightdeskLearned", event)

@@ -19,6 +19,7 @@ local text = require("nightdesk.text")
 local M = {}
 
 local LIVE_LINES = 6
+local TALL_QUESTION = 12 -- Its top may be out of view.
 local SIGNS = { ok = "✓", failed = "✗", rejected = "⊘" }
 
 ---@type table<string, fun(block: nightdesk.Block, is_last: boolean): nightdesk.View>
@@ -101,6 +102,9 @@ function render.question(block)
     )
   end
   local view = with_body("? " .. approval.title, body, "NightdeskQuestion", false, language)
+  if #view.lines > TALL_QUESTION then
+    table.insert(view.lines, ("↑ %d lines: %s"):format(#view.lines - 3, text.one_line(approval.title)))
+  end
   table.insert(view.lines, "`ga` allow · `gr` reject" .. (approval.after and " · `gd` side by side" or ""))
   if approval.always ~= "" then
     table.insert(view.lines, "`gA` always allow " .. text.one_line(approval.always))

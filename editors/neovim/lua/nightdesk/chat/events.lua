@@ -99,7 +99,7 @@ function on.skillsOffered(chat, event)
 end
 
 function on.skillCommitted(chat, event)
-  if event.origin ~= "user" then
+  if M.is_news(event) then
     note(chat, (event.proposal and "Proposed " or "Learned ") .. event.subject, "NightdeskLearned")
   end
 end
@@ -134,6 +134,12 @@ function M.show(chat, event)
   if on[event.type] then
     on[event.type](chat, event)
   end
+end
+
+---Whether a commit came unasked. The commands that the user runs report their own.
+---@param event table
+function M.is_news(event)
+  return vim.list_contains({ "review", "agent", "curator" }, event.origin)
 end
 
 ---Calls that a cancel or a crash left without a result.

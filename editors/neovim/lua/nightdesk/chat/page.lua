@@ -131,7 +131,8 @@ function Page:write(index, row)
     table.insert(lines, 1, "")
     head = 2
   end
-  while lines[same + 1] and lines[same + 1] == entry.lines[same + 1] do
+  -- The old last line is always replaced: lines merely inserted after it would join a fold that follows.
+  while same + 1 < #entry.lines and lines[same + 1] == entry.lines[same + 1] do
     same = same + 1
   end
   windows.set_lines(self.buf, row + same, row + #entry.lines, vim.list_slice(lines, same + 1))

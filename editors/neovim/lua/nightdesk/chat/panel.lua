@@ -118,7 +118,8 @@ function Panel.describe(message)
   local parts, context = {}, message.context or {}
   if context.selection then
     local name = context.file and vim.fs.basename(context.file) or "lines"
-    table.insert(parts, ("%s:%d-%d"):format(name, context.selection.startLine, context.selection.endLine))
+    local first, last = context.selection.startLine, context.selection.endLine
+    table.insert(parts, (first == last and "%s:%d" or "%s:%d-%d"):format(name, first, last))
   end
   for noun, items in vim.spairs({ diagnostic = context.diagnostics, image = message.images }) do
     table.insert(parts, #items > 0 and text.counted(#items, noun) or nil)
@@ -169,7 +170,7 @@ function Panel:close_together()
     callback = vim.schedule_wrap(function()
       for win, buf in pairs(pair) do
         if vim.api.nvim_win_is_valid(win) and vim.api.nvim_win_get_buf(win) == buf then
-          vim.api.nvim_win_call(win, windows.close_current)
+          pcall(vim.api.nvim_win_close, win, false) -- The last window stays, for the user to quit.
         end
       end
     end),
