@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 READY := .venv/ready
+EDITORS := .tools/editors
+NODE_READY := editors/vscode/node_modules/.package-lock.json
 
-.PHONY: demo test lint
+.PHONY: demo test drills lint editors vsix protocol bench
 
 demo: $(READY)
 	$(BIN)/nightdesk demo
@@ -11,13 +13,41 @@ test: $(READY)
 	$(BIN)/python -m compileall -q server
 	$(BIN)/python -m pytest -n 2
 
-lint: $(READY)
+drills: $(READY)
+	NIGHTDESK_DRILLS=long $(BIN)/python -m pytest --timeout 3600 -s tests/drills
+
+lint: $(READY) $(NODE_READY) editors
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm --prefix editors/vscode run check
+	$(EDITORS)/bin/stylua --check --config-path editors/neovim/stylua.toml editors/neovim plugin
+	VIMRUNTIME=$$($(EDITORS)/bin/nvim --clean --headless --cmd 'lua io.write(vim.env.VIMRUNTIME)' --cmd q) \
+		$(EDITORS)/bin/lua-language-server --check editors/neovim --checklevel=Hint \
+		--logpath .tools/luals/log --metapath .tools/luals/meta
+
+editors: $(EDITORS)/bin/nvim
+
+vsix: $(READY) $(NODE_READY)
+	npm --prefix editors/vscode run package
+
+protocol: $(READY)
+	$(BIN)/python -m tools.protocol_types
+
+# HERMES is a virtual environment with hermes-agent; DATA, the folder of public data. Both are optional.
+bench: $(READY)
+	$(BIN)/python -m compileall -q server
+	$(BIN)/python -m benchmarks $(if $(HERMES),--hermes $(HERMES)) $(if $(DATA),--data $(DATA))
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@
+
+$(NODE_READY): editors/vscode/package-lock.json
+	npm --prefix editors/vscode ci --no-audit --no-fund
+
+$(EDITORS)/bin/nvim:
+	micromamba create --yes --quiet --prefix $(CURDIR)/$(EDITORS) --channel conda-forge \
+		'nvim>=0.11' code-server 'stylua=2.5' 'lua-language-server=3.17'
