@@ -7,14 +7,27 @@ from dataclasses import dataclass, field
 from ..agent import loop
 from ..agent.tool import Role
 from ..core.errors import NightdeskError
-from ..core.events import Event, Failure, SkillsOffered, Spent, Status, Steered, Text, TurnEnd, TurnStart
-from ..core.messages import Usage
+from ..core.events import (
+    Event,
+    Failure,
+    Retry,
+    SkillsOffered,
+    Spent,
+    Status,
+    Steered,
+    Text,
+    TurnEnd,
+    TurnStart,
+)
+from ..core.messages import Message, Usage
 from ..core.transcript import Transcript
 from . import App
 from .prompting import check_prompt, user_message
 from .shapes import Answer, AskParams
 
 log = logging.getLogger(__name__)
+
+_CLEAN_UP_SECONDS = 2
 
 
 @dataclass(eq=False)
@@ -28,6 +41,8 @@ class Turn:
     usage: Usage = field(default_factory=Usage)
     offered: list[str] = field(default_factory=list)
     streamed: list[str] = field(default_factory=list)
+    """The text of the reply that is under way."""
+    cancelled: bool = False
 
     def emit(self, event: Event) -> None:
         event.session_id = self.session_id
@@ -37,9 +52,29 @@ class Turn:
             case Spent():
                 self.usage += event.usage
                 self.streamed.clear()
+            case Retry():
+                self.streamed.clear()
             case SkillsOffered():
                 self.offered += [skill.name for skill in event.skills]
         self.app.emit(event)
+
+    async def answer(self) -> Answer:
+        """Cancelling this wait cancels the turn."""
+        try:
+            await asyncio.wait([self.task])
+        except asyncio.CancelledError:
+            await self.cancel()
+        if self.task.cancelled():  # before its first step; later ones answer for themselves
+            return Answer(self.session_id, "", "cancelled", self.usage)
+        return self.task.result()
+
+    async def cancel(self) -> None:
+        """A second cancel would cut the clean-up short, so it is sent only if the first has no effect."""
+        if not self.cancelled:
+            self.cancelled = True
+            self.task.cancel()
+        while not (await asyncio.wait([self.task], timeout=_CLEAN_UP_SECONDS))[0]:
+            self.task.cancel()
 
 
 class Turns:
@@ -52,29 +87,19 @@ class Turns:
     async def ask(self, params: AskParams) -> Answer:
         check_prompt(params)
         while params.session_id and (busy := self._find(params.session_id)):
-            steered = await self._steer(busy[0], params)
+            if await self._steer(busy[0], params):
+                return await busy[0].answer()
             await asyncio.wait([busy[0].task])
-            if steered:
-                return busy[0].task.result()
         turn = Turn(self._app, params.session_id or "")
         self.running.append(turn)
         turn.task = self._app.spawn(self._take(turn, params))
         turn.task.add_done_callback(lambda _: self._forget(turn))
         self.idle.clear()
         self.announce()
-        try:
-            return await turn.task
-        except asyncio.CancelledError:  # before the turn's first step; later ones answer for themselves
-            return Answer(turn.session_id, "", "cancelled", turn.usage)
+        return await turn.answer()
 
     async def cancel(self, session_id: str | None) -> int:
-        tasks = [turn.task for turn in self._find(session_id)]
-        for task in tasks:
-            if not task.cancelling():
-                task.cancel()
-        if tasks:
-            await asyncio.wait(tasks)
-        return len(tasks)
+        return len(await asyncio.gather(*(turn.cancel() for turn in self._find(session_id))))
 
     def announce(self) -> None:
         reviewing = self._app.reviews.active
@@ -92,13 +117,14 @@ class Turns:
 
     async def _steer(self, turn: Turn, params: AskParams) -> bool:
         await turn.settled.wait()
-        if not turn.steerable:
+        if turn.cancelled or not turn.steerable:
             return False
         message = await user_message(self._app, params, *turn.steerable, turn.emit, steering=True)
-        if turn.steerable:
-            turn.steerable[1].inbox.append(message)
-            turn.emit(Steered(prompt=params.prompt))
-        return turn.steerable is not None
+        if turn.cancelled or not turn.steerable:
+            return False
+        turn.steerable[1].inbox.append(message)
+        turn.emit(Steered(prompt=params.prompt))
+        return True
 
     async def _take(self, turn: Turn, params: AskParams) -> Answer:
         try:
@@ -135,6 +161,11 @@ class Turns:
                 turn.steerable = role, transcript
                 turn.settled.set()
                 ending = await loop.run(role, transcript, turn.emit, turn=message.id)
+            except asyncio.CancelledError:
+                # The user has read it, and the next message may refer to it.
+                if (said := "".join(turn.streamed)).strip():
+                    await transcript.append(Message(role="assistant", text=said))
+                raise
             finally:
                 turn.steerable = None
                 await transcript.take_inbox()

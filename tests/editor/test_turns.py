@@ -190,3 +190,43 @@ async def test_sessions_are_found_as_symbols_at_the_matching_line(workspace):
     assert symbol.name.startswith("deployed · 01 ")
     with open(symbol.location.uri.removeprefix("file://")) as transcript:
         assert "zanzibar" in transcript.readlines()[symbol.location.range.start.line]
+
+
+def send_ask(editor, request_id, **arguments):
+    params = types.ExecuteCommandParams("nightdesk.ask", [arguments])
+    protocol = editor.client.protocol
+    return asyncio.wrap_future(protocol.send_request("workspace/executeCommand", params, msg_id=request_id))
+
+
+async def test_a_message_right_after_a_cancel_gets_a_turn_of_its_own(workspace):
+    with ScriptedModel([call("shell", command="touch started; sleep 300"), Say("Second.")]) as model:
+        async with editor_on(workspace, model.env()) as editor:
+            first = send_ask(editor, "first", prompt="Wait.")
+            await until((workspace / "started").exists)
+            editor.client.cancel_request(types.CancelParams("first"))
+            second = await editor.ask("Do this instead.", sessionId=editor.of("turnStart")[0]["sessionId"])
+            assert (plain(await first)["stop"], second["text"]) == ("cancelled", "Second.")
+
+
+async def test_cancelling_the_request_that_steered_a_turn_cancels_the_turn(workspace):
+    with ScriptedModel([Say("Slow", stall=60)]) as model:
+        async with editor_on(workspace, model.env()) as editor:
+            first = send_ask(editor, "first", prompt="Wait.")
+            session = (await editor.event("text"))["sessionId"]
+            second = send_ask(editor, "second", prompt="Hurry.", sessionId=session)
+            await editor.event("steered")
+            editor.client.cancel_request(types.CancelParams("second"))
+            assert plain(await second)["stop"] == plain(await first)["stop"] == "cancelled"
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+async def test_what_the_user_read_before_a_cancel_stays_in_the_session(workspace, provider):
+    with ScriptedModel([Say("Void.", cut=True), Say("Plan A.", reasoning="Hm.", stall=60)]) as model:
+        async with editor_on(workspace, model.env(provider)) as editor:
+            turn = asyncio.create_task(editor.ask("Plan."))
+            await until(lambda: "".join(event["text"] for event in editor.of("text")).endswith("Plan A."))
+            await editor.command("cancel")
+            answer = await turn
+            await editor.ask("Not that one.", sessionId=answer["sessionId"])
+    assert answer["text"] == "Plan A."
+    assert [turn.text for turn in model.requests[-1].messages] == ["Plan.", "Plan A.", "Not that one."]
