@@ -22,6 +22,12 @@ class Connection(LanguageServerProtocol):
     execute: Callable[[types.ExecuteCommandParams], Awaitable[Any]]
     on_exit: Callable[[int], None]
 
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self._awaited: set[asyncio.Future[Any]] = set()
+        self._leaving = False
+        logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_no_refusal)
+
     def structure_message(self, data: dict[str, Any]) -> Any:
         if "jsonrpc" in data and "result" in data and self._result_types.get(data.get("id", "")) is None:
             # pygls would turn the answers to our own requests into named tuples.
@@ -47,12 +53,28 @@ class Connection(LanguageServerProtocol):
 
     async def ask(self, method: str, params: object) -> Any:
         """A request to the client, withdrawn if we stop waiting for it."""
+        if self._leaving:
+            raise asyncio.CancelledError
         request_id = os.urandom(8).hex()
+        self._awaited.add(answer := self.send_request_async(method, params, request_id))
         try:
-            return await self.send_request_async(method, params, request_id)
+            return await answer
         except asyncio.CancelledError:
             self.notify(types.CANCEL_REQUEST, types.CancelParams(id=request_id))
             raise
+        finally:
+            self._awaited.remove(answer)
+
+    def stop_asking(self) -> None:
+        """An edit outlasts its turn's cancel, and would wait for ever for an editor that has gone."""
+        self._leaving = True
+        for answer in self._awaited:
+            answer.cancel()
+
+
+def _is_no_refusal(record: logging.LogRecord) -> bool:
+    """pygls logs a traceback even for an error that is the command's proper answer."""
+    return not (record.exc_info and isinstance(record.exc_info[1], JsonRpcException))
 
 
 class QueuedWriter:

@@ -3,6 +3,7 @@
 import asyncio
 import codecs
 import logging
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ import msgspec
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from ..core.diffs import merge
 from ..core.events import Event, Notice, SkillCommitted
 from ..core.files import write_atomically
 from ..core.ports import Approval, Buffer, Frontend, Problem, Verdict
@@ -30,7 +32,7 @@ _DIAGNOSTICS_SECONDS = 3
 _DIFF_CHARACTERS = 4_000
 
 
-class BaseEditor(Frontend):
+class BaseEditor(Frontend, ABC):
     def __init__(self, connection: Connection, buffers: Buffers) -> None:
         self._connection, self._buffers = connection, buffers
 
@@ -43,6 +45,15 @@ class BaseEditor(Frontend):
 
     async def unsaved(self) -> list[Path]:
         return await self._buffers.unsaved()
+
+    async def save(self, paths: Sequence[Path]) -> bool:
+        saved = await self._save([document for path in paths if (document := self._buffers.by_path(path))])
+        # Compared now, before a command changes the disk and makes a saved buffer look unsaved.
+        await self.unsaved()
+        return saved
+
+    @abstractmethod
+    async def _save(self, documents: list[Document]) -> bool: ...
 
     async def _ask(self, method: str, params: object) -> Any:
         """None if the client fails or does not know the request."""
@@ -90,15 +101,14 @@ class Editor(BaseEditor):
         # Neovim says "applied" of an edit that it skipped, so believe only the text that comes back.
         with suppress(TimeoutError):
             async with asyncio.timeout(_ECHO_SECONDS):
-                while split_text(document.text) != split_text(after):
+                while not await asyncio.to_thread(_holds_edit, document.text, before, after):
                     await document.changed.wait()
                     document.changed.clear()
                 return True
         return False
 
-    async def save(self, paths: Sequence[Path]) -> bool:
+    async def _save(self, documents: list[Document]) -> bool:
         """LSP cannot ask a client to save, so the buffers' text is written for it."""
-        documents = [document for path in paths if (document := self._buffers.by_path(path))]
         return all([await asyncio.to_thread(_write_buffer, document) for document in documents])
 
     def _workspace_edit(self, document: Document, after: str) -> types.WorkspaceEdit:
@@ -110,6 +120,10 @@ class Editor(BaseEditor):
                 end - 1, width(lines[-1], self._connection.workspace.position_encoding or "utf-16")
             )
         edit = types.TextEdit(types.Range(types.Position(start, 0), stop), text)
+        workspace = self._connection.client_capabilities.workspace
+        known = workspace.workspace_edit if workspace else None
+        if not (known and (known.document_changes or known.resource_operations)):
+            return types.WorkspaceEdit(changes={document.uri: [edit]})
         target = types.OptionalVersionedTextDocumentIdentifier(uri=document.uri, version=document.version)
         return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(target, [edit])])
 
@@ -130,13 +144,13 @@ class RichEditor(BaseEditor):
         result = await self._request(protocol.EDIT, params, protocol.EditResult(applied=False))
         if result.applied and document.text == before:  # the client's didChange may lag behind its answer
             self._buffers.change(document.uri, after, document.version)
+        if save:
+            await self.buffer(path)  # compared now, as after any other save
         return result.applied
 
-    async def save(self, paths: Sequence[Path]) -> bool:
-        uris = [document.uri for path in paths if (document := self._buffers.by_path(path))]
-        return (
-            await self._request(protocol.SAVE, protocol.SaveParams(uris), protocol.SaveResult(False))
-        ).saved
+    async def _save(self, documents: list[Document]) -> bool:
+        params = protocol.SaveParams([document.uri for document in documents])
+        return (await self._request(protocol.SAVE, params, protocol.SaveResult(False))).saved
 
     async def problems(self, path: Path, *, settle: bool = False) -> list[Problem]:
         if document := self._buffers.by_path(path):
@@ -157,8 +171,10 @@ class RichEditor(BaseEditor):
         return result
 
 
-def split_text(text: str) -> list[str]:
-    return [line.rstrip("\r\n") for line in split_lines(text)]
+def _holds_edit(*texts: str) -> bool:
+    """Of the text now, before and after. The user may have typed on, and an editor evens line endings out."""
+    now, before, after = ("".join(line.rstrip("\r\n") + "\n" for line in split_lines(text)) for text in texts)
+    return merge(before, now, after) == now
 
 
 def _write_buffer(document: Document) -> bool:

@@ -45,6 +45,7 @@ class Workspace:
         return self._app
 
     async def close(self) -> None:
+        self.connection.stop_asking()
         if self._app:
             await self._app.close()
 

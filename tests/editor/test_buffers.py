@@ -1,9 +1,12 @@
+import asyncio
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from lsprotocol import types
 
 from server.editor.lines import line_edit, split_lines
-from tests.support.editor import editor_on
+from tests.support.editor import editor_on, until
 from tests.support.scripted_model import Say, ScriptedModel
 from tests.support.scripts import call
 
@@ -116,3 +119,56 @@ async def test_saving_is_offered_before_a_command(workspace, rich):
             await editor.ask()
     assert len(editor.questions) == 2
     assert "from the buffer" in model.requests[1].results[0]
+
+
+@both_clients
+async def test_a_buffer_saved_for_a_command_does_not_hide_or_overwrite_what_the_command_wrote(
+    workspace, rich
+):
+    script = [
+        call("shell", command="echo 'fresh = 1' >> calc.py"),
+        call("shell", command="python3 calc.py"),
+        call("read_file", path="calc.py"),
+    ]
+    with ScriptedModel(script) as model:
+        async with editor_on(workspace, model.env(), rich=rich) as editor:
+            editor.client.text_document_did_save = lambda params: None  # a client need not send it
+            editor.open("calc.py", "typed = 1\n")
+            await editor.ask()
+    assert (workspace / "calc.py").read_text() == "typed = 1\nfresh = 1\n"
+    assert "fresh = 1" in model.requests[-1].results[-1]
+
+
+async def test_an_edit_that_comes_back_together_with_typing_counts_as_made(workspace):
+    with ScriptedModel([EDIT]) as model:
+        async with editor_on(workspace, model.env()) as editor:
+            editor.open("calc.py")
+            change = editor._change
+            editor._change = lambda uri, text: change(uri, text if "# typed" in text else f"# typed\n{text}")
+            session = (await editor.ask())["sessionId"]
+            assert editor.of("toolEnd")[0]["outcome"] == "ok"
+            await editor.command("undo", sessionId=session)
+    assert editor.text("calc.py") == f"# typed\n{ON_DISK}"
+
+
+async def test_a_client_that_knows_no_versioned_edits_gets_plain_ones(workspace):
+    with ScriptedModel([EDIT]) as model:
+        async with editor_on(workspace, model.env(), versioned=False) as editor:
+            editor.open("calc.py")
+            await editor.ask()
+    assert editor.text("calc.py") == ON_DISK.replace("a + b", "b + a")
+
+
+async def test_the_server_ends_when_the_editor_goes_away_in_the_middle_of_an_edit(workspace):
+    with ScriptedModel([EDIT]) as model:
+        async with editor_on(workspace, model.env()) as editor:
+
+            async def leave(params):
+                editor.client._server.stdin.close()
+                await asyncio.Future()
+
+            editor.client.protocol.fm.features[types.WORKSPACE_APPLY_EDIT] = leave
+            editor.open("calc.py")
+            turn = asyncio.create_task(editor.ask())
+            await until(lambda: editor.client._server.returncode is not None, 15)
+            await asyncio.gather(turn, return_exceptions=True)

@@ -92,8 +92,10 @@ class Editor:
         return {"decision": answer} if known else {"decision": "reject", "reason": answer}
 
     def _apply(self, params):
-        for change in [] if self.skips_edits else params.edit.document_changes:
-            uri, (edit,) = change.text_document.uri, change.edits
+        changes = params.edit.changes
+        if self.client.capabilities.workspace.workspace_edit.document_changes:
+            changes = {change.text_document.uri: change.edits for change in params.edit.document_changes}
+        for uri, (edit,) in [] if self.skips_edits else changes.items():
             start, end = (_offset(self.buffers[uri], at) for at in (edit.range.start, edit.range.end))
             self._change(uri, self.buffers[uri][:start] + edit.new_text + self.buffers[uri][end:])
         return types.ApplyWorkspaceEditResult(applied=True)
@@ -115,12 +117,12 @@ class Editor:
 
 
 @asynccontextmanager
-async def editor_on(root, env=None, *, rich=False, options=None):
+async def editor_on(root, env=None, *, rich=False, options=None, versioned=True):
     editor = Editor(root, rich)
     await editor.client.start_io(NIGHTDESK, "lsp", env=os.environ | (env or {}))
     capabilities = types.ClientCapabilities(
         workspace=types.WorkspaceClientCapabilities(
-            apply_edit=True, workspace_edit=types.WorkspaceEditClientCapabilities(document_changes=True)
+            apply_edit=True, workspace_edit=types.WorkspaceEditClientCapabilities(document_changes=versioned)
         ),
         window=types.WindowClientCapabilities(work_done_progress=True),
         experimental={"nightdesk": True} if rich else None,
