@@ -12,7 +12,6 @@ from ..core.ports import Approval, Frontend
 from ..core.settings import ApprovalMode
 from .commands.read_only import is_read_only
 from .commands.rules import Rules, command_rule
-from .commands.runner import output_folder
 
 _NOT_DONE = {
     "edit": "The edit was rejected, and the file is unchanged.",
@@ -104,9 +103,7 @@ class Approvals:
 
 
 async def only_reads(command: str, places: Places) -> bool:
-    return await asyncio.to_thread(
-        lambda: is_read_only(command, places.root, [output_folder(places).resolve()])
-    )
+    return await asyncio.to_thread(is_read_only, command, places)
 
 
 def _rejection(request: Approval, reason: str, *, by_user: bool) -> RejectedError:

@@ -10,6 +10,7 @@ from server.agent.approval import Approvals
 from server.agent.commands.read_only import is_read_only
 from server.agent.commands.rules import command_rule
 from server.core.errors import RejectedError
+from server.core.places import Places
 from server.core.ports import Approval, Frontend, Verdict
 from tests.support.commands import git
 from tests.support.shell import Shell, User, until
@@ -110,8 +111,8 @@ git stash"""
 
 
 def test_plainly_read_only_commands_are_told_from_the_rest(tricky):
-    assert [line for line in READ_ONLY.split("\n") if not is_read_only(line, tricky)] == []
-    assert [line for line in NOT_READ_ONLY.split("\n") if is_read_only(line, tricky)] == []
+    assert [line for line in READ_ONLY.split("\n") if not is_read_only(line, Places(tricky))] == []
+    assert [line for line in NOT_READ_ONLY.split("\n") if is_read_only(line, Places(tricky))] == []
 
 
 @pytest.mark.parametrize(
@@ -127,21 +128,21 @@ def test_plainly_read_only_commands_are_told_from_the_rest(tricky):
 )
 def test_git_needs_a_yes_where_the_repository_names_a_program(workspace, setting):
     git(workspace, "config", setting, "./run-me")
-    assert not is_read_only("git status", workspace)
+    assert not is_read_only("git status", Places(workspace))
 
 
 def test_git_needs_a_yes_where_a_nested_repository_names_a_program(workspace):
     git(workspace, "clone", "-q", ".", "inner")
     git(workspace, "add", "inner")
-    assert is_read_only("git status", workspace)
+    assert is_read_only("git status", Places(workspace))
     git(workspace / "inner", "config", "core.fsmonitor", "./run-me")
-    assert not is_read_only("git status", workspace)
+    assert not is_read_only("git status", Places(workspace))
 
 
 def test_a_diff_that_would_show_a_secrets_file_needs_a_yes(tricky):
     git(tricky, "add", ".env")
-    assert is_read_only("git diff", tricky)
-    assert not is_read_only("git diff --cached", tricky)
+    assert is_read_only("git diff", Places(tricky))
+    assert not is_read_only("git diff --cached", Places(tricky))
 
 
 def test_a_program_that_the_workspace_brings_needs_a_yes(workspace, monkeypatch):
@@ -151,7 +152,7 @@ def test_a_program_that_the_workspace_brings_needs_a_yes(workspace, monkeypatch)
     usual = os.environ["PATH"]
     for entry in (workspace, "."):
         monkeypatch.setenv("PATH", f"{entry}:{usual}")
-        assert not is_read_only("cd src && ls", workspace)
+        assert not is_read_only("cd src && ls", Places(workspace))
 
 
 async def test_read_only_git_leaves_the_index_alone_and_runs_no_hook(places, workspace):
@@ -210,7 +211,7 @@ def test_no_suffix_makes_an_allowed_line_write(workspace, noise, payload):
     for start in ("ls", "echo ", "pytest calc.py"):
         line = start + "".join(noise) + payload + "".join(noise[:1])
         same_rule = command_rule(line, workspace) == command_rule(start, workspace)
-        if "\0" not in line and (is_read_only(line, workspace) or same_rule):
+        if "\0" not in line and (is_read_only(line, Places(workspace)) or same_rule):
             subprocess.run(["bash", "-c", f"pytest() {{ :; }}; {line}"], cwd=workspace, capture_output=True)
             assert sorted(os.listdir(workspace)) == [".git", "calc.py"], line
 
@@ -266,3 +267,9 @@ async def test_questions_come_one_at_a_time_and_a_cancelled_one_makes_way(places
     first.cancel()
     await second
     assert user.questions == ["first", "next"]
+
+
+async def test_a_command_needs_a_yes_to_read_our_own_settings_where_the_workspace_holds_them(home):
+    home.mkdir()
+    (home / "config.toml").write_text('api_key = "key"')
+    assert await outcome(Places(home.parent), "ask", "command", "cat nightdesk/config.toml") == "ask"

@@ -1,6 +1,7 @@
 import os
 import socket
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -147,3 +148,33 @@ async def test_without_a_sandbox_auto_asks_and_says_why_unless_the_user_opted_in
     async with boxed(workspace, allow_unsandboxed=True) as shell:
         assert (await shell("touch made")).outcome == "ok"
     assert not shell.user.questions
+
+
+@needs_sandbox
+async def test_a_plain_read_skips_the_sandbox_only_while_nothing_sandboxed_can_change_it(
+    workspace, monkeypatch
+):
+    async def is_sandboxed(line="true", role="agent", **options):
+        async with boxed(workspace) as shell:
+            shell.call = replace(shell.call, role=replace(shell.call.role, name=role))
+            if options.pop("beside_a_server", False):
+                await shell("sleep 300", background=True)
+            sandboxes, start = [], shell.commands.start
+            shell.commands.start = lambda *given, **more: sandboxes.append(given[1]) or start(*given, **more)
+            await shell(line, **options)
+        return bool(sandboxes[0])
+
+    assert not await is_sandboxed("cat calc.py | wc -l")
+    assert await is_sandboxed("touch made")
+    assert await is_sandboxed("'g'it status")
+    assert await is_sandboxed(role="subagent")
+    assert await is_sandboxed(beside_a_server=True)
+    assert await is_sandboxed("cat calc.py", background=True)
+    for name, value in [
+        ("PATH", f"{os.environ['PATH']}:{workspace}/.venv/bin"),
+        ("LD_LIBRARY_PATH", "/opt/lib:"),
+        ("BASH_ENV", "setup.sh"),
+    ]:
+        with monkeypatch.context() as patch:
+            patch.setenv(name, value)
+            assert await is_sandboxed(), name

@@ -1,5 +1,6 @@
 """The file tools behind the real gate, with a user at an editor that lives in memory."""
 
+import json
 from types import SimpleNamespace
 
 import msgspec
@@ -10,6 +11,7 @@ from server.agent.tool import Budget, Call, Role
 from server.agent.tools.files import file_tools
 from server.agent.tools.outline import outline_tool
 from server.agent.tools.search import search_tool
+from server.core.messages import Message, ToolCall
 from server.core.ports import Buffer, Frontend, Verdict
 from server.core.transcript import Transcript
 
@@ -47,18 +49,25 @@ class Desk:
     def __init__(self, places, **options):
         self.places, self.user = places, User()
         self.mode, self.session, self.turn = "ask", "session", 1
+        self.messages = []
         self.files = Files(places, self.user, **options)
         gate = Approvals(places, self.user, lambda: self.mode)
         self.role = Role("main", SimpleNamespace(window=100_000), {}, gate, Budget(1))
 
     def call(self, agent=""):
-        transcript = Transcript(agent or self.session, "", [])
+        transcript = Transcript(agent or self.session, "", [], [] if agent else self.messages)
         return Call("call", self.role, transcript, lambda _: None, self.session, self.turn)
 
     async def run(self, name, agent="", **arguments):
         tools = [*file_tools(self.files), search_tool(self.files), outline_tool(self.files)]
         tool = next(tool for tool in tools if tool.name == name)
-        return await tool.run(msgspec.convert(arguments, tool.arguments), self.call(agent))
+        result = await tool.run(msgspec.convert(arguments, tool.arguments), call := self.call(agent))
+        made = ToolCall(str(len(self.messages)), name, json.dumps(arguments))
+        call.transcript.messages += [
+            Message(role="assistant", calls=(made,)),
+            Message(role="tool", call_id=made.id, text=getattr(result, "text", result)),
+        ]
+        return result
 
     async def read(self, path, **more):
         return await self.run("read_file", path=str(path), **more)

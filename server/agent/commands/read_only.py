@@ -4,12 +4,12 @@ import glob
 import os
 import re
 import shutil
-from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
+from ...core.places import Places
 from ...core.shell_syntax import Command, Word, parse
-from ..files.secret_files import is_secret_file
+from ..files.bounds import Bounds
 from .read_only_git import git_only_reads
 
 _MAX_COMMANDS, _MAX_MATCHES = 16, 1_000
@@ -27,11 +27,12 @@ _OPTIONS = {
 _DISCARDS = {("2>&", "1"), (">", "/dev/null"), ("2>", "/dev/null"), ("&>", "/dev/null")}
 
 
-def is_read_only(line: str, root: Path, also_readable: Sequence[Path] = ()) -> bool:
+def is_read_only(line: str, places: Places) -> bool:
     """Reads the disk, and may run git to see its settings."""
     script = parse(line)
     if not script or script.operators - {"&&", "||", "|", ";", "\n"} or len(script.commands) > _MAX_COMMANDS:
         return False
+    root, bounds = places.root, Bounds(places)
     # Whether a `cd` takes effect depends on the run, so all that follows must be safe either way.
     folders = {root}
     try:
@@ -45,7 +46,7 @@ def is_read_only(line: str, root: Path, also_readable: Sequence[Path] = ()) -> b
                     return False
                 folders |= targets
             elif len(folders) > _MAX_COMMANDS or not all(
-                _only_reads(program.text, arguments, folder, [root, *also_readable]) for folder in folders
+                _only_reads(program.text, arguments, folder, bounds) for folder in folders
             ):
                 return False
     except (OSError, ValueError, RuntimeError):  # A name that no file can have, or a loop of links.
@@ -69,10 +70,10 @@ def _is_plain_cd(arguments: list[Word]) -> bool:
     return ".." not in arguments[0].text and not arguments[0].text.startswith("-")
 
 
-def _only_reads(program: str, arguments: list[Word], folder: Path, readable: list[Path]) -> bool:
+def _only_reads(program: str, arguments: list[Word], folder: Path, bounds: Bounds) -> bool:
     if program in _TAKES_TEXT:
         return not any(word.globs for word in arguments)
-    if (program != "git" and program not in _OPTIONS) or not _is_installed(program, readable[0]):
+    if (program != "git" and program not in _OPTIONS) or not _is_installed(program, bounds.root):
         return False
     values: list[str] = []
     for word in arguments:
@@ -87,10 +88,10 @@ def _only_reads(program: str, arguments: list[Word], folder: Path, readable: lis
             return False
         values += [word.text, *matches]
     # An option is checked as a path too, as it may turn out to be one.
-    if not all(_may_read(folder / value, readable) for value in values):
+    if not all(_may_read(folder / value, bounds) for value in values):
         return False
     if program == "git":
-        return not any(word.globs for word in arguments) and git_only_reads(values, folder, readable[0])
+        return not any(word.globs for word in arguments) and git_only_reads(values, folder, bounds.root)
     return all(re.fullmatch(_OPTIONS[program], value) for value in values if value.startswith("-"))
 
 
@@ -107,8 +108,7 @@ def _is_installed(program: str, root: Path) -> bool:
     return all(map(os.path.isabs, before)) and not Path(folder).resolve().is_relative_to(root)
 
 
-def _may_read(path: Path, readable: list[Path]) -> bool:
+def _may_read(path: Path, bounds: Bounds) -> bool:
     real = path.resolve()
-    inside = any(real.is_relative_to(folder) for folder in readable)
     # A remote's address in .git/config may hold a token.
-    return inside and not is_secret_file(path) and not is_secret_file(real) and ".git" not in real.parts
+    return not bounds.why_ask(str(path), real) and ".git" not in real.parts

@@ -14,6 +14,7 @@ from ...core.errors import NightdeskError
 from ...core.files import write_atomically
 from ...core.places import Places
 from ...core.ports import Frontend
+from ..files.bounds import output_folder
 from .enclosure import Enclosure
 from .environment import bash, command_environment
 from .job import Job
@@ -31,10 +32,6 @@ class Finished(NamedTuple):
     output: str
     """Standard output and standard error together."""
     timed_out: bool
-
-
-def output_folder(places: Places) -> Path:
-    return places.private / "output"
 
 
 class Commands:

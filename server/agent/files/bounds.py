@@ -53,16 +53,20 @@ class Bounds:
             git_dir is not None and _within(path, git_dir)
         )
 
-    async def readable(self, given: str, call: Call) -> Path:
-        """Asks first if the path is outside the workspace or holds secrets."""
-        path = self.resolve(given)
+    def why_ask(self, given: str, path: Path) -> str:
+        """Why reading `given`, which leads to `path`, needs a yes; empty if it does not."""
         if self.is_secret(path) or is_secret_file(given):
             why = "may hold secrets"
         elif not _within(path, self.root):
             why = "is outside the workspace"
         else:
-            return path
-        if not path.is_relative_to(self._places.private.resolve() / "output"):
+            return ""
+        return "" if _within(path, output_folder(self._places).resolve()) else why
+
+    async def readable(self, given: str, call: Call) -> Path:
+        """Asks first if the path is outside the workspace or holds secrets."""
+        path = self.resolve(given)
+        if why := self.why_ask(given, path):
             title = f"Read {one_line(self.name(path), 300)}, which {why}?"
             await call.role.gate.check(
                 Approval(kind="read", subject=encodable(str(path)), title=title, session_id=call.session_id)
@@ -85,6 +89,11 @@ class Bounds:
 
     def _is_own(self, path: Path) -> bool:
         return any(_within(path, own) for own in self._own)
+
+
+def output_folder(places: Places) -> Path:
+    """Where background commands write. The agent reads there without asking."""
+    return places.private / "output"
 
 
 def _within(path: Path, folder: Path) -> bool:

@@ -32,7 +32,7 @@ class Files:
         self.places, self.frontend = places, frontend
         self.bounds = Bounds(places)
         self.documents = Documents(self.bounds, frontend)
-        self.seen = Seen()
+        self.seen = Seen(self.bounds)
         self._records = Records(places, enabled=recorded)
         notes = self._records if feedback else Records(places, enabled=False)
         self._feedback = FeedbackLog(notes, self.documents, places, frontend)

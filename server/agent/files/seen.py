@@ -1,11 +1,14 @@
 """What each conversation has been shown of each file, so that no edit destroys text it never saw."""
 
+import asyncio
 from pathlib import Path
 from typing import NamedTuple
 
 from ...core.diffs import count_lines, merge
 from ..tool import Call
+from .bounds import Bounds
 from .documents import Document
+from .recall import recall
 
 _KEPT_CHARACTERS = 12_000_000
 
@@ -17,15 +20,20 @@ class Sight(NamedTuple):
 
 
 class Seen:
-    def __init__(self) -> None:
+    def __init__(self, bounds: Bounds) -> None:
+        self._bounds = bounds
         self._sights: dict[tuple[str, Path], Sight] = {}
         self._characters = 0
 
-    def get(self, call: Call, path: Path) -> Sight | None:
-        return self._sights.get((call.transcript.session_id, path))
+    async def of(self, call: Call, document: Document) -> Sight | None:
+        if not self._get(call, document.path) and (
+            text := await asyncio.to_thread(recall, call.transcript.messages, document, self._bounds)
+        ):
+            self._put(call, document.path, Sight(text, ()))
+        return self._get(call, document.path)
 
     def read(self, call: Call, path: Path, text: str, shown: range, lines: int) -> None:
-        old = self.get(call, path)
+        old = self._get(call, path)
         unread = old.unread if old and old.text == text else (range(lines),)
         pieces = (
             piece
@@ -39,11 +47,16 @@ class Seen:
 
     def edited(self, call: Call, read: Document, after: str) -> None:
         """The agent knows its own change, but learns nothing of what others changed elsewhere in the file."""
-        old = self.get(call, read.path)
+        old = self._get(call, read.path)
         if not read.text:
             self._put(call, read.path, Sight(after, ()))
-        elif old and (text := merge(read.text, old.text, after)) is not None:
+        elif not old:
+            self._put(call, read.path, Sight(after, (range(count_lines(after)),)))
+        elif (text := merge(read.text, old.text, after)) is not None:
             self._put(call, read.path, Sight(text, (range(count_lines(text)),) if old.unread else ()))
+
+    def _get(self, call: Call, path: Path) -> Sight | None:
+        return self._sights.get((call.transcript.session_id, path))
 
     def _put(self, call: Call, path: Path, sight: Sight) -> None:
         key = (call.transcript.session_id, path)

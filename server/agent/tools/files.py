@@ -91,7 +91,7 @@ async def _read(files: Files, arguments: ReadArguments, call: Call) -> str:
 
 async def _edit(files: Files, arguments: EditArguments, call: Call) -> Result:
     document = await files.documents.load(files.bounds.writable(arguments.path))
-    sight = files.seen.get(call, document.path)
+    sight = await files.seen.of(call, document)
     seen = sight.text if sight else None
     if seen != document.text:
         # Whether `old` matches, and the hint if not, would give a secrets file away.
@@ -117,11 +117,11 @@ async def _write(files: Files, arguments: WriteArguments, call: Call) -> Result:
     document = await files.documents.load(files.bounds.writable(arguments.path))
     name, before, after = document.name, document.text, arguments.content
     if before:
-        sight = files.seen.get(call, document.path)
+        sight = await files.seen.of(call, document)
         if not sight or sight.unread:
             raise NightdeskError(f"Not changed: {name} exists. Read all of it first, or use edit_file.")
         if sight.text != before and plain(sight.text) != plain(before):
-            raise NightdeskError(f"Not changed: {name} was changed since you read it. Read it again.")
+            raise NightdeskError(f"Not changed: {name} was changed since you read it. Read all of it.")
         after = await asyncio.to_thread(respell, before, plain(after).removeprefix(BOM), usual_ending(before))
     elif after.startswith(BOM):
         document, after = document._replace(bom=BOM), after.removeprefix(BOM)

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
-from pathlib import Path
 from typing import Annotated, Protocol
 
 from msgspec import Meta, Struct
@@ -30,6 +29,7 @@ _DEFAULT_SECONDS, _MAX_SECONDS = 120, 3_600
 _MAX_COMMAND_BYTES = 100_000
 _STARTUP_SECONDS = 0.3
 _STREAMED_BYTES = 4_000
+_WHERE_CODE_COMES_FROM = ("PATH", "LD_LIBRARY_PATH", "LD_PRELOAD", "BASH_ENV")
 _KILL = re.compile(r"\s*kill(?: -(?:2|9|15|(?:SIG)?(?:INT|KILL|TERM)))?(?: --)? -?(\d{1,10})\s*")
 _BLOCKED_WRITE = re.compile(r"Read-only file system|EROFS|resource busy|could not write config|^bwrap:", re.M)
 _HOME_FOLDER = re.compile(r"(?<![\w/])(~/|\$\{?HOME\b|(/home/[^/\s]+|/root)/\.\w)")
@@ -58,7 +58,7 @@ def shell_tool(commands: Commands, files: Watcher) -> Tool[ShellArguments]:
             await commands.stop(job)
             return Result(f"Background command {job.pid} has ended.")
 
-        sandbox, env = await _authorise(commands, line, call)
+        sandbox, env = await _authorise(commands, line, arguments.background, call)
         unsaved = await _offer_to_save(commands, call)
         async with files.watching_command(call):
             if arguments.background:
@@ -94,14 +94,16 @@ def _checked(line: str) -> str:
     return line
 
 
-async def _authorise(commands: Commands, line: str, call: Call) -> tuple[Sandbox | None, dict[str, str]]:
+async def _authorise(
+    commands: Commands, line: str, background: bool, call: Call
+) -> tuple[Sandbox | None, dict[str, str]]:
     """Returns how the command is to run: its sandbox, and extra variables."""
     kind, detail, sandbox, env = Approval, "", None, {}
     try:
         sandbox = await asyncio.to_thread(commands.sandbox)
     except NoSandboxError as error:
         kind, detail = UnsandboxedCommand, f"Mode auto has to ask. {error}"
-    may_skip = not sandbox or _nothing_can_interfere(commands, sandbox, line, call)
+    may_skip = not sandbox or (not background and _nothing_can_interfere(commands, sandbox, line, call))
     if may_skip and await only_reads(line, commands.places):
         kind, sandbox, env = ReadOnlyCommand, None, leaving_the_index_alone()
     title = f"Run {one_line(line, 200)}{' without a sandbox' if detail else ''}?"
@@ -118,9 +120,15 @@ def _nothing_can_interfere(commands: Commands, sandbox: Sandbox, line: str, call
 
     Not if sandboxed work could swap a link meanwhile, or could have planted a program or a git setting.
     """
-    planted = any(
-        Path(folder).is_relative_to(path) for folder in os.get_exec_path() for path in sandbox.writable
+    # An empty or relative entry means the workspace.
+    sources = (
+        os.path.join(commands.places.root, entry, "")
+        for name in _WHERE_CODE_COMES_FROM
+        if (entries := os.environ.get(name))
+        for entry in entries.split(":")
     )
+    writable = tuple(os.path.join(path, "") for path in sandbox.writable)
+    planted = any(source.startswith(writable) for source in sources)
     return (
         call.role.name == "agent" and commands.idle and not planted and "git" not in re.sub(r"\W", "", line)
     )

@@ -76,6 +76,34 @@ async def test_text_that_the_user_changed_is_not_replaced(desk, file):
     assert file.read_text() == typed.replace("one = 1", "one = 0")
 
 
+@pytest.mark.parametrize("pages", [[{}], [{"limit": 2}, {"offset": 3}]])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+async def test_a_restart_forgets_nothing_of_what_was_read(desk, file, pages, ending):
+    file.write_bytes(ending.join(["one = 1", "two = 2", "three = 3"]).encode())
+    for page in pages:
+        await desk.read(file, **page)
+    await desk.edit(file, "one = 1", "one = 0")
+    await desk.restart()
+    await desk.write(file, "one = 0\ntwo = 2\n")
+    await desk.restart()
+    file.write_text("one = 0\ntwo = 22\n")
+    with pytest.raises(NightdeskError, match="changed since"):
+        await desk.edit(file, "two = 2", "two = 0")
+    await desk.edit(file, "one = 0", "one = 1")
+    with pytest.raises(NightdeskError, match="changed since"):
+        await desk.write(file, "")
+    assert file.read_text() == "one = 1\ntwo = 22\n"
+
+
+async def test_a_page_read_before_a_restart_allows_edits_but_no_rewrite(desk, file):
+    await desk.read(file, offset=2, limit=2)
+    await desk.restart()
+    await desk.edit(file, "two = 2", "two = 0")
+    await desk.edit(file, "four = 4", "four = 0")
+    with pytest.raises(NightdeskError, match="Read all of it"):
+        await desk.write(file, "")
+
+
 async def test_typing_during_the_approval_is_kept(desk, file):
     text = file.read_text()
     desk.user.while_deciding = lambda: desk.user.types(file, text + "five = 5\n")
