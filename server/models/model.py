@@ -36,7 +36,7 @@ _WIRES: dict[str, type[Wire]] = {
 }
 _ABOUT_REASONING = re.compile(
     r"thinking\W+block|signature|encrypted|different conversation|reasoning[_ ](item|content|details)"
-    r"|(type|property) 'reasoning'",
+    r"|(type|property) 'reasoning'|item with id",
     re.IGNORECASE,
 )
 
@@ -70,6 +70,8 @@ class StreamingModel:
                 if draft.usage.tokens:
                     wasted += await self._facts.priced(draft.usage)
                 failures[error.kind] += 1
+                if error.kind is Kind.STALLED and not draft.started:  # that wait was long enough for all
+                    raise ModelError(error.explain(self._choice)) from None
                 wait = self._plan_retry(error, request, failures, waited)
                 emit(Retry(reason=error.cause(self._choice), attempt=failures.total(), wait_seconds=wait))
                 waited += wait
@@ -107,7 +109,7 @@ class StreamingModel:
             if error.window:
                 self.window = error.window
             raise ContextOverflowError(error.explain(self._choice)) from None
-        if error.kind is Kind.INVALID and self._give_way(error, request):
+        if error.kind in (Kind.INVALID, Kind.NOT_FOUND) and self._give_way(error, request):
             return 0.0
         if error.kind is Kind.STALLED:
             # Some servers are silent for as long as a tool call takes to write. They must get through.

@@ -87,6 +87,14 @@ async def test_reasoning_that_the_server_no_longer_takes_is_left_out(provider, s
     assert b'"old"' not in server.requests[-1].raw
 
 
+async def test_reasoning_that_a_gateway_looks_up_in_vain_is_left_out(server, connect):
+    server.script = [Say("", [READ], "old"), Say("Item with id 'rs_1' not found.", status=404), Say("Fine.")]
+    model, talk = await connect("openai"), Talk()
+    await talk.step(model)
+    assert (await talk.step(model)).message.text == "Fine."
+    assert b'"old"' not in server.requests[-1].raw
+
+
 @pytest.mark.parametrize("reasoning", ["", "Hmm."])
 async def test_broken_calls_keep_their_text_and_spoil_nothing(provider, server, connect, reasoning):
     broken = ['{"path": "a', "[1]", "", '{"a": NaN}', '{"a": "\\ud83d"}', "[" * 5000]

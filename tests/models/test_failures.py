@@ -94,6 +94,15 @@ async def test_a_stalled_stream_is_dropped_and_the_next_gets_longer(provider, se
     assert "went silent" in talk.emitted(Retry)[0].reason
 
 
+async def test_the_long_wait_for_a_first_word_is_not_repeated(provider, server, connect, monkeypatch):
+    model, talk = await connect(provider), Talk()
+    monkeypatch.setattr(model_module, "SILENCE_BEFORE_OUTPUT", 0.1)
+    server.script = lambda seen: Say(stall=60)
+    with pytest.raises(ModelError, match="went silent"):
+        await talk.step(model)
+    assert not talk.emitted(Retry)
+
+
 async def test_a_long_wait_for_the_first_word_is_told(provider, server, connect, monkeypatch):
     monkeypatch.setattr(model_module, "TELL_OF_WAIT_AFTER", 0)
     talk = Talk()
