@@ -1,6 +1,7 @@
 """The user's side of the work, in a terminal. The reply goes to stdout and all else to stderr."""
 
 import asyncio
+import io
 import os
 import sys
 import threading
@@ -23,8 +24,16 @@ class Terminal(Frontend):
         self._yes, self._quiet = yes, quiet
         self._mid_line = False
         self._commands: set[str] = set()
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # a pipe on Windows takes only the local code page
 
     def emit(self, event: events.Event) -> None:
+        try:
+            self._tell(event)
+        except BrokenPipeError:  # as under `| head`; the work goes on, and the session keeps the reply
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+    def _tell(self, event: events.Event) -> None:
         match event:
             case events.Failure():
                 self._note(event.message, fg="red")
@@ -75,9 +84,13 @@ class Terminal(Frontend):
         if not can_ask:
             self._note(f"Refused, as nobody can be asked (see --yes): {request.title}", fg="yellow")
             return await super().approve(request)
-        always = f", [a]lways {printable(request.always)}" if request.always else ""
+        always = f", [a]lways allow {printable(request.always)}" if request.always else ""
         click.secho(f"[y]es{always}, [n]o, or say why not: ", nl=False, err=True, bold=True)
-        answer = await _read_line()
+        try:
+            answer = await _read_line()
+        except asyncio.CancelledError:
+            click.echo(err=True)
+            raise
         if answer.lower() in ("y", "yes"):
             return Verdict(decision="once")
         if request.always and answer.lower() in ("a", "always"):

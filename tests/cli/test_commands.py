@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -94,3 +95,35 @@ def test_commands_without_a_model_import_no_sdk(workspace, command):
 @pytest.mark.parametrize("name", operations.OPERATIONS)
 def test_every_operation_declares_its_parameters(name):
     assert hasattr(operations.load(name).params, "__struct_fields__")
+
+
+def test_a_reader_that_leaves_early_is_not_taken_for_a_broken_model_stream(workspace):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with ScriptedModel() as model, open(writing, "wb") as pipe:
+        arguments = {"cwd": workspace, "env": os.environ | model.env(), "stderr": subprocess.PIPE}
+        done = subprocess.run([NIGHTDESK, "run", "Hi."], stdout=pipe, **arguments)
+    assert (done.returncode, len(model.requests)) == (0, 1), done.stderr
+
+
+def test_characters_that_the_output_cannot_encode_do_no_harm(workspace):
+    with ScriptedModel([Say("a → b")]) as model:
+        env = model.env() | {"PYTHONIOENCODING": "iso8859-1"}
+        done = subprocess.run(
+            [NIGHTDESK, "run", "Hi."], cwd=workspace, env=os.environ | env, capture_output=True
+        )
+        assert (done.returncode, done.stdout) == (0, b"a ? b\n")
+        assert "? git" in nightdesk(workspace, "doctor", env=env).stdout
+
+
+@pytest.mark.parametrize(
+    ("typed", "kept"), [("rate = 10\nfee = 3\n", "rate = 10"), ("rate = 1\nfee = 4", "rate = 2")]
+)
+def test_an_edit_is_checked_against_what_an_earlier_process_read(workspace, typed, kept):
+    (file := workspace / "rates.py").write_text("rate = 1\nfee = 3\n")
+    edit = call("edit_file", path="rates.py", old="rate = 1", new="rate = 2")
+    with ScriptedModel([call("read_file", path="./rates.py"), Say("Read."), edit]) as model:
+        session = json.loads(nightdesk(workspace, "run", "Read.", "--json", env=model.env()).stdout)
+        file.write_text(typed)
+        nightdesk(workspace, "run", "Edit.", "--yes", "--session", session["sessionId"], env=model.env())
+    assert file.read_text().splitlines() == [kept, typed.splitlines()[1]]
