@@ -34,7 +34,7 @@ class Extras:
         settings, file = self._app.settings, config_file().with_name("mcp.json")
         self._honcho()  # Its SDK loads meanwhile.
         if semantic := self._app.semantic:
-            semantic.wake("library", "sessions")
+            semantic.turn_started()
         tools = []
         if settings.web_fetch:
             web = await asyncio.to_thread(import_module, "..agent.tools.web", __package__)

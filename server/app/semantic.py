@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
@@ -23,9 +24,10 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 Part = Literal["sessions", "library"]
-_LOAD_SECONDS, _INDEX_SECONDS = 3, 1
+_LOAD_SECONDS, _INDEX_SECONDS, _IMPORT_SECONDS = 3, 1, 60
 """What a command waits, as it has no later moment at which to use them."""
 _REPORT_SECONDS = 2
+_BLAS_THREADS = "OPENBLAS_NUM_THREADS"
 
 
 class Semantic:
@@ -34,6 +36,7 @@ class Semantic:
         self._sessions: SessionMeaning | None = None
         self._library: LibraryMeaning | None = None
         self._failure = ""
+        self._has_turns = False
         self._indexing: dict[Part, asyncio.Task[None]] = {}
         self._behind: set[Part] = set()
         self._loading = app.spawn(self._guarded(self._load))
@@ -45,6 +48,11 @@ class Semantic:
     async def library(self, *, wait: bool = False) -> "LibraryMeaning | None":
         await self._use("library", wait=wait)
         return self._library
+
+    def turn_started(self) -> None:
+        """The turn gives indexing time to catch up, so from now on no lookup waits."""
+        self._has_turns = True
+        self.wake("library", "sessions")
 
     def wake(self, *parts: Part) -> None:
         for part in parts:
@@ -71,12 +79,8 @@ class Semantic:
 
     async def imported(self) -> None:
         """The import itself is complete and searchable, whatever happens here."""
-        if not self._app.one_shot:
-            self.wake("sessions")
-            return
-        await asyncio.shield(self._loading)
-        if self._sessions:
-            await self._guarded(self.index_all)
+        self.wake("sessions")
+        await self._wait("sessions", _IMPORT_SECONDS, _IMPORT_SECONDS)
 
     async def close(self) -> None:
         if self._sessions and self._library:
@@ -85,9 +89,13 @@ class Semantic:
 
     async def _use(self, part: Part, *, wait: bool) -> None:
         self.wake(part)
-        if wait and self._app.one_shot:
-            await asyncio.wait([self._loading], timeout=_LOAD_SECONDS)
-            await asyncio.wait([self._indexing[part]], timeout=_INDEX_SECONDS if self._loading.done() else 0)
+        if wait:
+            await self._wait(part, _LOAD_SECONDS, _INDEX_SECONDS)
+
+    async def _wait(self, part: Part, to_load: float, to_index: float) -> None:
+        if self._app.one_shot and not self._has_turns:
+            await asyncio.wait([self._loading], timeout=to_load)
+            await asyncio.wait([self._indexing[part]], timeout=to_index if self._loading.done() else 0)
             if not self._indexing[part].done():
                 self._app.emit(
                     Notice(message="The index by meaning is behind. `nightdesk index` completes it.")
@@ -112,7 +120,7 @@ class Semantic:
         self._library = LibraryMeaning(self._app.places, self._app.library, embedder)
 
     async def _embedder(self) -> "Embedder":
-        await asyncio.to_thread(import_module, "..core.embeddings", __package__)
+        await asyncio.to_thread(_import_libraries)
         from ..core.embeddings import Embedder, downloaded_files, local_files
 
         files = await asyncio.to_thread(local_files, self._model)
@@ -130,6 +138,17 @@ class Semantic:
             if str(error) != self._failure:
                 self._failure = str(error)
                 self._app.emit(Notice(message=f"Search by meaning is not working. {error}"))
+
+
+def _import_libraries() -> None:
+    """numpy's threads would spin on every core after each small product. Commands must not inherit this."""
+    chosen = _BLAS_THREADS in os.environ
+    os.environ.setdefault(_BLAS_THREADS, "1")
+    try:
+        import_module("..core.embeddings", __package__)
+    finally:
+        if not chosen:
+            del os.environ[_BLAS_THREADS]
 
 
 async def _abandonable(download: Callable[[], tuple[Path, Path]]) -> tuple[Path, Path]:

@@ -33,9 +33,8 @@ class HonchoMemory:
         if not self._user_exists:
             await self._client.aio.peer(self._user.id)
             self._user_exists = True
-        return await self._user.aio.representation(
-            search_query=clip(prompt, _LONGEST_QUERY), max_conclusions=_MOST_CONCLUSIONS
-        )
+        query = clip(prompt, _LONGEST_QUERY)
+        return str(await self._user.aio.representation(search_query=query, max_conclusions=_MOST_CONCLUSIONS))
 
     async def record(self, session_id: str, prompt: str, reply: str) -> None:
         if session_id not in self._sessions:

@@ -61,9 +61,9 @@ class OutsideMemory:
             self._report("missed a turn", TimeoutError())
         for task in self._writes:
             task.cancel()
-        provider, *_ = await asyncio.gather(self._provider, *self._writes, return_exceptions=True)
-        if not isinstance(provider, BaseException):
-            await provider.close()
+        await asyncio.wait([self._provider, *self._writes])
+        if not self._provider.exception():
+            await self._provider.result().close()
 
     async def _write(self, session_id: str, prompt: str, reply: str) -> None:
         try:

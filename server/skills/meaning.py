@@ -41,8 +41,8 @@ class LibraryMeaning:
         wanted = await asyncio.to_thread(self._texts_by_digest)
         query = "SELECT digest, vector FROM vectors"
         stored: dict[bytes, bytes] = await self._database.read(lambda db: dict(db.execute(query)), {})
-        self._vectors = {
-            wanted[d]: np.frombuffer(stored[d], np.float32) for d in wanted.keys() & stored.keys()
+        self._vectors = {text: self._vectors[text] for text in wanted.values() if text in self._vectors} | {
+            wanted[digest]: np.frombuffer(stored[digest], np.float32) for digest in wanted.keys() & stored
         }
         missing = [digest for digest in wanted if digest not in stored]
         for start in range(0, len(missing), _AT_ONCE):

@@ -1,6 +1,7 @@
 """One server. A task of its own holds the SDK's client, so that no failure of it reaches a turn."""
 
 import asyncio
+import logging
 import os
 import tempfile
 from contextlib import AsyncExitStack
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 import anyio
+import httpx2
 import mcp_types as types
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.sse import sse_client
@@ -27,13 +29,16 @@ _START_SECONDS = 120
 _MOST_PAGES = 50
 _LAST_WORDS = 300
 
+# The SDK logs a traceback for each stray line that a server prints. We tell of failures ourselves.
+logging.getLogger("mcp").setLevel(logging.CRITICAL)
+
 
 class Connection:
     def __init__(self, name: str, config: ServerConfig, places: Places, marks: dict[str, str]) -> None:
         """`marks` are variables by which the server's processes are found when they have to end."""
         self.name, self.config, self._places, self._marks = name, config, places, marks
         self.tools: list[types.Tool] = []
-        self.failure = ""
+        self.failure = self._refusal = ""
         self._client: Client | None = None
         self._tasks: list[asyncio.Task[None]] = []
         self.start()
@@ -70,14 +75,14 @@ class Connection:
             cause = f"did not answer within {self.config.timeout:g} s. The call may still take effect."
         except Exception as error:
             cause = f"answered with an error. {_cause(error)}"
-            if not isinstance(error, MCPError) or error.code == types.CONNECTION_CLOSED or self.config.url:
-                cause = f"failed, and is connected anew for the next call. {_cause(error)}"
+            if not isinstance(error, MCPError) or error.code == types.CONNECTION_CLOSED or self._refusal:
+                cause = f"failed, and is connected anew for the next call. {_cause(error)}{self._refusal}"
                 if client is self._client:
                     self.stop()
         raise NightdeskError(f"The MCP server {self.name} {cause}")
 
     async def _hold(self, scope: anyio.CancelScope, settled: asyncio.Event) -> None:
-        client = None
+        client, self._refusal = None, ""
         with tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace") as stderr:
             try:
                 with scope:
@@ -90,7 +95,7 @@ class Connection:
                 if not settled.is_set():
                     self.failure = f"It did not start within {_START_SECONDS} s.{_last_words(stderr)}"
             except Exception as error:
-                self.failure = _cause(error) + _last_words(stderr)
+                self.failure = _cause(error) + self._refusal + _last_words(stderr)
             finally:
                 if client is self._client:
                     self._client = None
@@ -104,9 +109,15 @@ class Connection:
             transport = sse_client(config.url, config.headers)
         else:
             http = await stack.enter_async_context(create_mcp_http_client(config.headers))
+            http.event_hooks["response"].append(self._note_status)
             transport = streamable_http_client(config.url, http_client=http)
         us = types.Implementation(name="nightdesk", version=VERSION)
         return await stack.enter_async_context(Client(transport, client_info=us, validate_tool_results=False))
+
+    async def _note_status(self, response: httpx2.Response) -> None:
+        """The SDK's errors leave it out, and it tells a missing key from an expired session."""
+        if response.request.method == "POST":
+            self._refusal = f" The HTTP status was {response.status_code}." if response.is_error else ""
 
     def _process(self) -> StdioServerParameters:
         config = self.config

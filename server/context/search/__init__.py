@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .meaning import SessionMeaning
 
 Meaning = Callable[[], Awaitable["SessionMeaning | None"]]
-_FUSED = 15
+_FUSED = 25
 
 
 class SessionHit(SessionInfo, kw_only=True):

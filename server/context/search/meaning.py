@@ -1,13 +1,13 @@
 """Fuses the lexical ranking of sessions with how close their passages are in meaning."""
 
 import sqlite3
-from heapq import nlargest
 from math import log
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...core.embeddings import Vectors
+from ...core.errors import NightdeskError
 from ...core.secrets import mask
 from ...core.words import query_terms
 from .passages import SCALE, PassageIndex
@@ -16,11 +16,13 @@ from .ranking import Ranked, Scope
 
 _NEWEST_PASSAGES = 100_000
 _SHORTLIST, _SAMPLE = 300, 1_000
-_WEIGHT = 1.75
+_WEIGHT = 1.5
 _RELATED = 0.25
 """The least cosine at which a session is listed for its meaning alone."""
-_GOOD_MATCH = 0.6
+_GOOD_MATCH = 0.4
 """A lexical score counts in full from this share of what one rare match for each word would get."""
+_PLACE_KEPT = 2
+"""The session that is closest in meaning is listed at this index or before."""
 _PRIOR, _RIDGE = 200, 2.0
 
 
@@ -28,7 +30,10 @@ class SessionMeaning:
     def __init__(self, index: PassageIndex) -> None:
         self.index = index
         self._removals = -1
-        self._forget()
+        self._keys = np.empty((0, 3), np.int64)
+        """Id, session and position of each passage, the newest first."""
+        self._vectors = np.empty((0, index.embedder.dimensions), np.int8)
+        self._sampled = 0
 
     async def fuse(self, query: str, lexical: list[Ranked], scope: Scope) -> list[Ranked]:
         """Best first, with whatever is indexed by now."""
@@ -37,20 +42,28 @@ class SessionMeaning:
         def work(db: sqlite3.Connection) -> list[Ranked]:
             return self._fuse(query, lexical, scope) if self._load(db, source) else lexical
 
-        return await self.index.database.read(work, lexical)
+        try:
+            return await self.index.database.read(work, lexical)
+        except NightdeskError:  # Indexing meets the same trouble, and tells of it.
+            return lexical
 
     def _fuse(self, query: str, lexical: list[Ranked], scope: Scope) -> list[Ranked]:
         close = self._closest(query, [each.session for each in lexical], scope)
         good = _GOOD_MATCH * min(8, len(query_terms(query))) * log(2 + len(self._keys))
         # Or else one stray word in common would put any session above a true paraphrase.
         full = max([good, *(each.score for each in lexical)])
-        best = max((each.score for each in close.values()), default=0)
+        best = max(close.values(), default=Ranked(0, 0, 0))
         fused = {} if QUOTED.search(query) else close.copy()
         for score, session, position in lexical:
             # A session that has no vectors yet is taken to be as close as its words suggest.
-            likeness = close[session].score if session in close else best * score / full
+            likeness = close[session].score if session in close else best.score * score / full
             fused[session] = Ranked(score / full + likeness, session, position)
-        return nlargest(len(fused), fused.values())
+        ranked = sorted(fused.values(), reverse=True)
+        # In a large log, some sessions always share a word or two with a paraphrase.
+        if (closest := fused.get(best.session)) and closest in ranked[_PLACE_KEPT + 1 :]:
+            ranked.remove(closest)
+            ranked.insert(_PLACE_KEPT, closest._replace(score=ranked[_PLACE_KEPT].score))
+        return ranked
 
     def _closest(self, query: str, listed: list[int], scope: Scope) -> dict[int, Ranked]:
         """The closest passage of each session that is related, or already listed."""
@@ -67,7 +80,9 @@ class SessionMeaning:
 
         shortlist = [nearest(cosines >= _RELATED, _SHORTLIST), *(nearest(sessions == n, 20) for n in listed)]
         rows = np.concatenate(shortlist)
-        scores = self._whitened(self._vectors[rows] / np.float32(SCALE)) @ self._whitened(asked)
+        scores = self._whitened(np.divide(self._vectors[rows], SCALE, dtype=np.float32)) @ self._whitened(
+            asked
+        )
         found = map(Ranked, (_WEIGHT * scores).tolist(), sessions[rows].tolist(), positions[rows].tolist())
         return {each.session: each for each in sorted(found)}
 
@@ -87,8 +102,8 @@ class SessionMeaning:
         if indexed != source:
             return False
         if removals != self._removals:
-            self._removals = removals
-            self._forget()
+            self._removals, self._sampled = removals, 0
+            self._keys, self._vectors = self._keys[:0], self._vectors[:0]
         rows = db.execute(
             "SELECT id, session, position, vector FROM passages WHERE id > ? ORDER BY id DESC LIMIT ?",
             (int(self._keys[0, 0]) if len(self._keys) else 0, _NEWEST_PASSAGES),
@@ -98,9 +113,3 @@ class SessionMeaning:
             self._vectors = np.concatenate([vectors, self._vectors])[:_NEWEST_PASSAGES]
             self._keys = np.concatenate([np.array([row[:3] for row in rows]), self._keys])[:_NEWEST_PASSAGES]
         return len(self._keys) > 0
-
-    def _forget(self) -> None:
-        self._keys = np.empty((0, 3), np.int64)
-        """Id, session and position of each passage, the newest first."""
-        self._vectors = np.empty((0, self.index.embedder.dimensions), np.int8)
-        self._sampled = 0
