@@ -5,11 +5,9 @@ import logging
 import os
 import signal
 import sys
-from threading import Event
 from typing import Any, BinaryIO, NoReturn, cast
 
 from lsprotocol import types
-from pygls.io_ import StdinAsyncReader, run_async
 from pygls.lsp.server import LanguageServer
 
 from . import VERSION
@@ -53,9 +51,7 @@ async def _serve(incoming: BinaryIO, outgoing: BinaryIO) -> int:
             loop.add_signal_handler(number, end, 1)
     writer = QueuedWriter(outgoing)
     connection.set_writer(writer)
-    reading = asyncio.create_task(
-        run_async(Event(), StdinAsyncReader(incoming, server.thread_pool), connection)
-    )
+    reading = asyncio.create_task(connection.listen(incoming))
     reading.add_done_callback(lambda _: end(1))
     await status
     await workspace.close()

@@ -1,17 +1,19 @@
 """pygls's protocol, with its gaps closed: bad messages get an answer, and commands can be cancelled."""
 
 import asyncio
+import json
 import logging
 import os
 import sys
 import threading
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, BinaryIO
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcParseError
 from pygls.protocol import LanguageServerProtocol, lsp_method
 from pygls.protocol.json_rpc import JsonRPCNotification, JsonRPCResponseMessage
 
@@ -27,6 +29,17 @@ class Connection(LanguageServerProtocol):
         self._awaited: set[asyncio.Future[Any]] = set()
         self._leaving = False
         logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_no_refusal)
+
+    async def listen(self, stream: BinaryIO) -> None:
+        """Until the stream ends. Neovim sends a buffer's bytes as they are, UTF-8 or not."""
+        loop, reader = asyncio.get_running_loop(), ThreadPoolExecutor(1)
+        while body := await loop.run_in_executor(reader, _read_body, stream):
+            try:
+                self.handle_message(self.structure_message(json.loads(body.decode(errors="replace"))))
+            except Exception as error:
+                log.warning("A message cannot be read: %r", error)
+                refusal = {"code": JsonRpcParseError.CODE, "message": "This is no JSON-RPC message."}
+                self._send_data({"jsonrpc": self.VERSION, "id": None, "error": refusal})
 
     def structure_message(self, data: dict[str, Any]) -> Any:
         if "jsonrpc" in data and "result" in data and self._result_types.get(data.get("id", "")) is None:
@@ -70,6 +83,18 @@ class Connection(LanguageServerProtocol):
         self._leaving = True
         for answer in self._awaited:
             answer.cancel()
+
+
+def _read_body(stream: BinaryIO) -> bytes:
+    """Empty at the end of the stream."""
+    length = 0
+    for line in stream:
+        name, _, value = line.partition(b":")
+        if name.lower() == b"content-length" and value.strip().isdigit():
+            length = int(value)
+        elif length and not line.strip():
+            return stream.read(length)
+    return b""
 
 
 def _is_no_refusal(record: logging.LogRecord) -> bool:

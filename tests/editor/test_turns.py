@@ -1,11 +1,15 @@
 import asyncio
 import base64
+import json
+import os
+from subprocess import PIPE
 
 import psutil
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from tests.support.commands import NIGHTDESK
 from tests.support.editor import editor_on, plain, until
 from tests.support.scripted_model import PROVIDERS, Say, ScriptedModel
 from tests.support.scripts import call, looks
@@ -230,3 +234,30 @@ async def test_what_the_user_read_before_a_cancel_stays_in_the_session(workspace
             await editor.ask("Not that one.", sessionId=answer["sessionId"])
     assert answer["text"] == "Plan A."
     assert [turn.text for turn in model.requests[-1].messages] == ["Plan.", "Plan A.", "Not that one."]
+
+
+async def test_bytes_that_are_not_utf8_are_read_and_broken_json_gets_an_answer(workspace):
+    def send(body):
+        server.stdin.write(b"content-length: %d\r\n\r\n%b" % (len(body), body))
+
+    async def answer():
+        message = {}
+        while "id" not in message:
+            head = await server.stdout.readuntil(b"\r\n\r\n")
+            message = json.loads(await server.stdout.readexactly(int(head.split()[1])))
+        return message
+
+    with ScriptedModel() as model:
+        server = await asyncio.create_subprocess_exec(
+            NIGHTDESK, "lsp", stdin=PIPE, stdout=PIPE, cwd=workspace, env=os.environ | model.env()
+        )
+        send(b'{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"capabilities": {}}}')
+        await answer()
+        for broken in (b'{"jsonrpc": ', b"7"):
+            send(broken)
+            assert (await answer())["error"]["code"] == -32700
+        ask = b'{"command": "nightdesk.ask", "arguments": [{"prompt": "caf\xe9"}]}'
+        send(b'{"jsonrpc": "2.0", "id": 2, "method": "workspace/executeCommand", "params": %b}' % ask)
+        assert (await answer())["result"]["stop"] == "done"
+        await server.communicate(b"\n")
+    assert model.requests[0].last_user == "caf\ufffd"
