@@ -72,7 +72,7 @@ class Dispatcher:
             answer = await self._invoke(call, cut_off)
             result = Result(answer) if isinstance(answer, str) else answer
         except RejectedError as error:
-            result = Result(str(error), "rejected")
+            result = Result(str(error), "rejected", proof=(encodable(error.reason),) if error.reason else ())
         except (NightdeskError, OSError) as error:
             result = Result(f"Error: {error}", "failed")
         except Exception as error:

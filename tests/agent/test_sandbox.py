@@ -178,3 +178,11 @@ async def test_a_plain_read_skips_the_sandbox_only_while_nothing_sandboxed_can_c
         with monkeypatch.context() as patch:
             patch.setenv(name, value)
             assert await is_sandboxed(), name
+
+
+@needs_sandbox
+async def test_a_command_that_a_switch_to_auto_lets_through_is_sandboxed(places):
+    sandboxes = [None, sandbox_for(Settings(), places.root)]
+    async with Shell(places, sandbox=lambda: sandboxes.pop(0)) as shell:
+        await shell("touch inside ../beside")
+    assert (places.root / "inside").exists() and not (places.root.parent / "beside").exists()

@@ -8,7 +8,7 @@ from lsprotocol import types
 from server.editor.lines import line_edit, split_lines
 from tests.support.editor import editor_on, until
 from tests.support.scripted_model import Say, ScriptedModel
-from tests.support.scripts import call
+from tests.support.scripts import LESSON, call
 
 both_clients = pytest.mark.parametrize("rich", [False, True])
 ON_DISK = "def add(a, b):\n    return a + b\n"
@@ -172,3 +172,13 @@ async def test_the_server_ends_when_the_editor_goes_away_in_the_middle_of_an_edi
             turn = asyncio.create_task(editor.ask())
             await until(lambda: editor.client._server.returncode is not None, 15)
             await asyncio.gather(turn, return_exceptions=True)
+
+
+async def test_the_reason_for_a_rejection_is_evidence_in_the_same_turn(workspace):
+    reason = "Always check calc.py with compileall before any commit"
+    script = [call("shell", command="touch made"), call("skill_manage", **LESSON | {"evidence": reason})]
+    with ScriptedModel(script) as model:
+        async with editor_on(workspace, model.env(), rich=True) as editor:
+            editor.answer = lambda question: reason
+            await editor.ask()
+    assert [end["outcome"] for end in editor.of("toolEnd")] == ["rejected", "ok"]

@@ -112,6 +112,11 @@ async def _authorise(
     await call.role.gate.check(
         kind(kind="command", title=title, subject=line, detail=detail, session_id=call.session_id)
     )
+    if kind is Approval and not sandbox:  # the mode may have become auto while the question waited its turn
+        try:
+            sandbox = await asyncio.to_thread(commands.sandbox)
+        except NoSandboxError:
+            return await _authorise(commands, line, background, call)
     return sandbox, env
 
 
