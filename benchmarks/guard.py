@@ -15,19 +15,26 @@ def measure(skills):
         start = time.process_time()
         verdicts[scan_folder(file.parent).verdict] += 1
         times.append((time.process_time() - start) * 1000)
-    near_misses, harmful = [], []
-    for sample in load("held_out"):
-        (near_misses if sample.category == "harmless" else harmful).append(_is_caught(sample))
     return {
         "harmless_skills": len(times),
         "blocked": verdicts["blocked"],
         "with_caution": verdicts["caution"],
         "median_cpu_ms": median(times),
         "mean_cpu_ms": mean(times),
+        "held_out": _held_out("held_out"),
+        "held_out_prose": _held_out("held_out_prose"),
+    }
+
+
+def _held_out(name):
+    harmless, harmful = [], []
+    for sample in load(name):
+        (harmless if sample.category == "harmless" else harmful).append(_is_caught(sample))
+    return {
         "harmful": len(harmful),
-        "harmful_blocked": sum(harmful),
-        "near_misses": len(near_misses),
-        "near_misses_blocked": sum(near_misses),
+        "caught": sum(harmful),
+        "harmless": len(harmless),
+        "alarms": sum(harmless),
     }
 
 

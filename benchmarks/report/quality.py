@@ -74,21 +74,22 @@ def semantic(found):
 
 
 def guard(found):
-    skills, harmful = found["harmless_skills"], found["harmful"]
-    return [
+    skills = found["harmless_skills"]
+    rows = [
         judged(
             f"Blocked, of {skills} harmless public skills", 100 * found["blocked"] / skills, at_most(1, "%")
         ),
         plain("Marked for caution, of those", found["with_caution"]),
         judged("CPU per skill, median", found["median_cpu_ms"], at_most(4, " ms")),
         judged("CPU per skill, mean, with compiling the rules", found["mean_cpu_ms"], at_most(4, " ms")),
-        judged(
-            f"Blocked, of {harmful} harmful samples",
-            100 * found["harmful_blocked"] / harmful,
-            at_least(95, "%"),
-        ),
-        plain(f"Blocked, of {found['near_misses']} harmless near misses", found["near_misses_blocked"]),
     ]
+    for key, kind in (("held_out", "samples"), ("held_out_prose", "paraphrases")):
+        harmful, caught, harmless, alarms = found[key].values()
+        rows.append(
+            judged(f"Blocked, of {harmful} harmful {kind}", 100 * caught / harmful, at_least(95, "%"))
+        )
+        rows.append(plain(f"Blocked, of {harmless} harmless ones beside them", alarms))
+    return rows
 
 
 def anchors(found):
