@@ -144,8 +144,8 @@ class Turns:
 
     async def _run(self, turn: Turn, params: AskParams) -> loop.Ending:
         app = self._app
+        await app.roles.refresh(turn.emit)  # first, so that optional parts load while the SDK does
         model = await app.model()
-        await app.roles.refresh(turn.emit)
         turn.session_id = await (
             app.sessions.choose(turn.session_id) if turn.session_id else app.sessions.start(model)
         )

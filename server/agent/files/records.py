@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from ...context.tables import scrub
 from ...core.database import Database, Work
 from ...core.errors import NightdeskError
 from ...core.places import Places
@@ -58,13 +59,13 @@ class Records:
 
     async def forget(self, session_id: str) -> None:
         def delete(db: sqlite3.Connection) -> None:
-            db.execute("PRAGMA secure_delete = ON")
             db.execute("DELETE FROM watched WHERE instr(owners, ?)", (pack(session_id),))
             for table in ("edits", "commands", "notes"):
                 db.execute(f"DELETE FROM {table} WHERE session = ?", (session_id,))
 
         if await self.read(lambda _: True, False):
             await self.write(delete)
+            await self.write(scrub)
 
     async def close(self) -> None:
         if self._database:
