@@ -38,10 +38,10 @@ class Lessons:
         hints = Hints(self._app.places.root, self)
         return [accepting_repairs(hints.wrap(tool), self._proofs) for tool in tools]
 
-    def survey(self, *, check: bool, search: bool = True) -> "Catalog":
+    def survey(self, *, check: bool) -> "Catalog":
         """Blocks. Without `check`, the code is not looked at, and the last verdicts stand."""
         skills, anchors = self._library.skills(), self._library.anchors
-        catalog = anchors.catalog(anchors.pages(skills, memory=True), check=check, search=search)
+        catalog = anchors.catalog(anchors.pages(skills, memory=True), check=check)
         self._by_name = {skill.name: skill for skill in skills}
         self._catalog, self._indexed = catalog, skills
         return catalog

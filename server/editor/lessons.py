@@ -19,7 +19,7 @@ from .workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-_TYPING_SECONDS = 0.15
+_TYPING_SECONDS, _STORM_SECONDS = 0.15, 1
 _MOST_FILES_READ = 50
 
 
@@ -31,7 +31,7 @@ class EditorLessons:
         self._catalog = Catalog(app.places.root, [], [])
         self._catalogued = asyncio.Event()
         self._changed: set[Path] | None = set()
-        self._is_due = self._is_running = self._was_checked = self._skills_changed = False
+        self._is_due = self._is_running = self._skills_changed = False
         self._open: set[Path] = set()
         self._published: dict[Path, tuple[str, list[types.Diagnostic]]] = {}
         self._typing: asyncio.TimerHandle | None = None
@@ -67,6 +67,9 @@ class EditorLessons:
                 log.warning("The skills are not checked: %s", error)
             except Exception:
                 log.exception("Checking the skills failed")
+            if self._is_due and changed and len(changed) > _MOST_FILES_READ:
+                self._catalogued.set()
+                await asyncio.sleep(_STORM_SECONDS)  # A build is writing files.
         self._is_running = False
         self._catalogued.set()
 
@@ -75,14 +78,13 @@ class EditorLessons:
         if self._skills_changed:
             self._skills_changed = False
             self._adopt(await asyncio.to_thread(lessons.survey, check=False))
-        if changed and self._was_checked:
-            # What a saved file shows is said at once. The search for where things went takes longer.
-            self._adopt(await asyncio.to_thread(lessons.survey, check=True, search=False))
+        if touched := {found.page for file in changed or () for found in self._catalog.about_file(str(file))}:
+            # What a saved file shows is said at once. The other skills, and where things went, come after.
+            self._catalog.revise(touched, await asyncio.to_thread(anchors.check, [*touched], search=False))
             await self._publish()
-        if await asyncio.to_thread(anchors.note_changes, changed) or not (changed and self._was_checked):
-            self._adopt(await asyncio.to_thread(lessons.survey, check=True))
-            await self._publish()
-        self._was_checked = True
+        await asyncio.to_thread(anchors.note_changes, changed)
+        self._adopt(await asyncio.to_thread(lessons.survey, check=True))
+        await self._publish()
 
     def _adopt(self, catalog: Catalog) -> None:
         previous, self._catalog = self._catalog, catalog

@@ -15,6 +15,11 @@ _INTRODUCED = re.compile(
     r"\b(error|fails?|failed|see|says?|prints?|raises?|reports?|complains?)\b[^`\"“.]{0,20}$", re.I
 )
 _CODE = re.compile(r"E[A-Z]{5,}|[A-Z]+(_[A-Z]+)+|([A-Z][a-z]+){3,}|\w+\d{3,}")
+_GENERIC = re.compile(r"[A-Za-z]+(Error|Exception)")
+_PRINTED = re.compile(
+    r"[#>\s]*(?:E +)?"
+    r"((?:[\w.]*(?:Error|Exception)|error|ERROR|fatal|FATAL|panic)\b[\w\[\] ]{0,12}: \w.*)"
+)
 _GAP = re.compile(r"\.\.\.|…|<[\w -]+>")
 _SHORTEST = 12
 _MOST = 30
@@ -25,14 +30,16 @@ def quoted_errors(text: str) -> list[str]:
     found = []
     for _, line, is_code in lines_of(text):
         line = line[:2_000]
-        quotes = (
-            [(line, 0)] if is_code else [(m[m.lastindex or 0], m.start()) for m in _QUOTED.finditer(line)]
-        )
+        # In a code block, only what reads as a program's output: `except OSError:` shows in any traceback.
+        matches = filter(None, [_PRINTED.match(line)]) if is_code else _QUOTED.finditer(line)
+        quotes = [(match[match.lastindex or 0], match.start()) for match in matches]
         for quote, start in quotes:
             if _TROUBLE.search(quote) or _INTRODUCED.search(line[:start]):
                 part = max(map(str.strip, _GAP.split(quote)), key=len)
                 # A lone `ValueError` would match half of all failures.
-                if (" " in part and len(part) >= _SHORTEST) or _CODE.fullmatch(part):
+                if (" " in part and len(part) >= _SHORTEST) or (
+                    _CODE.fullmatch(part) and not _GENERIC.fullmatch(part)
+                ):
                     found.append(comparable(part))
     return found[:_MOST]
 

@@ -52,7 +52,8 @@ async def test_a_result_names_the_skill_for_a_file_or_an_error_once_a_session(li
 
 def test_only_telling_quotes_count_as_errors():
     text = 'Catch `ValueError`, `make it all now`.\nIt prints "port <n> is not free yet", `EADDRINUSE`.'
-    assert quoted_errors(text) == ["is not free yet", "eaddrinuse"]
+    block = "\n```\nexcept FileNotFoundError:\nfatal: bad object here\n```\n`FileNotFoundError`"
+    assert quoted_errors(text + block) == ["is not free yet", "eaddrinuse", "fatal: bad object here"]
 
 
 def repair(name, evidence, old="load_rates"):

@@ -5,6 +5,7 @@ Anchors are stored. Whether they hold is always worked out from the files, so a 
 
 import logging
 import threading
+import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,6 +28,7 @@ __all__ = ["MEMORY", "Anchors", "Catalog", "Finding", "Page"]
 log = logging.getLogger(__name__)
 
 _NAMED_IN_A_WARNING = 5
+_PAGES_AT_A_TIME, _TURN_SECONDS = 10, 0.02
 
 
 class Anchors:
@@ -50,9 +52,17 @@ class Anchors:
         with self._lock:
             return self._checker.check(pages, search=search)
 
-    def catalog(self, pages: Sequence[Page], *, check: bool, search: bool) -> Catalog:
+    def catalog(self, pages: Sequence[Page], *, check: bool) -> Catalog:
+        """`pages` are all that there are."""
+        for start in range(0, len(pages) if check else 0, _PAGES_AT_A_TIME):
+            began = time.monotonic()
+            self.check(pages[start : start + _PAGES_AT_A_TIME], search=False)
+            if time.monotonic() - began > _TURN_SECONDS:
+                time.sleep(0.001)  # A lock is not fair, and a request may be waiting for it.
         with self._lock:
-            findings = self._checker.check(pages, search=search) if check else self._checker.recall(pages)
+            is_due = check and self._checker.has_doubts
+            findings = self._checker.check(pages) if is_due else self._checker.recall(pages)
+            self._checker.keep_only(findings)
         return Catalog(self.base, pages, findings)
 
     def broken(self, skills: Iterable[Skill], *, memory: bool = False) -> list[Finding]:
@@ -79,15 +89,14 @@ class Anchors:
             self._checker.doubt_all()
             return [found for found in self._checker.check(pages) if found.verdict.problem]
 
-    def note_changes(self, files: Iterable[Path] | None) -> bool:
-        """`files` is None if anything may have changed. Tells whether a search is due."""
+    def note_changes(self, files: Iterable[Path] | None) -> None:
+        """`files` is None if anything may have changed."""
         with self._lock:
             if files is None:
                 self._checker.doubt_all()
             else:
                 inside = (file for file in map(Path.resolve, files) if file.is_relative_to(self.base))
                 self._checker.note_changes(file.relative_to(self.base).as_posix() for file in inside)
-            return self._checker.has_doubts
 
     def lasting(self, broken: Sequence[Finding]) -> list[Finding]:
         """Those that are not merely due to the branch that is checked out."""

@@ -26,6 +26,11 @@ class Catalog:
     def files(self) -> KeysView[str]:
         return self._by_file.keys()
 
+    def revise(self, pages: set[Page], findings: Sequence[Finding]) -> None:
+        """Take over what is broken in these pages."""
+        others = [found for found in self.broken if found.page not in pages]
+        self.broken = others + [found for found in findings if found.verdict.problem]
+
     def about_file(self, file: str) -> list[Finding]:
         """The mentions of the file at this absolute path, and of what it defines."""
         return self._by_file.get(self.relative(file), [])

@@ -41,8 +41,7 @@ class Checker:
 
     def check(self, pages: Sequence[Page], *, search: bool = True) -> list[Finding]:
         """Every anchored mention with its verdict. Without `search`, what left its file counts as gone."""
-        claims = [(page, *claim) for page in pages for claim in page.claims]
-        unique = {(anchor, file) for _, _, anchor, file in claims}
+        unique = {(anchor, file) for page in pages for _, anchor, file in page.claims}
         for claim in sorted((c for c in unique if not self._is_current(c)), key=lambda c: c[0].paths):
             stamps, verdict = self._tree.stamps(claim[0].paths), at_home(self._tree, *claim)
             self._keep(claim, stamps, verdict or gone(*claim))
@@ -55,7 +54,7 @@ class Checker:
                 stamps, verdict = self._tree.stamps(claim[0].paths), elsewhere(self._tree, *claim)
                 self._keep(claim, stamps | self._tree.stamps(verdict.paths), verdict)
                 self._doubted.discard(claim)
-        return [Finding(*claim, self._verdicts[claim[2:]][1]) for claim in claims]
+        return self.recall(pages)
 
     def recall(self, pages: Sequence[Page]) -> list[Finding]:
         """As `check`, but from the last verdicts. An anchor that has none is taken to hold."""
@@ -77,6 +76,12 @@ class Checker:
                     may_be_it = source.path not in anchor.paths and source.named(anchor.reference) != []
                 if may_be_it:
                     self._doubted.add((anchor, file))
+
+    def keep_only(self, findings: Sequence[Finding]) -> None:
+        if unused := set(self._verdicts).difference((found.anchor, found.file) for found in findings):
+            self._verdicts = {claim: kept for claim, kept in self._verdicts.items() if claim not in unused}
+            self._doubted -= unused
+            self._broken -= unused
 
     def doubt_all(self) -> None:
         self._doubted |= self._broken

@@ -14,7 +14,9 @@ from ..layout import MEMORY_FILES, inside
 from ..stamps import Stamps, stamp, unchanged
 from . import records
 from .mentions import Mention, mentions_in, split_lines
+from .past import Past
 from .records import Anchor
+from .resolving import names_to_search, resolve
 from .tree import Tree
 
 MEMORY = MEMORY_FILES["workspace"]
@@ -103,7 +105,6 @@ class Pages:
                 page.anchors |= {ref: remembered[ref] for ref in missing if ref in remembered}
         if not (pages := [page for page in pages if page.missing()]):
             return
-        from .past import Past
 
         asked = self._resolve({page: page.missing() for page in pages})
         past = Past(self._tree, {ref for references in asked.values() for ref in references})
@@ -131,12 +132,8 @@ class Pages:
 
     def _resolve(self, wanted: dict[Page, set[str]]) -> dict[Page, set[str]]:
         """Gives what still names nothing."""
-        from .resolving import names_to_search, resolve
-
-        self._tree.forget()
-        self._tree.search(name for refs in wanted.values() for ref in refs for name in names_to_search(ref))
-        for page, references in wanted.items():
-            page.anchors = page.anchors | resolve(self._tree, page.mentions, references)
+        for page, resolved in resolve_all(self._tree, wanted).items():
+            page.anchors = page.anchors | resolved
         return {page: {ref for ref in refs if not page.anchors[ref].kind} for page, refs in wanted.items()}
 
     def _load(self, name: str, path: Path, files: Sequence[str]) -> tuple[Stamps, Page]:
@@ -165,6 +162,13 @@ class Pages:
 
     def _key(self, page: Page) -> str:
         return re.sub(r"[\ud800-\udfff]", "?", os.path.relpath(page.path, self._places.top))
+
+
+def resolve_all(tree: Tree, wanted: dict[Page, set[str]]) -> dict[Page, dict[str, Anchor]]:
+    """With one fresh search of the workspace for all the pages."""
+    tree.forget()
+    tree.search(name for refs in wanted.values() for ref in refs for name in names_to_search(ref))
+    return {page: resolve(tree, page.mentions, references) for page, references in wanted.items()}
 
 
 def _bytes(path: Path, limit: int) -> bytes:

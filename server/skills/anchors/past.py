@@ -119,6 +119,12 @@ def ask(tree: Tree, command: str, *arguments: str, stdin: bytes = b"") -> bytes:
 
 def last_move(tree: Tree, path: str) -> str:
     """Where git says that a missing file went, through several moves if need be."""
+    if path not in tree.moves:
+        tree.moves[path] = _follow(tree, path)
+    return tree.moves[path]
+
+
+def _follow(tree: Tree, path: str) -> str:
     for _ in range(_MOST_MOVES):
         commit = ask(tree, "rev-list", "-1", "HEAD", "--", path).decode().strip()
         renames = ("-M", "-z", "--name-status", "--diff-filter=R")

@@ -9,8 +9,8 @@ from ..layout import ARCHIVE, SKILLS, marker, name_of
 from ..store import File
 from . import records
 from .checking import Checker
-from .pages import MEMORY, Page, Pages
-from .resolving import resolve
+from .mentions import split_lines
+from .pages import MEMORY, Page, Pages, resolve_all
 from .tree import Tree
 
 if TYPE_CHECKING:
@@ -53,33 +53,35 @@ def _page(draft: "Draft", tree: Tree, file: str) -> Page:
 
 
 def _update(draft: "Draft", written: dict[str, Page], tree: Tree, pages: Pages, checker: Checker) -> None:
-    """A broken anchor is kept for as long as the text mentions it. The others are brought up to date."""
-    by_hand = draft.provenance.origin == "user" and not draft.reverts
-    inherited = []
-    for file, page in written.items():
-        # What was written earlier without a record may have broken since. A person's new lines may have too.
-        before = draft.changes[file].before
-        earlier = page if by_hand else Page.of(page.name, page.path, before.text if before else "")
-        earlier.anchors = page.anchors
-        inherited.append(earlier)
-    pages.complete(inherited)
-    for page, earlier in zip(written.values(), inherited, strict=True):
-        page.anchors = earlier.anchors
-    findings = checker.check(list(written.values()))
-    broken = {(found.page, found.anchor.reference) for found in findings if found.verdict.problem}
-    moved = {
-        (found.page, found.anchor.reference)
-        for found in findings
-        if not set(found.verdict.paths) <= set(found.anchor.paths)
+    """A broken anchor stays for as long as the text mentions it. New lines, and what moved, are resolved."""
+    by_hand = draft.provenance.origin == "user"
+    # What has no record may have broken since it was written: a person's edit, or the text before a patch.
+    earlier = {
+        page: Page(page.name, page.path, page.text, page.mentions)
+        if by_hand
+        else Page.of(
+            page.name, page.path, (draft.changes[file].before or File(b"")).data.decode(errors="replace")
+        )
+        for file, page in written.items()
     }
-    if not by_hand:
-        tree.forget()
-    for page in written.values():
-        anchored = {anchor.reference for _, anchor in page.anchored()}
-        settled = {ref for ref in anchored if (page, ref) in broken or (page, ref) not in moved}
-        settled |= set(page.anchors) - page.recorded - anchored if by_hand else set()
-        found = resolve(tree, page.mentions, {mention.reference for mention in page.mentions} - settled)
-        page.anchors |= {ref: anchor for ref, anchor in found.items() if anchor.kind or ref not in anchored}
+    for page, old in earlier.items():
+        old.anchors, old.recorded = page.anchors, page.recorded
+    pages.complete(list(earlier.values()))
+    for page, old in earlier.items():
+        page.anchors = old.anchors
+    checker.check(list(earlier))
+    wanted, moved = {}, {}
+    for page, old in earlier.items():
+        own = checker.recall([page])
+        moved[page] = {f.anchor.reference for f in own if not set(f.verdict.paths) <= set(f.anchor.paths)}
+        moved[page] -= {found.anchor.reference for found in own if found.verdict.problem}
+        old_lines, lines = set(split_lines(old.text)), split_lines(page.text)
+        new = {mention.reference for mention in page.mentions if lines[mention.line - 1] not in old_lines}
+        wanted[page] = new.difference(f.anchor.reference for f in own) | moved[page] | page.missing()
+    for page, resolved in resolve_all(tree, wanted).items():
+        page.anchors |= {
+            ref: found for ref, found in resolved.items() if found.kind or ref not in moved[page]
+        }
 
 
 def _store(draft: "Draft", file: str, page: Page | None) -> None:

@@ -79,10 +79,12 @@ class Tree:
         self._sources: dict[str, tuple[Stamps, Source | None]] = {}
         self._listing: Listing | None = None
         self._definers: dict[str, dict[str, bool]] = {}
+        self.moves: dict[str, str] = {}
+        """Where git said that missing files went."""
 
     def forget(self) -> None:
         """Call before a round of questions: the listing and the searches are not checked for changes."""
-        self._listing, self._definers = None, {}
+        self._listing, self._definers, self.moves = None, {}, {}
 
     def stamps(self, paths: Iterable[str]) -> Stamps:
         return {key: stamp(key) for path in paths for key in [self._base + os.fsencode(path)]}

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skills_ref import validate
 
+from server.core import ripgrep
 from server.core.errors import NightdeskError
 from server.skills import decisions, edits
 from server.skills.anchors import records
@@ -112,6 +113,18 @@ def test_a_shared_record_cannot_point_outside_and_a_newer_one_is_refused(library
     assert library.stale(library.skills()) == {}
     patch(library, "Call", "Use")
     assert record.read_text() == '{"version":2}\n'
+
+
+def test_many_skills_in_one_commit_share_one_search(library, monkeypatch):
+    searches, search = [], ripgrep.hits
+    monkeypatch.setattr(
+        ripgrep, "hits", lambda *args, **kwargs: searches.append(1) or search(*args, **kwargs)
+    )
+    library.store.change(
+        Provenance("agent", "several"),
+        lambda draft: [edits.create(draft, f"s{n}", "Use it.", f"Call step_{n}().") for n in range(5)],
+    )
+    assert len(searches) == 1
 
 
 PIECES = [
