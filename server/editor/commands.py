@@ -1,7 +1,8 @@
 """Every operation as the command `nightdesk.<name>`."""
 
 import asyncio
-from contextlib import nullcontext
+import json
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import msgspec
@@ -9,7 +10,9 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
 from .. import operations
+from ..app.shapes import AskParams, EditorContext, Selection
 from ..core.errors import NightdeskError
+from ..core.text import encodable
 from .progress import showing_progress
 from .workspace import Workspace
 
@@ -61,7 +64,22 @@ def failure(error: Exception) -> JsonRpcException:
 def _arguments(params: types.ExecuteCommandParams, operation: operations.Operation) -> Any:
     # Lua cannot tell an empty table from an empty list.
     given = params.arguments[0] if params.arguments and params.arguments[0] not in (None, []) else {}
+    if operation.params is AskParams and isinstance(given, dict):
+        given = given | {"context": _understood(given.get("context"))}
     try:
         return msgspec.convert(given, operation.params)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise JsonRpcInvalidParams(f"The argument of {params.command} is not valid: {error}.") from None
+
+
+def _understood(context: Any) -> Any:
+    """A context as any client may send it. One in other terms than ours reaches the model as JSON text."""
+    if not context or isinstance(context, str):
+        return context or None
+    if isinstance(context, dict):
+        fields = {"file" if name == "path" else name: value for name, value in context.items() if value}
+        with suppress(msgspec.ValidationError, UnicodeError):
+            known = msgspec.convert(fields, EditorContext)
+            if fields.keys() <= {*known.__struct_fields__} and known.selection != Selection():
+                return fields
+    return encodable(json.dumps(context, ensure_ascii=False))

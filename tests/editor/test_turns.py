@@ -261,3 +261,18 @@ async def test_bytes_that_are_not_utf8_are_read_and_broken_json_gets_an_answer(w
         assert (await answer())["result"]["stop"] == "done"
         await server.communicate(b"\n")
     assert model.requests[0].last_user == "caf\ufffd"
+
+
+async def test_a_context_in_a_clients_own_terms_is_neither_lost_nor_refused(workspace):
+    contexts = [
+        ({"path": "calc.py", "selection": "a + b", "diagnostics": None}, "Current file: calc.py"),
+        ({"file": "calc.py", "selectedText": "a + b"}, "a + b"),
+        ({"selection": {"start": {"line": 41}}}, "41"),
+        ({"diagnostics": "E501 too long"}, "E501"),
+        ([{"file": "calc.py"}], "calc.py"),
+    ]
+    with ScriptedModel() as model:
+        async with editor_on(workspace, model.env()) as editor:
+            for context, part in contexts:
+                await editor.ask(context=context)
+                assert part in model.requests[-1].last_user
