@@ -2,7 +2,8 @@ import sys
 
 import click
 
-from ..operations import doctor as operation
+from ..operations.doctor import DoctorParams
+from ..operations.doctor import doctor as check_set_up
 from .shared import json_option, perform, print_json, say
 
 _MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "error": ("✗", "red")}
@@ -13,7 +14,7 @@ _MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "error": ("✗", "
 @json_option
 def doctor(ping: bool, as_json: bool) -> None:
     """Check the set-up, and say how to mend it."""
-    checks = perform(operation.doctor, operation.DoctorParams(ping))
+    checks = perform(check_set_up, DoctorParams(ping))
     if as_json:
         print_json(checks)
     else:

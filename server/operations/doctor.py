@@ -6,6 +6,7 @@ import sqlite3
 import sys
 from collections.abc import Callable
 from contextlib import closing
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
@@ -62,6 +63,7 @@ def _local_checks(app: App) -> list[Check]:
         _check("sqlite", _sqlite),
         _check("home", lambda: _writable(app.places.home)),
         Check("sandbox", "warning" if sandbox else "ok", f"none: {sandbox}" if sandbox else "bubblewrap"),
+        *_semantic(app),
         _check(
             "skills",
             lambda: f"{counted(len(app.library.skills()), 'skill')}; the store is {app.places.store}",
@@ -80,6 +82,20 @@ def _check(name: str, describe: Callable[[], str]) -> Check:
 def _model(app: App) -> str:
     choice = choose(app.settings)
     return f"{choice.model or 'the only model'} at {choice.server}; approval mode {app.settings.approval}"
+
+
+def _semantic(app: App) -> list[Check]:
+    """It takes both the extra and the setting, and either is easy to miss."""
+    settings = app.settings.semantic
+    installed = all(map(find_spec, ("huggingface_hub", "onnxruntime", "tokenizers")))
+    if installed and not settings.enabled:
+        advice = f"put `enabled = true` under [semantic] in {config_file()}"
+        return [Check("semantic", "warning", f"installed but off: {advice}")]
+    if settings.enabled and not installed:
+        return [
+            Check("semantic", "error", "enabled, but it needs an extra: pip install 'nightdesk[semantic]'")
+        ]
+    return [Check("semantic", "ok", settings.model)] if installed else []
 
 
 def _sqlite() -> str:
