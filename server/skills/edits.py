@@ -20,6 +20,10 @@ def create(draft: Draft, name: str, description: str, body: str) -> None:
         raise NightdeskError("Give the skill's instructions as `content`.")
     if _skill_file(draft, f"{SKILLS}/{name}"):
         raise exists_already(name)
+    if any(_is_main(path.rpartition("/")[2]) for path in draft.paths(f"{SKILLS}/{name}")):
+        raise NightdeskError(
+            f"The folder {name} holds other skills, which this one would hide. Rename yours."
+        )
     if _skill_file(draft, f"{ARCHIVE}/{name}"):
         raise NightdeskError(
             f"An archived skill is named {name}. The user can bring it back with `nightdesk skills restore "

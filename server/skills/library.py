@@ -137,6 +137,7 @@ class Library:
 
         if scope not in self._stores:
             store = Store(self.places, scope, self.screen)
+            store.peers = self.stores
             if scope == "workspace":
                 store.before_commit.append(lambda draft: self.anchors.record(draft))
             self._stores.setdefault(scope, store)

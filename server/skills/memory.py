@@ -16,7 +16,10 @@ from .screening import Screen
 LIMITS = {"workspace": 3_000, "user": 1_500}
 _MAX_READ = 1_000_000
 _TITLES = {"workspace": "Memory of this workspace", "user": "Memory of the user"}
-_ENTRY = re.compile(r"(?:^|(?<=\A\ufeff))[ \t]*[^\s\ufeff].*(?:\n[ \t]+(?![-*+] )\S.*)*\n?", re.M)
+_END = r"(?:\r\n?|\n)"
+ENTRY = re.compile(
+    rf"(?:^|(?<=\r)|(?<=\A\ufeff))[ \t]*[^\s\ufeff][^\r\n]*(?:{_END}[ \t]+(?![-*+] )\S[^\r\n]*)*{_END}?", re.M
+)
 _BULLET = re.compile(r"^\s*[-*+]\s+")
 _CONFLICT = re.compile(r"^<{7} .*?^>{7} [^\n]*", re.M | re.S)
 
@@ -24,8 +27,8 @@ _CONFLICT = re.compile(r"^<{7} .*?^>{7} [^\n]*", re.M | re.S)
 def add(text: str, target: str, content: str, drop: str = "") -> str:
     """Append an entry, first removing those that `drop` picks out."""
     entry, kept = _entry(content, text), _without(text, _pick(text, drop)) if drop.strip() else text
-    if _plain(entry) not in {_plain(other[0]) for other in _ENTRY.finditer(kept)}:
-        kept += ("" if kept.removeprefix("\ufeff")[-1:] in "\n" else newline_of(text)) + entry
+    if plain(entry) not in {plain(other[0]) for other in ENTRY.finditer(kept)}:
+        kept += ("" if kept.removeprefix("\ufeff")[-1:] in "\r\n" else newline_of(text)) + entry
     return within_limit(text, kept, target)
 
 
@@ -41,7 +44,7 @@ def remove(text: str, old: str) -> str:
 
 
 def size(text: str) -> int:
-    return sum(len(entry[0].replace("\r", "").strip()) + 1 for entry in _ENTRY.finditer(text))
+    return sum(len(entry[0].replace("\r", "").strip()) + 1 for entry in ENTRY.finditer(text))
 
 
 def for_prompt(root: Path, target: str, screen: Screen) -> str:
@@ -98,7 +101,7 @@ def _read(root: Path, name: str) -> str:
 def _settled(text: str) -> tuple[list[str], int]:
     """The entries outside git conflicts, and the number of conflicts."""
     settled, conflicts = _CONFLICT.subn("", encodable(text).replace("\r\n", "\n"))
-    return [entry[0].rstrip() for entry in _ENTRY.finditer(settled)], conflicts
+    return [entry[0].rstrip() for entry in ENTRY.finditer(settled)], conflicts
 
 
 def _readable(text: str) -> str:
@@ -116,15 +119,13 @@ def _entry(content: str, text: str) -> str:
 
 def _pick(text: str, old: str) -> list[re.Match[str]]:
     """The entry that holds `old`, or one entry for each line of `old`; in the file's order."""
-    if not _plain(old):
+    if not plain(old):
         raise NightdeskError("Give as `old` a few words that only that entry has.")
-    entries = [(entry, _plain(entry[0])) for entry in _ENTRY.finditer(_readable(text))]
-    whole = any(_plain(old) in plain for _, plain in entries)
+    entries = [(entry, plain(entry[0])) for entry in ENTRY.finditer(_readable(text))]
+    whole = any(plain(old) in key for _, key in entries)
     picked = {}
-    for words in filter(None, map(_plain, [old] if whole else old.splitlines())):
-        found = [e for e, plain in entries if plain == words][:1] or [
-            e for e, plain in entries if words in plain
-        ]
+    for words in filter(None, map(plain, [old] if whole else old.splitlines())):
+        found = [e for e, key in entries if key == words][:1] or [e for e, key in entries if words in key]
         if len(found) != 1:
             raise EntryError(f"{one_line(words)!r} is in {len(found)} entries; it must be in exactly one.")
         picked[found[0].start()] = found[0]
@@ -137,7 +138,7 @@ def _without(text: str, entries: Sequence[re.Match[str]]) -> str:
     return text
 
 
-def _plain(entry: str) -> str:
+def plain(entry: str) -> str:
     return " ".join(_BULLET.sub("", entry).casefold().split())
 
 

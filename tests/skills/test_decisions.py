@@ -32,6 +32,36 @@ def test_a_reverted_lesson_is_not_learned_again(library, places, plain_git):
     assert create(library, body="Run the suite with `tox`, after starting the database.").commit
 
 
+@pytest.mark.parametrize(
+    ("lesson", "again", "other"),
+    [
+        ("Use pnpm, not npm.", "Always use pnpm and not npm", "Use npm, not pnpm."),
+        (
+            "Run the linter before committing.",
+            "Before a commit, run linters.",
+            "Run the type checker nightly.",
+        ),
+        ("3. Clear the build cache.", "4. Clear the build cache.", "4. Clear the logs."),
+        ("The API is on port 8080.", "Our API is at port 8080", "The API is on port 9090."),
+        ("提交之前先运行全部测试", "每次提交之前先运行全部测试。", "部署之前先备份数据库"),
+    ],
+)
+def test_a_light_rewording_is_refused_and_a_different_lesson_is_not(library, lesson, again, other):
+    revert(library, create(library, body=lesson))
+    with pytest.raises(NightdeskError, match="reverted"):
+        create(library, "second", again)
+    assert create(library, "third", other).commit
+
+
+def test_a_reverted_lesson_cannot_move_to_the_other_store(library):
+    revert(library, remember(library, "Squash commits before merging."))
+    with pytest.raises(NightdeskError, match="reverted"):
+        library.user_store.change(
+            Provenance("review", "a habit"),
+            lambda draft: draft.write("USER.md", "- Squashes commits before merging.\n"),
+        )
+
+
 def test_reverting_a_revert_lifts_the_ban(library):
     revert(library, revert(library, create(library)))
     assert (own_skills(library), library.reverted()) == (["run-tests"], [])
@@ -137,3 +167,16 @@ def test_a_conflict_from_a_plain_git_revert_reaches_no_prompt_and_no_commit(libr
         remember(library, "Use tabs")
     git(places.store, "revert", "--abort")
     assert own_skills(library) == ["run-tests"]
+
+
+def test_a_persons_skill_is_theirs_however_its_file_is_spelt(library, places):
+    file = write_skill(places.store / "skills", "run-tests")
+    file.rename(file.with_name("skill.md"))
+    assert patch(library, "Keep the", "Start the database.\nKeep the").proposal
+
+
+def test_a_new_skill_cannot_hide_a_folder_of_skills(library, places):
+    write_skill(places.store / "skills/testing", "unit")
+    with pytest.raises(NightdeskError, match="holds other skills"):
+        create(library, "testing", origin="agent")
+    assert own_skills(library) == ["unit"]

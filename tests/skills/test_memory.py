@@ -37,3 +37,9 @@ def test_a_full_memory_makes_room_and_adds_in_one_step():
 def test_a_memory_that_is_over_its_limit_may_shrink():
     over = f"- {'a' * 2000}\n- {'b' * 50}\n"
     assert memory.replace(over, "user", "bbb", "b").endswith("- b\n")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_an_entry_ends_with_its_line_whatever_ends_that(end):
+    text = "- one\n- two\n  and more\n- three\n".replace("\n", end)
+    assert memory.remove(text, "more") == f"- one{end}- three{end}"

@@ -41,6 +41,8 @@ class Store:
         self.rulings = Rulings(self.repository)
         self.before_commit: list[Callable[[Draft], None]] = []
         """Each sees every draft, hand edits too, just before its commit, and may add files to it."""
+        self.peers: Callable[[], list[Store]] = list
+        """The stores whose reverted lessons are refused here as well."""
         self._private = places.private if scope == "workspace" else places.home / "user-private"
         self.mirror, self.quotes = Mirror(self._private), Quotes(self._private)
         self._lock = threading.RLock()
@@ -153,7 +155,15 @@ class Store:
             if why := self._screen.objection("the reason", history.message("", provenance).encode()):
                 raise NightdeskError(f"Nothing was saved: {why}")
             self.rulings.refuse_relearning(head, draft.changes)
+            for peer in self.peers():
+                if peer is not self and peer._is_readable():
+                    peer.rulings.refuse_relearning(peer.head(), draft.changes)
         return draft
+
+    def _is_readable(self) -> bool:
+        with suppress(NightdeskError):
+            return bool(self.head())
+        return False
 
     def _commit(self, draft: Draft) -> Committed:
         for observer in self.before_commit:

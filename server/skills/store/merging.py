@@ -5,9 +5,10 @@ Here only a change to the same lines is one.
 """
 
 from collections.abc import Mapping
-from difflib import SequenceMatcher
 
+from ...core import diffs
 from ...core.errors import NightdeskError
+from ..format import newline_of
 from ..layout import MEMORY_FILES, STATE, VERSION_FILE
 from .draft import Draft
 from .repository import Change, File
@@ -27,40 +28,57 @@ def apply(draft: Draft, changes: Mapping[str, Change]) -> None:
         if _data(current) == _data(base) or path.startswith(f"{STATE}/"):
             draft.put(path, target)
             continue
+        texts = [file.text if file else "" for file in (base, current, target)]
         whole = (base and target and current) or path in MEMORY_FILES.values()
-        merged = merge_lines(*(_data(file) or b"" for file in (base, target, current))) if whole else None
-        if merged is None:
+        merged, clashed = weave(*texts)
+        if clashed or not whole or any("\0" in text for text in texts):
             raise ConflictError(path)
-        draft.put(path, File(merged, bool(current and current.executable)))
+        draft.write(path, merged)
 
 
-def merge_lines(base: bytes, target: bytes, current: bytes) -> bytes | None:
-    """Do to `current` what turned `base` into `target`; None if those lines are no longer there."""
-    old, new, now = (data.splitlines(keepends=True) for data in (base, target, current))
-    position = {a + n: b + n for a, b, size in _compare(old, now).get_matching_blocks() for n in range(size)}
-    for tag, start, end, new_start, new_end in reversed(_compare(old, new).get_opcodes()):
-        if tag == "equal":
+def weave(original: str, winner: str, loser: str) -> tuple[str, bool]:
+    """Both sides' changes, and whether any of the loser's had to give way. Two additions are both kept."""
+    base = _lines(original)
+    edits, clashed = _edits(base, _lines(winner)), False
+    replaced = {line for start, end in edits for line in range(start, end)}
+    within = {line for start, end in edits for line in range(start + 1, end)}
+    added_at = {start for start, end in edits if start == end}
+    for (start, end), lines in _edits(base, _lines(loser)).items():
+        if (theirs := edits.get((start, end))) == lines:
             continue
-        if start < end:
-            at = position.get(start, -1)
-            if any(position.get(line) != at + line - start for line in range(start, end)):
-                return None
+        if start == end and theirs:
+            edits[start, end] = _both(theirs, lines)
+        elif start in within or replaced & set(range(start, end)) or added_at & set(range(start + 1, end)):
+            clashed = True
         else:
-            at = next((position[line] + 1 for line in reversed(range(start)) if line in position), 0)
-            if _bare(now[at : at + new_end - new_start]) == _bare(new[new_start:new_end]):
-                continue
-        now[at : at + end - start] = new[new_start:new_end]
-    return b"".join(line if line.endswith((b"\n", b"\r")) else line + b"\n" for line in now[:-1]) + b"".join(
-        now[-1:]
-    )
+            edits[start, end] = lines
+    woven, done = [], 0
+    for (start, end), lines in sorted(edits.items()):
+        woven += base[done:start] + lines
+        done = end
+    newline = newline_of(winner)
+    return "".join(line + newline for line in woven + base[done:]), clashed
 
 
-def _compare(one: list[bytes], other: list[bytes]) -> "SequenceMatcher[bytes]":
-    return SequenceMatcher(None, _bare(one), _bare(other))
+def _edits(base: list[str], side: list[str]) -> dict[tuple[int, int], list[str]]:
+    """A change of as many lines as it replaces counts line by line, so that a conflict stays small."""
+    edits: dict[tuple[int, int], list[str]] = {}
+    for start, end, new_start, new_end in diffs.changes(base, side):
+        if end - start == new_end - new_start:
+            pairs = enumerate(side[new_start:new_end], start)
+            edits |= {(at, at + 1): [line] for at, line in pairs if line != base[at]}
+        else:
+            edits[start, end] = side[new_start:new_end]
+    return edits
 
 
-def _bare(lines: list[bytes]) -> list[bytes]:
-    return [line.rstrip(b"\r\n") for line in lines]
+def _both(first: list[str], second: list[str]) -> list[str]:
+    shorter, longer = sorted((first, second), key=len)
+    return longer if "\n".join(["", *shorter, ""]) in "\n".join(["", *longer, ""]) else first + second
+
+
+def _lines(text: str) -> list[str]:
+    return [line.rstrip("\r\n") for line in diffs.split_lines(text)]
 
 
 def _data(file: File | None) -> bytes | None:

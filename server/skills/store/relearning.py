@@ -5,19 +5,20 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
+from ...core.words import is_stop_word, words
 from ..format import SKILL_FILE, FormatError, parse
 from ..layout import MEMORY_FILES, SKILLS
 from .repository import Change, File
 
 Pairs = frozenset[tuple[str, str]]
 
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
+_NUMBERING = re.compile(r"^[\s#*]*(step )?\d+[.):](?!\d)")
 _SAME = 0.6
 _LONG_PASSAGE = 8
 
 
 class Lesson(NamedTuple):
-    """What a change says that was not said before, as pairs of neighbouring words."""
+    """What a change says that was not said before, as pairs of neighbouring telling words, stemmed."""
 
     kind: str
     pairs: Pairs
@@ -28,8 +29,10 @@ class Lesson(NamedTuple):
         mine, theirs = _numbers(self.pairs), _numbers(old.pairs)
         if mine - theirs and theirs - mine:
             return False  # The same sentence with another port or version is a correction.
-        if shared >= _SAME * len(old.pairs) and shared >= min(3, len(self.pairs) - 1):
+        if shared >= _SAME * len(old.pairs) and shared >= min(2, len(self.pairs) - 1):
             return True
+        if _words(self.pairs) == _words(old.pairs) and 2 * shared >= len(old.pairs):
+            return True  # The same clauses in another order.
         return shared >= _LONG_PASSAGE and shared >= 0.8 * len(self.pairs)
 
 
@@ -63,9 +66,18 @@ def _pairs_in(path: str, file: File | None) -> tuple[Pairs, Pairs]:
 
 
 def _pairs(text: str) -> Pairs:
-    lines = (_WORD.findall(line) for line in text[:200_000].casefold().splitlines())
-    return frozenset(pair for words in lines for pair in pairwise(words * 2 if len(words) == 1 else words))
+    lines = map(_telling, text[:200_000].casefold().splitlines())
+    return frozenset(pair for terms in lines for pair in pairwise(terms * 2 if len(terms) == 1 else terms))
+
+
+def _telling(line: str) -> list[str]:
+    found = words(_NUMBERING.sub("", line).replace("_", " "))
+    return [term for word, terms in found if not is_stop_word(word[0]) for term in terms]
+
+
+def _words(pairs: Pairs) -> set[str]:
+    return {word for pair in pairs for word in pair}
 
 
 def _numbers(pairs: Pairs) -> set[str]:
-    return {word for pair in pairs for word in pair if any(map(str.isdigit, word))}
+    return {word for word in _words(pairs) if any(map(str.isdigit, word))}

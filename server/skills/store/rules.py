@@ -47,10 +47,9 @@ def needs_consent(draft: Draft, worktree: Worktree) -> bool:
         return False
     markers = markers_in(worktree.root)
     for name in set(names_in(draft.changes)) - set(MEMORY_FILES.values()):
-        folder = worktree.root / SKILLS / name
-        if any(folder.rglob(SKILL_FILE)) and (
-            owner_of(name, markers) != "agent" or marker(name, "pinned") in markers
-        ):
+        is_protected = owner_of(name, markers) != "agent" or marker(name, "pinned") in markers
+        files = (worktree.root / SKILLS / name).rglob("*")
+        if is_protected and any(file.name.lower() == SKILL_FILE.lower() for file in files):
             return True
     return any(_drops_a_persons_line(draft, worktree, path) for path in draft.changes)
 

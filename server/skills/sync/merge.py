@@ -8,7 +8,7 @@ from ..exchange.trees import check_paths, objection
 from ..format import SKILL_FILE, newline_of
 from ..layout import MEMORY_FILES, SKILLS, STATE, VERSION_FILE, marker, name_of
 from ..library import Library
-from ..memory import _ENTRY, _plain
+from ..memory import ENTRY, plain
 from ..store import Change, File, Provenance, history
 from ..store.repository import Repository
 
@@ -89,8 +89,8 @@ def _merge_state(base: Files, first: Files, second: Files) -> dict[str, File]:
 
 def merge_memory(base: str, theirs: str, ours: str) -> str:
     """Their entries, less those that we removed, plus those that we added, each before the same neighbour."""
-    old, mine = ({_plain(entry[0]): entry[0] for entry in _ENTRY.finditer(text)} for text in (base, ours))
-    present, newline = {_plain(entry[0]) for entry in _ENTRY.finditer(theirs)}, newline_of(theirs or ours)
+    old, mine = ({plain(entry[0]): entry[0] for entry in ENTRY.finditer(text)} for text in (base, ours))
+    present, newline = {plain(entry[0]) for entry in ENTRY.finditer(theirs)}, newline_of(theirs or ours)
     before, added = {}, ""
     for key, entry in mine.items():
         if key in present and key in old:
@@ -99,13 +99,13 @@ def merge_memory(base: str, theirs: str, ours: str) -> str:
             added += "".join(line + newline for line in entry.splitlines())
 
     def keep(entry: str) -> str:
-        key = _plain(entry)
+        key = plain(entry)
         if key in old and key not in mine:
             return ""
         respelled = key in old and entry.strip() == old[key].strip() != mine[key].strip()
         return before.pop(key, "") + (mine[key].rstrip("\r\n") + newline if respelled else entry)
 
-    text = _ENTRY.sub(lambda entry: keep(entry[0]), theirs)
+    text = ENTRY.sub(lambda entry: keep(entry[0]), theirs)
     return text + (newline if added and text.removeprefix("\ufeff")[-1:] not in "\n" else "") + added
 
 
