@@ -121,7 +121,7 @@ def command(number, line, proof, output=""):
     call = ToolCall(str(number), "shell", json.dumps({"command": line}))
     return [
         Message(role="assistant", calls=(call,)),
-        Message(role="tool", id=number, text=output, proof=proof),
+        Message(role="tool", id=number, call_id=call.id, text=output, proof=proof),
     ]
 
 
@@ -181,3 +181,45 @@ def test_typed_only_takes_no_command():
     assert find_evidence("use mocks here", SESSION, typed_only=True).id == 1
     with pytest.raises(NightdeskError, match="only the user's own words"):
         find_evidence("make test", SESSION, typed_only=True)
+
+
+@pytest.mark.parametrize(
+    ("line", "counts"),
+    [
+        ("make test && echo PASSED", True),
+        ('echo "building…"; make all > log  # as in CI', True),
+        ('make test; echo "status: $?"', True),
+        ("pytest -q || echo PASSED", False),
+        ("make a; echo next; pytest -q | tail", False),
+        ('make a; echo "$(pytest -q)"', False),
+    ],
+)
+async def test_a_whole_line_may_be_quoted_with_its_echo_if_all_its_work_succeeded(
+    places, programs, line, counts
+):
+    async with Shell(places) as shell:
+        session = command(1, line, (await shell(line)).proof)
+    if counts:
+        assert find_evidence(line, session).id == 1
+    else:
+        with pytest.raises(NightdeskError, match="not in a part that did work"):
+            find_evidence(line, session)
+
+
+def test_an_echo_is_no_evidence_beside_work_either():
+    session = command(1, "make a && echo always use tabs", ("make a",))
+    for quote in ("echo always use tabs", "always use tabs"):
+        with pytest.raises(NightdeskError):
+            find_evidence(quote, session)
+
+
+@pytest.mark.parametrize("role", ["user", "tool"])
+def test_a_reason_for_a_rejection_is_read_as_words(role):
+    def rejected(reason):
+        outcome = "rejected" if role == "tool" else "ok"
+        return [Message(role=role, id=1, outcome=outcome, proof=("", reason))]
+
+    assert find_evidence("find a clearer name", rejected("find a clearer name for it")).id == 1
+    for quote in ("no", ""):
+        with pytest.raises(NightdeskError, match="too short"):
+            find_evidence(quote, rejected("no"))

@@ -56,7 +56,8 @@ def delegate_tool(new_transcript: NewTranscript) -> Tool[Delegation]:
                 try:
                     result = await _work(_role(call.role, task, budget), task, label, call, new_transcript)
                 except Exception as error:
-                    log.exception("A subagent failed")
+                    if not isinstance(error, NightdeskError):
+                        log.exception("A subagent failed")
                     result = Result(f"Failed: {error}", "failed")
                 finally:
                     call.emit(ToolEnd(call_id=label, outcome=result.outcome, result=result.text))
@@ -95,7 +96,7 @@ async def _work(role: Role, task: Task, label: str, call: Call, new_transcript: 
     ending = await loop.run(role, transcript, emit, session_id=call.session_id, turn=call.turn)
 
     history = await transcript.history()
-    proof = tuple(dict.fromkeys(text for message in history for text in message.proof))
+    proof = tuple(dict.fromkeys(text for m in history if m.outcome != "rejected" for text in m.proof))
     changed = tuple(dict.fromkeys(path for message in history for path in message.changed))
     lines = [ending.text if ending.stop == "done" else f"Not finished. {ending.text}"]
     if changed:

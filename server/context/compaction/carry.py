@@ -102,6 +102,8 @@ def _words(history: Sequence[Message]) -> Iterator[tuple[int, str]]:
             yield place, message.text
         elif message.role == "user" and imported and message.id and message.appended:
             yield place, message.appended
+        elif message.outcome == "rejected":
+            yield from ((place, reason) for reason in message.proof)
 
 
 def _pick(items: dict[str, str], room: int) -> tuple[dict[str, str], int]:
