@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
@@ -26,7 +26,6 @@ log = logging.getLogger(__name__)
 
 _BACKGROUND_ROLES = ("review", "curator")
 _CURATOR_SECONDS = 7 * 24 * 3600
-_DETAILS_KEPT = 3
 _SESSIONS_RESUMED = 5
 _AFTER_REPLY_SECONDS = 0.02
 
@@ -41,7 +40,7 @@ class Reviews:
         self._app = app
         self.active = False
         self._one_at_a_time = asyncio.Lock()
-        self._details: dict[str, deque[Transcript]] = defaultdict(lambda: deque(maxlen=_DETAILS_KEPT))
+        self._details: dict[str, list[Transcript]] = defaultdict(list)
         self._tasks: set[asyncio.Task[None]] = set()
         self._looked_back = False
         self._curated = app.places.private / "curated"
@@ -59,8 +58,11 @@ class Reviews:
 
     async def now(self, transcript: Transcript) -> Reviewed:
         """On request, so neither the counter nor the daily cap applies."""
+        commits = []
         async with self._alone():
-            commits = await self._review(transcript)
+            for fork in [*self._details.pop(transcript.session_id, ()), transcript]:
+                if fork is transcript or await self._is_due(fork):
+                    commits += await self._review(fork)
         learned = f"The review made {counted(len(commits), 'change')}."
         return Reviewed(commits, learned if commits else "The review found nothing worth keeping.")
 
@@ -139,8 +141,7 @@ class Reviews:
 
     async def _is_due(self, fork: Transcript) -> bool:
         after = (await self._app.log.get_state(fork.session_id)).get("reviewed_through", 0)
-        through = last_id(fork)
-        unreviewed = [m for m in await self._app.log.history(fork.session_id, after) if m.id <= through]
+        unreviewed = await self._app.log.with_subagents(fork.session_id, after, last_id(fork))
         return is_due(unreviewed, self._app.settings.review_interval)
 
     async def _review(self, fork: Transcript) -> list[SkillCommitted]:

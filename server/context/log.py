@@ -110,6 +110,19 @@ class SessionLog:
 
         return await self._read(session_id, work)
 
+    async def with_subagents(self, session_id: str, after: int, through: int) -> list[Message]:
+        """The originals with ids in that range, and among them those of the session's subagents."""
+        # The plus signs keep SQLite from scanning that range of ids through every other session.
+        query = (
+            "SELECT id, body FROM messages WHERE +id > ?2 AND +id <= ?3"
+            " AND session IN (SELECT number FROM sessions WHERE number = ?1 OR parent = ?1) ORDER BY +id"
+        )
+
+        def work(db: sqlite3.Connection, session: int) -> list[Message]:
+            return [tables.decode_message(*row) for row in db.execute(query, (session, after, through))]
+
+        return await self.view(session_id, work)
+
     async def last_id(self, session_id: str) -> int:
         """The id of the last original message, or 0."""
 

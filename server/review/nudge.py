@@ -8,14 +8,14 @@ _USER_TURNS = 10
 
 
 def is_due(unreviewed: Sequence[Message], interval: int) -> bool:
-    """`unreviewed` is all that came after the last finished review."""
+    """`unreviewed` is all that came after the last finished review, the work of subagents included."""
     if not interval:
         return False
     names: dict[str, str] = {}
     calls = turns = 0
     for message in unreviewed:
         names |= {call.id: call.name for call in message.calls}
-        if message.role == "user" and message.proof:  # feedback without words
+        if message.role == "user" and message.proof:  # an edit was rejected, undone or rewritten
             return True
         if message.role == "user" and message.text:
             turns += 1

@@ -2,17 +2,24 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from ..agent import loop
 from ..agent.tool import Budget, Role
+from ..context.compaction.cutting import shorten
+from ..context.compaction.gauge import next_request_tokens
 from ..core.events import Sink
 from ..core.messages import Message
 from ..core.ports import Model
+from ..core.tokens import estimate_messages
 from ..core.transcript import Transcript
 
 _TOOLS = ("skill_view", "skill_manage", "memory")
 _STEPS = 8
 _LAST_WORD = "DONE"
+_WORKING_TOKENS = 8_000
+"""Room for the instruction, a skill that is read, and the write."""
+_FULL = 0.95
 
 INSTRUCTION = f"""\
 [Background review. The user does not see this. Do not continue the task.]
@@ -63,11 +70,8 @@ async def review(
     async def make_room(transcript: Transcript, model: Model, emit: Sink, overflowed: bool) -> bool:
         await give_way()
         # Only as a last resort: compacting loses both the cache and the detail.
-        return (
-            overflowed
-            and parent.make_room is not None
-            and await parent.make_room(transcript, model, emit, True)
-        )
+        full = overflowed or next_request_tokens(transcript, model.window) > model.window * _FULL
+        return full and parent.make_room is not None and await parent.make_room(transcript, model, emit, True)
 
     role = replace(
         parent,
@@ -78,5 +82,14 @@ async def review(
         last_word=_LAST_WORD,
     )
     await fork.answer_open_calls()
+    _cut_unsent_results(fork, parent.model.window)
     await fork.append(Message(role="user", appended="\n\n".join([INSTRUCTION, *notes])))
     return await loop.run(role, fork, emit)
+
+
+def _cut_unsent_results(fork: Transcript, window: int) -> None:
+    """A fork from before a compaction ends in the results that filled the window. No cache holds those."""
+    excess = next_request_tokens(fork, window) - window + min(_WORKING_TOKENS, window // 4)
+    unsent = list(takewhile(lambda message: message.role == "tool", reversed(fork.messages)))[::-1]
+    if excess > 0 and unsent:
+        fork.messages[-len(unsent) :] = shorten(unsent, estimate_messages(unsent) - excess, fork.session_id)

@@ -163,6 +163,22 @@ async def test_a_rejected_edit_makes_a_review_due_and_its_reason_is_evidence(wor
     assert "Keep public names." in (workspace / ".nightdesk/MEMORY.md").read_text()
 
 
+async def test_a_reason_for_a_rejection_is_evidence_at_once_and_outlives_a_compaction(workspace):
+    reason = "test only with the sandbox database"
+    lesson = {"action": "add", "target": "user", "content": "Tests in the sandbox.", "reason": "Said so."}
+    agent = by_role(
+        [*looks(1), call("shell", command=CHECK), call("memory", **lesson, evidence=reason), *looks(4)]
+    )
+    with ScriptedModel(lambda seen: agent(seen) if seen.tools else Say("Checking.")) as model:
+        async with editor_on(workspace, model.env(), rich=True) as editor:
+            editor.answer = lambda question: reason
+            session = (await editor.ask())["sessionId"]
+            assert (await editor.event("skillCommitted"))["name"] == "USER.md"
+            await editor.command("compact", sessionId=session)
+            await editor.ask(sessionId=session)
+    assert f"<user>{reason}</user>".encode() in model.requests[-1].raw
+
+
 async def test_a_due_review_sees_what_a_compaction_took_away(workspace):
     (workspace / "big.txt").write_text(
         "".join(f"line {n} of a long file, with some words\n" for n in range(4000))
@@ -176,6 +192,29 @@ async def test_a_due_review_sees_what_a_compaction_took_away(workspace):
             assert editor.of("compaction")
     assert b"word5" in reviews(model)[0].raw
     assert b"CONTEXT COMPACTION" not in reviews(model)[0].raw
+
+
+def test_a_review_sees_the_start_of_a_turn_of_many_compactions_and_keeps_to_the_window(workspace):
+    (workspace / "big.txt").write_text("".join(f"line {n} of a long file, with words\n" for n in range(4000)))
+    reads = [
+        Say(calls=[("read_file", {"path": "big.txt", "offset": 600 * n + 200 * k + 1}) for k in range(3)])
+        for n in range(6)
+    ]
+    agent = by_role([*hard_work()[:-1], *reads], [call("skill_view"), call("skill_manage", **LESSON)])
+    with ScriptedModel(lambda seen: agent(seen) if seen.tools else Say("Reading."), window=8000) as model:
+        run(workspace, model, NIGHTDESK_CONTEXT_WINDOW="8000")
+    assert len([seen for seen in model.requests[:-1] if not seen.tools]) > 3
+    assert not any(seen.overflowed for seen in model.requests)
+    assert all(b"word5" in seen.raw for seen in reviews(model)[:2])
+    assert (workspace / ".nightdesk/skills/check-syntax/SKILL.md").exists()
+
+
+def test_the_calls_of_subagents_count_towards_a_review(workspace):
+    script = [call("delegate_task", tasks=[{"description": "Look."}]), *looks(9), Say("Seen.")]
+    with ScriptedModel(by_role(script)) as model:
+        run(workspace, model)
+    (review,) = reviews(model)
+    assert "Seen." in review.results[0]
 
 
 async def test_two_editors_learn_in_one_workspace_without_git(tmp_path):
