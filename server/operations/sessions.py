@@ -112,16 +112,20 @@ async def import_sessions(app: App, params: ImportSessionsParams) -> ImportRepor
 
 
 async def delete(app: App, params: DeleteSessionParams) -> SessionInfo:
+    from ..context.trajectories.replies import Replies
+
     info = await app.log.info(params.session_id)
     question = f"Delete the session “{info.title}” ({counted(info.messages, 'message')}) for good?"
     verdict = await app.frontend.approve(Approval(kind="confirm", title=question, subject=info.session_id))
     if verdict.decision == "reject":
         raise RejectedError(f"Nothing was deleted. {verdict.reason}".strip())
     # The log goes last, so that after a failure the session is still there to be deleted again.
-    await app.files.forget(info.session_id)
-    for store in app.library.stores():
-        await asyncio.to_thread(store.quotes.forget, info.session_id)
-    await app.log.delete(info.session_id)
+    async with app.sessions.hold(info.session_id):
+        await app.own(Replies(app.places)).forget()
+        await app.files.forget(info.session_id)
+        for store in app.library.stores():
+            await asyncio.to_thread(store.quotes.forget, info.session_id)
+        await app.log.delete(info.session_id)
     return info
 
 

@@ -1,13 +1,19 @@
+import asyncio
 import json
 from pathlib import Path
 
 import pytest
 
 from server.app import App
+from server.context.trajectories.replies import Replies
 from server.core.errors import NightdeskError, RejectedError
-from server.core.ports import Frontend
+from server.core.ports import Frontend, Writer
 from server.core.settings import Settings
 from server.operations import sessions
+from tests.support.commands import nightdesk
+from tests.support.editor import editor_on
+from tests.support.scripted_model import Say, ScriptedModel
+from tests.support.scripts import call
 from tests.support.sessions import KEY, chat_line, exchange, record, user
 
 
@@ -143,3 +149,44 @@ async def test_nothing_is_deleted_without_a_yes(app):
     with pytest.raises(RejectedError):
         await sessions.delete(app, sessions.DeleteSessionParams(session_id="s"))
     assert await app.log.session_ids() == ["s"]
+
+
+async def test_a_session_in_mid_turn_is_not_deleted(workspace):
+    with ScriptedModel([Say("Half", stall=60)]) as model:
+        async with editor_on(workspace, model.env()) as editor:
+            turn = asyncio.create_task(editor.ask())
+            session = (await editor.event("text"))["sessionId"]
+            assert (
+                "middle of a turn"
+                in nightdesk(workspace, "sessions", "delete", session, "--yes", status=1).stderr
+            )
+            await editor.command("cancel")
+            assert (await turn)["stop"] == "cancelled"
+
+
+async def test_no_word_of_a_deleted_session_stays_on_disk(workspace, places, home):
+    def holders():
+        return {file.name for file in home.rglob("*") if file.is_file() and b"zebrafish" in file.read_bytes()}
+
+    async def summarise(system, prompt):
+        return "It is about zebrafish."
+
+    fact = {"action": "add", "target": "workspace", "content": "Feed them.", "reason": "Said so."}
+    script = [
+        call("write_file", path="tank.txt", content="zebrafish\n"),
+        call("edit_file", path="tank.txt", old="zebrafish", new="guppy"),
+        call("delegate_task", tasks=[{"description": "Count the zebrafish."}]),
+        Say("Three."),
+        call("memory", **fact, evidence="feed the zebrafish"),
+    ]
+    with ScriptedModel(script) as model:
+        async with editor_on(workspace, model.env()) as editor:
+            session = (await editor.ask("Always feed the zebrafish."))["sessionId"]
+            await editor.command("sessions.search", query="zebrafish")
+            await editor.command("sessions.locate", sessionId=session)
+            replies = Replies(places)
+            await replies.remembering(Writer(summarise, 8000), "a-model").write("", "")
+            await replies.close()
+            assert {name.rpartition(".")[2] for name in holders()} >= {"json", "md", "db"}
+            await editor.command("sessions.delete", sessionId=session)
+            assert holders() == set()

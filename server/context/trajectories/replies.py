@@ -8,6 +8,7 @@ from ...core.database import Database
 from ...core.places import Places
 from ...core.ports import Writer
 from ..compaction.summary import spoken
+from ..tables import scrub
 
 _KEPT_SECONDS = 30 * 24 * 3600
 _MIGRATIONS = [
@@ -33,6 +34,12 @@ class Replies:
             return reply
 
         return Writer(write, writer.window)
+
+    async def forget(self) -> None:
+        """All of them: nothing tells which session an exported run came from."""
+        if await self._database.read(lambda _: True, False):
+            await self._database.write(lambda db: db.execute("DELETE FROM replies").rowcount)
+            await self._database.write(scrub)
 
     async def close(self) -> None:
         await self._database.close()
