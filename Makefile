@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALLED := .venv/installed
 READY := .venv/ready
 EDITORS := .tools/editors
 NODE_READY := editors/vscode/node_modules/.package-lock.json
 
 .PHONY: demo test drills lint editors vsix protocol bench
 
-demo: $(READY)
+demo: $(INSTALLED)
 	$(BIN)/nightdesk demo
 
 test: $(READY)
@@ -40,8 +41,12 @@ bench: $(READY)
 	$(BIN)/python -m compileall -q server
 	$(BIN)/python -m benchmarks $(if $(HERMES),--hermes $(HERMES)) $(if $(DATA),--data $(DATA))
 
-$(READY): pyproject.toml
+$(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(READY): $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@
 
