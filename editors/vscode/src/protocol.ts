@@ -34,6 +34,7 @@ export interface Commands {
   "curate": { params: CurateParams; result: Curated };
   "doctor": { params: DoctorParams; result: Check[] };
   "evolve": { params: EvolveParams; result: EvolveResult };
+  "index": { params: NoParams; result: null };
   "review": { params: SessionParams; result: Reviewed };
   "sessions.delete": { params: DeleteSessionParams; result: SessionInfo };
   "sessions.import": { params: ImportSessionsParams; result: ImportReport };
@@ -43,8 +44,10 @@ export interface Commands {
   "sessions.show": { params: ShowSessionParams; result: ShownSession };
   "skills.accept": { params: SkillTargetParams; result: SkillOutcome };
   "skills.allow": { params: AllowSkillParams; result: AllowedContent[] };
+  "skills.check": { params: CheckSkillsParams; result: StaleReference[] };
   "skills.diff": { params: SkillTargetParams; result: SkillDiff };
   "skills.find": { params: FindSkillsParams; result: FoundSkill[] };
+  "skills.fix": { params: FixSkillsParams; result: FixedSkills };
   "skills.install": { params: HubInstallParams; result: HubResult };
   "skills.list": { params: SkillListParams; result: ListedSkill[] };
   "skills.log": { params: SkillLogParams; result: SkillLogEntry[] };
@@ -116,6 +119,10 @@ export interface Check {
   name: string;
   state: "error" | "ok" | "warning";
   detail: string;
+}
+
+export interface CheckSkillsParams {
+  skill?: string;
 }
 
 export interface CompactParams {
@@ -264,6 +271,17 @@ export interface Failure {
 export interface FindSkillsParams {
   query: string;
   limit?: number;
+}
+
+export interface FixSkillsParams {
+  skill?: string;
+  reference?: string;
+  keep?: boolean;
+}
+
+export interface FixedSkills {
+  message: string;
+  commits: string[];
 }
 
 export interface FoundSkill {
@@ -613,6 +631,16 @@ export interface Spent {
   contextWindow: number;
 }
 
+export interface StaleReference {
+  skill: string;
+  line: number;
+  reference: string;
+  kind: "" | "command" | "path" | "symbol";
+  path: string;
+  message: string;
+  replacement: string;
+}
+
 export interface Status {
   type: "status";
   sessionId: string;
@@ -746,6 +774,7 @@ export interface TrialResult {
   commit: string;
   calls: number;
   usage: Usage;
+  caveat: string;
 }
 
 export interface TrialTask {

@@ -49,7 +49,7 @@ export class Cards {
 }
 
 // A card never takes the focus: a key meant for something else must not answer it.
-function question({ id, kind, title, subject, detail, always, folder }: Card): HTMLElement {
+function question({ id, kind, title, subject, detail, always, previewed, folder }: Card): HTMLElement {
   const reason = Object.assign(element("input"), {
     placeholder: "Or reject with a reason",
     ariaLabel: "Reason for rejecting",
@@ -65,7 +65,7 @@ function question({ id, kind, title, subject, detail, always, folder }: Card): H
   const heading = isCommand ? "Run this command?" : title;
   const body =
     isCommand && !detail.startsWith(subject) ? [subject, detail].filter(Boolean).join("\n\n") : detail;
-  const previewed = kind === "edit" || kind === "confirm";
+
   const made = element(
     "div",
     "card question",

@@ -18,7 +18,7 @@ export class Composer {
   private readonly attached = element("div", "chips");
   private readonly choices = element("div", "choices");
   private readonly meter = element("div", "meter");
-  private readonly stopButton = iconButton("debug-stop", "Stop (Escape)", () => tell("stop"));
+  private readonly stopButton = iconButton("stop-circle", "Stop (Escape)", () => tell("stop"));
   private readonly sendButton = iconButton("send", "Send (Enter)", () => this.send());
   readonly element = element(
     "div",

@@ -55,6 +55,8 @@ export interface Meter {
 
 export interface Card extends Pick<Approval, "kind" | "title" | "subject" | "detail" | "always"> {
   id: number;
+  /** Its detail is shown in an editor. */
+  previewed: boolean;
   /** Named where the workspace has several. */
   folder?: string;
 }

@@ -95,7 +95,7 @@ export class Timeline {
         return this.note("error", event.message);
       case "turnEnd":
         this.settle();
-        if (event.stop === "cancelled") this.note("debug-stop", "Stopped.");
+        if (event.stop === "cancelled") this.note("stop-circle", "Stopped.");
         if (event.stop === "budget") this.note("warning", "The turn reached its limit.", { resumable: true });
     }
   }

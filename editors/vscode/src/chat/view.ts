@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
 
-import { type Approvals, isPreviewed } from "../editing/approvals";
+import { type Approvals, isPreviewed, type Question } from "../editing/approvals";
 import { labelOf } from "../editing/context";
 import { showFailure } from "../ui";
-import type { HostCalls, PageState, ToHost, ToPage } from "./bridge";
+import type { Card, HostCalls, PageState, ToHost, ToPage } from "./bridge";
 import { hostCalls, placeFor } from "./calls";
 import type { Chats } from "./chats";
 import type { Conversation } from "./conversation";
@@ -116,13 +116,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
       approval: server.status?.approval,
       folder: several ? server.folder.name : undefined,
       place: place && labelOf(place),
-      cards: this.approvals.questions.map(
-        ({ id, server, request: { kind, title, subject, detail, always } }) => ({
-          ...{ id, kind, title, subject, always },
-          detail: isPreviewed(kind) ? "" : detail,
-          folder: several ? server.folder.name : undefined,
-        }),
-      ),
+      cards: this.approvals.questions.map((question) => card(question, several)),
       obstacle: obstacle(conversation),
     };
   }
@@ -130,6 +124,13 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   private post(message: ToPage): void {
     void this.view?.webview.postMessage(message);
   }
+}
+
+function card({ id, server, request }: Question, nameFolder: boolean): Card {
+  const { kind, title, subject, always } = request;
+  const previewed = isPreviewed(request);
+  const folder = nameFolder ? server.folder.name : undefined;
+  return { id, kind, title, subject, always, previewed, folder, detail: previewed ? "" : request.detail };
 }
 
 function obstacle({ server }: Conversation): PageState["obstacle"] {

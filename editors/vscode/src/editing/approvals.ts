@@ -7,8 +7,8 @@ import type { Server } from "../server/server";
 import { given, setContext } from "../ui";
 import type { Previews } from "./previews";
 
-const DIALOG_LINES = 12;
-const DIALOG_CHARACTERS = 1_000;
+const CARD_LINES = 8;
+const CARD_CHARACTERS = 500;
 
 export interface Question {
   id: number;
@@ -27,19 +27,11 @@ export class Approvals {
   constructor(private readonly previews: Previews) {}
 
   async ask(server: Server, request: Approval, token: vscode.CancellationToken): Promise<Verdict> {
-    if (request.kind === "confirm" && fitsDialog(request.detail)) {
-      const yes = await vscode.window.showInformationMessage(
-        request.title,
-        { modal: true, detail: request.detail },
-        "Yes",
-      );
-      return { decision: yes ? "once" : "reject" };
-    }
     const question: Question = { id: ++this.lastId, server, request, answer: () => undefined };
     const answered = new Promise<Verdict>((resolve) => (question.answer = resolve));
     token.onCancellationRequested(() => question.answer({ decision: "reject" }));
     this.list([...this.questions, question]);
-    const shown = isPreviewed(request.kind) ? this.preview(question).catch(() => undefined) : undefined;
+    const shown = isPreviewed(request) ? this.preview(question).catch(() => undefined) : undefined;
 
     const verdict = await answered;
     this.list(this.questions.filter((other) => other !== question));
@@ -83,12 +75,10 @@ export class Approvals {
   }
 }
 
-export function isPreviewed(kind: Approval["kind"]): boolean {
-  return kind === "edit" || kind === "confirm";
-}
-
-function fitsDialog(detail: string): boolean {
-  return detail.length <= DIALOG_CHARACTERS && detail.split("\n").length <= DIALOG_LINES;
+/** Whether it is read in an editor, being too much for the chat. */
+export function isPreviewed({ kind, detail }: Approval): boolean {
+  const long = detail.length > CARD_CHARACTERS || detail.split("\n").length > CARD_LINES;
+  return kind === "edit" || (kind === "confirm" && long);
 }
 
 /** In an open file the edit joins the undo stack, and other language servers check it. A new file has none to open. */

@@ -17,7 +17,7 @@ export const bufferRequests: Omit<Handlers, "nightdesk/approve"> = {
     edit.replace(document.uri, document.validateRange(new vscode.Range(startLine, 0, endLine, 0)), newText);
     // VS Code refuses the edit if the user has typed since the comparison above.
     const applied = await vscode.workspace.applyEdit(edit);
-    if (applied && save) await document.save();
+    if (applied && save) await saveAsItIs(document);
     return { applied };
   },
 
@@ -41,6 +41,16 @@ export function isForeign(diagnostic: vscode.Diagnostic): boolean {
 
 export function asProblem({ message, range, severity, source }: vscode.Diagnostic): Problem {
   return { message, line: range.start.line + 1, severity: SEVERITIES[severity], source };
+}
+
+/** Format-on-save would change lines that nobody approved. VS Code can skip it only for the active editor. */
+async function saveAsItIs(document: vscode.TextDocument): Promise<void> {
+  const { input } = vscode.window.tabGroups.activeTabGroup.activeTab ?? {};
+  if (input instanceof vscode.TabInputText && input.uri.toString() === document.uri.toString()) {
+    await vscode.commands.executeCommand("workbench.action.files.saveWithoutFormatting");
+  } else {
+    await document.save();
+  }
 }
 
 function opened(uri: string): vscode.TextDocument | undefined {

@@ -61,7 +61,9 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
   }
 
   async showText(title: string, text: string, about?: unknown): Promise<void> {
-    await vscode.window.showTextDocument(this.open("nightdesk-text", about)(title, text));
+    await vscode.window.showTextDocument(this.open("nightdesk-text", about)(title, text), {
+      preserveFocus: true,
+    });
   }
 
   async close(about: unknown): Promise<void> {

@@ -84,9 +84,10 @@ export function libraryCommands(servers: Servers): CommandTable {
       ];
       await runCommand("refresh");
       if (!lines.length) return tell("The curator found nothing to change.");
-      await vscode.window.showInformationMessage(`Curated: ${counted(changes.length, "change")}`, {
-        modal: true,
-        detail: lines.join("\n\n"),
+      const title = `Curated: ${counted(changes.length, "change")}.`;
+      tell(title, {
+        Details: () =>
+          vscode.window.showInformationMessage(title, { modal: true, detail: lines.join("\n\n") }),
       });
     },
 

@@ -42,10 +42,15 @@ export class SkillNode extends vscode.TreeItem {
   ) {
     const stored = skill.scope === "workspace" || skill.scope === "user";
     super(skill.name, vscode.TreeItemCollapsibleState[stored ? "Collapsed" : "None"]);
-    const { icon, color, words } = STATES[skill.state];
+    const broken = vscode.languages
+      .getDiagnostics(vscode.Uri.file(skill.path))
+      .filter(({ code }) => code === "stale-reference").length;
+    const { icon, color, words } = broken
+      ? { icon: "warning", color: "list.warningForeground", words: counted(broken, "broken reference") }
+      : STATES[skill.state];
     const inUse = skill.kind === "skill" && skill.state !== "archived";
     this.iconPath = new vscode.ThemeIcon(
-      skill.kind === "memory" ? "note" : icon,
+      skill.kind === "memory" && !broken ? "note" : icon,
       color ? new vscode.ThemeColor(color) : undefined,
     );
     this.description = present(

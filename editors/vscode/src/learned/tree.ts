@@ -21,9 +21,8 @@ export class LearnedTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
       // A turn or a review has ended, and with it a skill's standing may have changed.
       servers.onChange((server) => (!server || server.state === "idle") && this.refresh()),
       servers.onEvent(({ event }) => event.type === "skillCommitted" && this.refresh()),
-      vscode.workspace.onDidSaveTextDocument(
-        ({ uri }) => /\/(SKILL|MEMORY|USER)\.md$/.test(uri.path) && this.refresh(),
-      ),
+      vscode.workspace.onDidSaveTextDocument(({ uri }) => isLearned(uri) && this.refresh()),
+      vscode.languages.onDidChangeDiagnostics(({ uris }) => uris.some(isLearned) && this.refresh()),
       // The command line may have been at work.
       vscode.window.onDidChangeWindowState(({ focused }) => focused && this.refresh()),
     );
@@ -95,4 +94,8 @@ async function contents(server: Server): Promise<Node[]> {
         ),
       ]
     : [];
+}
+
+function isLearned(uri: vscode.Uri): boolean {
+  return /\/(SKILL|MEMORY|USER)\.md$/.test(uri.path);
 }

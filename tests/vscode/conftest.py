@@ -1,0 +1,27 @@
+import pytest
+
+from tests.support.scripted_model import ScriptedModel
+
+from .launch import vscode
+
+CALCULATOR = "def add(a, b):\n    return a + b\n"
+
+
+@pytest.fixture(scope="package")
+def running(tmp_path_factory):
+    with ScriptedModel() as model, vscode(tmp_path_factory.mktemp("vscode"), model) as workbench:
+        workbench.project("project", {"calc.py": CALCULATOR})
+        yield workbench
+
+
+@pytest.fixture
+def code(running, request, tmp_path):
+    """One VS Code for all the tests, since it is slow to start. Each gets a new session and no open file."""
+    failures = request.session.testsfailed
+    if running.root != running.scratch / "project":
+        running.visit(running.scratch / "project")
+    running.tidy()
+    yield running
+    if request.session.testsfailed > failures:
+        running.page.screenshot(path=tmp_path / "failure.png")
+        running.root = None  # The next test reloads the window.

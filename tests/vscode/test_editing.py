@@ -1,0 +1,95 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.scripted_model import Say
+from tests.support.scripts import call
+
+pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(600)]
+
+
+def edit(path, old, new):
+    return call("edit_file", path=path, old=old, new=new)
+
+
+def accept(code):
+    code.card.get_by_role("button", name="Accept").click()
+
+
+def test_reject_one_edit_accept_another_and_undo_it_in_the_editor(code):
+    file = code.root / "greet.txt"
+    file.write_bytes(b"hello \r\nworld")
+    edits = [edit("greet.txt", "world", word) for word in ("mars", "moon")]
+    code.script(call("read_file", path="greet.txt"), *edits, Say("Changed."))
+    code.say("Greet another place.")
+
+    proposed = code.page.locator(".monaco-diff-editor .modified .view-lines").first
+    expect(proposed).to_contain_text("mars")
+    code.card.get_by_label("Reason for rejecting").fill("Too far away")
+    code.keys.press("Enter")
+    expect(proposed).to_contain_text("moon")
+    assert "Too far away" in code.model.requests[-1].results[-1]
+    assert file.read_bytes() == b"hello \r\nworld"
+
+    code.editor_action("Accept").click()
+    code.replied("Changed.")
+    assert file.read_bytes() == b"hello \r\nmoon"
+    expect(code.tab("(proposed)")).to_have_count(0)
+    expect(code.chat.locator(".verdict:not(:empty)")).to_have_text(["rejected"])
+
+    code.editor.click()
+    code.keys.press("Control+z")
+    code.keys.press("Control+s")  # The user's own save does trim the space.
+    code.until(lambda: file.read_bytes() == b"hello\r\nworld")
+
+
+def test_an_edit_keeps_unsaved_work_and_leaves_it_unsaved(code):
+    code.open("draft.txt", "one\ntwo\n")
+    code.keys.type("typed ")
+    code.script(call("read_file", path="draft.txt"), edit("draft.txt", "two", "three"), Say("Changed."))
+    code.say("Count on.")
+    accept(code)
+    code.replied("Changed.")
+
+    assert "typed one" in code.model.requests[-1].results[0]
+    assert (code.root / "draft.txt").read_text() == "one\ntwo\n"
+    code.editor.click()
+    code.keys.press("Control+s")
+    code.until(lambda: (code.root / "draft.txt").read_text() == "typed one\nthree\n")
+
+    code.command("Nightdesk: Undo Last Turn")
+    code.until(lambda: (code.root / "draft.txt").read_text() == "typed one\ntwo\n")
+
+
+def test_stopping_withdraws_the_question_and_its_diff(code):
+    code.script(call("write_file", path="new.txt", content="text\n"))
+    code.say("Make a file.")
+    expect(code.tab("new.txt (proposed)")).to_be_visible()
+    expect(code.status).to_contain_text("needs your answer")
+    code.message.press("Escape")
+    expect(code.card).to_have_count(0)
+    expect(code.tab("(proposed)")).to_have_count(0)
+    assert not (code.root / "new.txt").exists()
+
+
+def test_fix_this_problem_and_the_new_error_goes_back_to_the_agent(code):
+    code.open("data.json", '{"a": 1 "b": 2}\n')
+    expect(code.page.locator(".squiggly-error").first).to_be_attached()
+    code.script(
+        call("read_file", path="data.json"), edit("data.json", '1 "b": 2', '1, "b": 2,'), Say("Tried.")
+    )
+    code.quick_fix("Fix with Nightdesk")
+    accept(code)
+    code.replied("Tried.")
+    assert "Expected comma" in code.model.requests[-1].last_user
+    assert "Trailing comma" in code.model.requests[-1].results[-1]
+
+
+def test_edit_selection_sends_the_selected_lines(code):
+    code.open("list.txt", "alpha\nbeta\ngamma\n")
+    for key in ("ArrowDown", "Shift+ArrowDown", "Control+k", "i"):
+        code.keys.press(key)
+    code.script(Say("Seen."))
+    code.answer("Edit Selection", "shout")
+    code.replied("Seen.")
+    expect(code.chat.locator(".user .chip")).to_have_text("list.txt:2")
+    assert "(lines 2-2):\n<selection>\nbeta\n" in code.model.requests[-1].last_user

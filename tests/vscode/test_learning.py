@@ -1,0 +1,157 @@
+import json
+import shutil
+import sys
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.commands import git
+from tests.support.learning import write_skill
+from tests.support.scripted_model import Say
+from tests.support.scripts import CHECK, LESSON, call, hard_work
+
+from .launch import PROJECT
+
+pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(600)]
+
+
+def subjects(code):
+    return git(code.root / ".nightdesk", "log", "--format=%s")
+
+
+def test_a_lesson_shows_its_diff_and_evidence_and_is_reverted(code):
+    code.script(*hard_work(), review=[call("skill_manage", **LESSON)])
+    code.say("Does calc.py compile?")
+    code.card.get_by_role("button", name="Allow", exact=True).click()
+    lesson = code.chat.locator(".lesson").first
+    expect(lesson).to_contain_text("skill(check-syntax)")
+    expect(code.row("check-syntax")).to_contain_text("on probation")
+
+    code.row("check-syntax").locator(".monaco-tl-twistie").click()
+    code.row("review · ").click()
+    expect(code.page.locator(".monaco-diff-editor")).to_contain_text("after each change")
+    code.editor_action("Open the Conversation").click()
+    expect(code.editor).to_contain_text(CHECK)
+
+    lesson.get_by_role("button", name="Revert").click()
+    expect(lesson).to_contain_text("Reverted")
+    expect(code.row("check-syntax")).to_have_count(0)
+    assert not (code.root / ".nightdesk/skills/check-syntax").exists()
+
+
+def test_a_renamed_function_flags_its_skill_and_the_fix_is_a_commit(code):
+    source = code.root / "prices.py"
+    source.write_text("def round_price(amount):\n    return round(amount, 2)\n")
+    content = "Round money with `round_price` in `prices.py`, and nowhere else.\n"
+    rule = "Always round money with round_price."
+    lesson = {
+        "name": "round-money",
+        "description": "Use when rounding money.",
+        "content": content,
+        "evidence": rule,
+    }
+    code.script(Say("Noted."), review=[call("skill_manage", **LESSON | lesson)])
+    code.say(rule)
+    code.replied("Noted.")
+    code.command("Nightdesk: Review Now")
+    expect(code.chat.locator(".lesson")).to_contain_text("round-money")
+
+    code.open("prices.py")
+    code.page.locator(".codelens-decoration a", has_text="round-money").click()
+    expect(code.editor).to_contain_text("and nowhere else")
+    code.open("prices.py")
+    code.keys.press("Shift+End")
+    code.keys.insert_text("def round_amount(amount):")
+    code.keys.press("Control+s")
+    expect(code.row("round-money")).to_contain_text("1 broken reference")
+    code.row("round-money").locator(".label-name").click()
+    expect(code.page.locator(".squiggly-warning").first).to_be_attached()
+    code.editor.click()
+    code.quick_fix("Change round_price to round_amount")
+
+    expect(code.editor).to_contain_text("`round_amount`")
+    expect(code.page.locator(".squiggly-warning")).to_have_count(0)
+    code.command("Nightdesk: Show Skill History")
+    code.option("round_amount").click()
+    expect(code.page.locator(".monaco-diff-editor")).to_contain_text("round_amount")
+    assert "round_amount" in subjects(code).splitlines()[0]
+
+
+def test_a_change_to_the_users_own_skill_is_a_proposal_told_of_by_a_notice(code):
+    file = write_skill(code.root / ".nightdesk/skills", "releasing", "Tag the release on main.\n")
+    rule = "We tag the release on the stable branch, never on main."
+    patch = {"name": "releasing", "old": "on main", "new": "on the stable branch", "evidence": rule}
+    patch = call("skill_manage", action="patch", reason="[tag](command:workbench.action.quit)", **patch)
+    code.script(Say("Noted."), review=[call("skill_view", name="releasing"), patch])
+    code.say(rule)
+    code.replied("Noted.")
+    # The chat is out of sight by the time that the review answers.
+    script, hidden = code.model.script, threading.Event()
+    code.model.script = lambda seen: hidden.wait(60) and script(seen)
+    code.command("Nightdesk: Review Now")
+    expect(code.status).to_contain_text("reviewing")
+    code.command("View: Show Explorer")
+    expect(code.message).to_be_hidden()
+    hidden.set()
+
+    notice = code.toast("Nightdesk proposes")
+    expect(notice).to_contain_text("(command:")
+    notice.get_by_role("button", name="View", exact=True).click()
+    expect(code.page.locator(".monaco-diff-editor")).to_contain_text("stable branch")
+    assert "stable" not in file.read_text()
+    code.editor_action("Accept Proposal").click()
+    code.until(lambda: "stable" in file.read_text())
+    code.status.click()
+
+
+def test_a_skill_is_read_installed_pinned_and_synced(code):
+    write_skill(code.scratch / "hub", "tidy-imports", "".join(f"Rule {n}.\n" for n in range(20)))
+    git(code.scratch, "init", "-q", "--bare", "origin.git")
+    git(code.root, "remote", "add", "origin", code.scratch / "origin.git")
+
+    code.command("Nightdesk: Install Skill")
+    code.answer("A git URL", str(code.scratch / "hub"))
+    expect(code.editor).to_contain_text("Rule 3.")
+    code.card.get_by_role("button", name="Yes").click()
+    code.row("tidy-imports").hover()
+    code.row("tidy-imports").get_by_label("Pin Skill").click()
+    expect(code.row("tidy-imports")).to_contain_text("pinned")
+
+    code.command("Nightdesk: Sync Skills")
+    code.card.filter(has_text="Push").get_by_role("button", name="Yes").click()
+    expect(code.toast("In step with")).to_be_visible()
+    assert "tidy-imports" in git(code.scratch / "origin.git", "ls-tree", "-r", "nightdesk")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
+def test_a_trial_runs_and_its_verdict_shows(code):
+    write_skill(code.root / ".nightdesk/skills", "a-tip", "The tip.\n")
+    tasks = [{"prompt": f"Create done{n}", "check": f"test -f done{n}"} for n in range(5)]
+    (code.root / "tasks.jsonl").write_text("\n".join(map(json.dumps, tasks)))
+
+    def works_only_with_the_tip(seen):
+        if seen.results or "The tip." not in seen.last_user:
+            return Say("Finished.")
+        return call("write_file", path=seen.last_user.split()[1], content="")
+
+    code.model.script = works_only_with_the_tip
+    code.command("Nightdesk: Run Skill Trial")
+    code.option("a-tip").click()
+    code.option("tasks.jsonl").click()
+    expect(code.card).to_contain_text("test -f done0")
+    code.card.get_by_role("button", name="Yes").click()
+    expect(code.toast("a-tip: helps")).to_contain_text("100% pass with it, 0% without")
+    expect(code.row("a-tip")).to_contain_text("trial: helps")
+
+
+def test_evolve_runs_a_spec_and_opens_its_report(code):
+    shutil.copytree(PROJECT / "examples/regex", code.root / "regex")
+    code.script(*[Say(f"A change.\n```\n\\d+\\.\\d+\\.\\d+x{{0,{n}}}\n```") for n in range(1, 99)])
+    code.command("Nightdesk: Evolve from a Spec")
+    code.option("spec.toml").click()
+    expect(code.tab("Evolved regex/spec.toml")).to_be_visible()
+    report = code.page.frame_locator('iframe.webview:not([src*="webviewView"])').frame_locator(
+        "#active-frame"
+    )
+    expect(report.locator("svg").first).to_be_visible()
