@@ -1,8 +1,6 @@
 """What the optional parts add to a turn. One that is off imports nothing."""
 
 import asyncio
-from collections import defaultdict
-from collections.abc import Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -27,24 +25,20 @@ class Extras:
         self._mcp: McpServers | None = None
         self._web: Tool[Any] | None = None
         self._honchos: dict[HonchoSettings, OutsideMemory] = {}
-        self._recalled: dict[str, set[str]] = defaultdict(set)
+        self._recalled: dict[str, set[str]] = {}
+        self._told: set[str] = set()
 
     async def tools(self, emit: Sink) -> list["Tool[Any]"]:
         """Call at the start of each turn."""
-        settings, file = self._app.settings, config_file().with_name("mcp.json")
         self._honcho()  # Its SDK loads meanwhile.
         if semantic := self._app.semantic:
-            semantic.turn_started()
+            await semantic.turn_started()
         tools = []
-        if settings.web_fetch:
+        if self._app.settings.web_fetch:
             web = await asyncio.to_thread(import_module, "..agent.tools.web", __package__)
             self._web = self._web or web.web_fetch_tool()
             tools.append(self._web)
-        if self._mcp or settings.mcp_servers or file.exists():
-            servers = await asyncio.to_thread(import_module, "..agent.mcp.servers", __package__)
-            self._mcp = self._mcp or servers.McpServers(self._app.places)
-            tools += await self._mcp.tools(settings.mcp_servers, file, emit)
-        return tools
+        return tools + await self._mcp_tools(emit)
 
     async def recall(self, prompt: str, session_id: str) -> str:
         """Text to append to the user's message. A session is told each line once."""
@@ -68,6 +62,26 @@ class Extras:
     async def close(self) -> None:
         await asyncio.gather(*(part.close() for part in (self._mcp, *self._honchos.values()) if part))
 
+    async def _mcp_tools(self, emit: Sink) -> list["Tool[Any]"]:
+        """Each problem is told once."""
+        settings, file = self._app.settings.mcp_servers, config_file().with_name("mcp.json")
+        if not (self._mcp or settings or file.exists()):
+            return []
+        from ..agent.mcp.config import configured
+
+        configs, problems = configured(settings, file, self._app.places.root)
+        tools: list[Tool[Any]] = []
+        if self._mcp or configs:
+            servers = await asyncio.to_thread(import_module, "..agent.mcp.servers", __package__)
+            self._mcp = self._mcp or servers.McpServers(self._app.places)
+            tools, failures = await self._mcp.tools(configs)
+            problems += failures
+        for problem in problems:
+            if problem not in self._told:
+                self._told.add(problem)
+                emit(Notice(message=problem))
+        return tools
+
     def _honcho(self) -> "OutsideMemory | None":
         if not (settings := self._app.settings.honcho):
             return None
@@ -82,7 +96,12 @@ class Extras:
             self._honchos[settings] = OutsideMemory("Honcho", connect, self._app.emit)
         return self._honchos[settings]
 
-    async def _section(self, head: str, lines: Iterable[str], session_id: str) -> str:
+    async def _section(self, head: str, lines: list[str], session_id: str) -> str:
+        if not lines:
+            return ""
+        if session_id not in self._recalled:
+            earlier = await self._app.log.history(session_id)
+            self._recalled[session_id] = {line for each in earlier for line in each.appended.splitlines()}
         told, room, new = self._recalled[session_id], _MOST_RECALLED, []
         for line in dict.fromkeys(lines):
             if line.strip() and line not in told and len(line) < room:

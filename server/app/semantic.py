@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 Part = Literal["sessions", "library"]
 _LOAD_SECONDS, _INDEX_SECONDS, _IMPORT_SECONDS = 3, 1, 60
 """What a command waits, as it has no later moment at which to use them."""
+_FEW_MESSAGES = 100
+"""A search waits for no longer a backlog than the last command may have left."""
 _REPORT_SECONDS = 2
 _BLAS_THREADS = "OPENBLAS_NUM_THREADS"
 
@@ -39,6 +41,7 @@ class Semantic:
         self._has_turns = False
         self._indexing: dict[Part, asyncio.Task[None]] = {}
         self._behind: set[Part] = set()
+        self._downloading: asyncio.Future[None] = asyncio.Future()
         self._loading = app.spawn(self._guarded(self._load))
 
     async def sessions(self) -> "SessionMeaning | None":
@@ -49,10 +52,11 @@ class Semantic:
         await self._use("library", wait=wait)
         return self._library
 
-    def turn_started(self) -> None:
-        """The turn gives indexing time to catch up, so from now on no lookup waits."""
+    async def turn_started(self) -> None:
+        """A command's only message needs its skills. After that, the turn gives indexing time to catch up."""
+        self.wake("sessions")
+        await self._use("library", wait=True)
         self._has_turns = True
-        self.wake("library", "sessions")
 
     def wake(self, *parts: Part) -> None:
         for part in parts:
@@ -80,7 +84,9 @@ class Semantic:
     async def imported(self) -> None:
         """The import itself is complete and searchable, whatever happens here."""
         self.wake("sessions")
-        await self._wait("sessions", _IMPORT_SECONDS, _IMPORT_SECONDS)
+        if self._app.one_shot:
+            await asyncio.wait([self._loading], timeout=_IMPORT_SECONDS)
+            await self._wait("sessions", _IMPORT_SECONDS if self._sessions else 0)
 
     async def close(self) -> None:
         if self._sessions and self._library:
@@ -89,17 +95,19 @@ class Semantic:
 
     async def _use(self, part: Part, *, wait: bool) -> None:
         self.wake(part)
-        if wait:
-            await self._wait(part, _LOAD_SECONDS, _INDEX_SECONDS)
+        if wait and self._app.one_shot and not self._has_turns:
+            await asyncio.wait(
+                [self._loading, self._downloading], timeout=_LOAD_SECONDS, return_when=asyncio.FIRST_COMPLETED
+            )
+            is_near = self._sessions and (
+                part == "library" or await self._sessions.index.backlog() <= _FEW_MESSAGES
+            )
+            await self._wait(part, _INDEX_SECONDS if is_near else 0)
 
-    async def _wait(self, part: Part, to_load: float, to_index: float) -> None:
-        if self._app.one_shot and not self._has_turns:
-            await asyncio.wait([self._loading], timeout=to_load)
-            await asyncio.wait([self._indexing[part]], timeout=to_index if self._loading.done() else 0)
-            if not self._indexing[part].done():
-                self._app.emit(
-                    Notice(message="The index by meaning is behind. `nightdesk index` completes it.")
-                )
+    async def _wait(self, part: Part, seconds: float) -> None:
+        _, behind = await asyncio.wait([self._indexing[part]], timeout=seconds)
+        if behind and not self._failure:
+            self._app.emit(Notice(message="The index by meaning is behind. `nightdesk index` completes it."))
 
     async def _follow(self, part: Part) -> None:
         await asyncio.shield(self._loading)
@@ -126,6 +134,7 @@ class Semantic:
         files = await asyncio.to_thread(local_files, self._model)
         if not files:
             self._app.emit(Notice(message=f"Downloading {self._model} from Hugging Face, this once."))
+            self._downloading.set_result(None)
             files = await _abandonable(lambda: downloaded_files(self._model))
         return await asyncio.to_thread(Embedder, *files)
 

@@ -1,5 +1,6 @@
 import pytest
 
+from server.app import App
 from tests.support.commands import nightdesk
 from tests.support.editor import until
 from tests.support.honcho_server import KEY, honcho_server
@@ -59,7 +60,17 @@ def test_a_single_run_stores_its_turn_before_it_exits(desk, honcho, home, worksp
     assert [content for *_, content in honcho.messages] == ["Hello", "Done."]
 
 
-def test_what_is_off_is_not_imported(desk, workspace):
+async def test_a_resumed_session_is_not_told_a_line_again(desk, honcho, places):
+    honcho.representation = "The user prefers tabs."
+    await desk.ask()
+    await desk.app.close()
+    desk.app = App(places, desk.app.settings, desk)
+    assert (await desk.ask("And then?", desk.answer.session_id)).last_user == "And then?"
+
+
+def test_what_is_off_is_not_imported(desk, home, workspace):
+    home.mkdir(exist_ok=True)
+    (home / "mcp.json").write_text('{"mcpServers": {"old": {"command": "x", "disabled": true}}}')
     log = nightdesk(workspace, "run", "Hello", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "nightdesk.app.extras" in imported

@@ -18,6 +18,7 @@ from tests.support import mcp_server
 from tests.support.editor import editor_on, until
 from tests.support.scripted_model import Say, ScriptedModel
 from tests.support.scripts import call
+from tests.support.web import serving
 
 SAMPLE = {"command": sys.executable, "args": [mcp_server.__file__]}
 ADD = ("mcp__sample__add", {"a": 2, "b": 3})
@@ -32,8 +33,9 @@ def has_ended(pid):
 
 async def test_a_stdio_server_serves_the_agent_and_subagents_under_approval(desk, monkeypatch, workspace):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "a-provider-key-of-the-user")
-    monkeypatch.setenv("COLOUR", "teal")
-    desk.configure(mcpServers={"sample": SAMPLE | {"env": {"GIVEN": "${COLOUR}", "PORT": 80}}})
+    for name in ("COLOUR", "ITS_TOKEN", "TRACKER_TOKEN", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, "teal")
+    desk.configure(mcpServers={"sample": SAMPLE | {"env": {"GIVEN": "${ITS_TOKEN}", "PORT": 80}}})
     total, seen, long, picture, wrong = await desk.call(
         ADD,
         ("mcp__sample__surroundings", {}),
@@ -44,8 +46,8 @@ async def test_a_stdio_server_serves_the_agent_and_subagents_under_approval(desk
     seen = json.loads(seen)
     assert total == "5"
     assert (desk.questions[0].kind, json.loads(desk.questions[0].detail)) == ("tool", ADD[1])
-    assert (seen["env"]["GIVEN"], seen["env"]["PORT"]) == ("teal", "80")
-    assert not {"ANTHROPIC_API_KEY", "NIGHTDESK_API_KEY"} & seen["env"].keys()
+    assert [seen["env"][name] for name in ("COLOUR", "GIVEN", "PORT")] == ["teal", "teal", "80"]
+    assert not [name for name in seen["env"] if re.search("API_KEY|_TOKEN|ACCESS_KEY", name)]
     assert not Path(seen["cwd"]).is_relative_to(workspace)
     assert len(long) < 51_000
     assert "Left out: image" in picture
@@ -73,6 +75,56 @@ async def test_a_stalled_or_crashed_server_costs_one_result(desk):
     assert "MCP server sample failed" in crashed
     while (again := await desk.call(ADD)) != ["5"]:
         assert "did not answer" in again[0]
+
+
+async def test_a_frozen_server_is_replaced_and_one_with_a_slow_tool_is_kept(desk):
+    async def pid():
+        for _ in range(20):  # A start may take longer than a call is given.
+            if "did not answer" not in (seen := (await desk.call(("mcp__sample__surroundings", {})))[0]):
+                return json.loads(seen)["pid"]
+        raise AssertionError(seen)
+
+    desk.configure(mcpServers={"sample": SAMPLE | {"timeout": 1}})
+    first = await pid()
+    assert "did not answer" in (await desk.call(("mcp__sample__stall", {})))[0]
+    assert await pid() == first
+    psutil.Process(first).suspend()
+    assert "did not answer" in (await desk.call(ADD))[0]
+    assert await pid() != first
+    await until(lambda: has_ended(first))
+
+
+async def test_a_failure_does_not_repeat_the_secrets_in_a_servers_settings(desk):
+    complain = "import os; exit('Refused: ' + os.environ['LOGIN'])"
+    with serving(lambda request: (403, {}, b"")) as url:
+        desk.configure(
+            mcpServers={
+                "local": {
+                    "command": sys.executable,
+                    "args": ["-c", complain],
+                    "env": {"LOGIN": "opensesame"},
+                },
+                "remote": {"type": "sse", "url": f"{url}/opensesame/sse"},
+            }
+        )
+        await desk.ask()
+    local, remote = desk.notices
+    assert "Refused" in local and "403" in remote and "opensesame" not in local + remote
+
+
+async def test_a_redirect_takes_no_header_to_another_server(desk):
+    visits = []
+    with (
+        serving(lambda request: visits.append(request.path) or (404, {}, b"")) as other,
+        serving(lambda request: (307, {"Location": other}, b"")) as url,
+    ):
+        desk.configure(
+            mcpServers={"moved": {"url": url, "headers": {"X-Key": "sesame"}}},
+            honcho={"base_url": url, "api_key": "sesame", "timeout": 20},
+        )
+        await desk.ask()
+        await desk.app.close()
+    assert visits == [] and "moved is left out" in desk.notices[0]
 
 
 async def test_servers_that_cannot_start_cost_one_notice_each(desk, monkeypatch):

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import shutil
@@ -9,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from server.app import semantic
+from server.context.search.passages import PassageIndex
 from server.core import embeddings
 from server.core.settings import SemanticSettings
 from tests.support.commands import nightdesk
@@ -121,7 +124,37 @@ async def test_skills_and_memory_are_offered_by_meaning(desk, indexed, workspace
     assert (await desk.ask("Rename the add function")).last_user == "Rename the add function"
 
 
-async def test_neither_search_nor_turn_waits_for_the_model(desk, file, monkeypatch):
+@pytest.fixture
+def endless_waits(monkeypatch):
+    """So that a wait which should not happen never ends, and one which should is never cut short."""
+    monkeypatch.setattr(semantic, "_LOAD_SECONDS", 3_600)
+    monkeypatch.setattr(semantic, "_INDEX_SECONDS", 3_600)
+
+
+@pytest.mark.usefixtures("endless_waits")
+async def test_a_single_run_is_offered_skills_by_meaning(desk, model, workspace):
+    skills = workspace / ".nightdesk/skills"
+    write_skill(skills, "shrink-png", "Run oxipng.", "Reduce the size of PNG and JPEG pictures.")
+    desk.configure(semantic={"enabled": True, "model": str(model)})
+    desk.app.one_shot = True
+    assert "shrink-png" in (await desk.ask("compress images")).last_user
+
+
+@pytest.mark.usefixtures("endless_waits")
+async def test_a_single_search_does_not_wait_for_a_backlog(desk, indexed, file, monkeypatch):
+    messages = [{"role": "user", "content": f"Walrus {number}"} for number in range(200)]
+    file.write_text(json.dumps({"id": "long", "messages": messages}))
+    await indexed.log.import_file(file)
+    monkeypatch.setattr(PassageIndex, "catch_up", lambda self: asyncio.Event().wait())
+    indexed.one_shot = True
+    assert (await found(indexed, "walrus"))[0] == "long"
+    assert "`nightdesk index`" in desk.notices[0]
+
+
+@pytest.mark.usefixtures("endless_waits")
+@pytest.mark.parametrize("one_shot", [False, True])
+async def test_neither_search_nor_turn_waits_for_a_download(desk, file, monkeypatch, one_shot):
+    desk.app.one_shot = one_shot
     never = threading.Event()
     monkeypatch.setattr(embeddings, "local_files", lambda model: None)
     monkeypatch.setattr(embeddings, "downloaded_files", lambda model: never.wait())
@@ -152,6 +185,7 @@ async def test_a_missing_part_is_named_once_and_words_still_work(desk, file, tmp
 @pytest.mark.usefixtures("model")
 def test_single_commands_build_and_use_the_index(workspace, home, file, places):
     assert "[semantic]" in nightdesk(workspace, "index", status=1).stderr
+    assert "installed but off" in nightdesk(workspace, "doctor", status=1).stdout
     home.mkdir()
     (home / "config.toml").write_text("[semantic]\nenabled = true\n")
     nightdesk(workspace, "sessions", "import", file)

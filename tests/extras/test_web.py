@@ -65,6 +65,8 @@ async def test_what_is_refused_says_why(desk, site, workspace):
         "/loop": (301, {"Location": "/loop"}, b""),
         "/file": (301, {"Location": (workspace / "calc.py").as_uri()}, b""),
         "/image": (200, {"Content-Type": "image/png"}, b"x"),
+        "/sheet": (200, {"Content-Type": "application/vnd.openxmlformats-officedocument.sheet"}, b"PK"),
+        "/coded": (200, {"Content-Type": "text/plain; charset=hex"}, b"x"),
     }
     causes = {
         f"{url}/large": "larger than 5 MB",
@@ -72,6 +74,9 @@ async def test_what_is_refused_says_why(desk, site, workspace):
         f"{url}/loop": "redirects more than 5",
         f"{url}/file": "Only http",
         f"{url}/image": "not text",
+        f"{url}/sheet": "not text",
+        f"{url}/coded": "cannot be fetched",
+        "http://127.0.0.1:99999": "not a port",
         f"{url}/nothing": "status 404",
         url.replace("//", "//name:word@"): "user name",
         "calc.py": "Only http",

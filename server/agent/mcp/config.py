@@ -29,7 +29,25 @@ class ServerConfig(Struct, frozen=True):
     timeout: Annotated[float, Meta(gt=0)] = 120
 
 
-def read_file(path: Path) -> dict[str, Any]:
+def configured(
+    settings: Mapping[str, Any], file: Path, root: Path
+) -> tuple[dict[str, ServerConfig], list[str]]:
+    """The servers that are on, and the problems to tell of. `settings` outrank the JSON `file`."""
+    entries, configs, problems = dict(settings), {}, []
+    try:
+        entries = _read(file) | entries
+    except NightdeskError as error:
+        problems.append(str(error))
+    for name, entry in entries.items():
+        try:
+            if config := parse(entry, root):
+                configs[name] = config
+        except NightdeskError as error:
+            problems.append(f"The MCP server {name} is left out. {error}")
+    return configs, problems
+
+
+def _read(path: Path) -> dict[str, Any]:
     try:
         content = msgspec.json.decode(path.read_text(encoding="utf-8-sig").strip() or "{}", type=dict)
         return msgspec.convert(content.get("mcpServers", content.get("servers", content)), dict)

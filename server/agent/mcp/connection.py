@@ -25,9 +25,10 @@ from ...core.text import one_line
 from ..commands.environment import command_environment
 from .config import ServerConfig
 
-_START_SECONDS = 120
+_START_SECONDS, _PROBE_SECONDS = 120, 3
 _MOST_PAGES = 50
 _LAST_WORDS = 300
+_SHORTEST_SECRET = 8
 
 # The SDK logs a traceback for each stray line that a server prints. We tell of failures ourselves.
 logging.getLogger("mcp").setLevel(logging.CRITICAL)
@@ -73,13 +74,15 @@ class Connection:
             cause = f"is not running. {self.failure}"
         except TimeoutError:
             cause = f"did not answer within {self.config.timeout:g} s. The call may still take effect."
+            if client and not await _answers(client) and client is self._client:
+                self.stop()
         except Exception as error:
             cause = f"answered with an error. {_cause(error)}"
             if not isinstance(error, MCPError) or error.code == types.CONNECTION_CLOSED or self._refusal:
                 cause = f"failed, and is connected anew for the next call. {_cause(error)}{self._refusal}"
                 if client is self._client:
                     self.stop()
-        raise NightdeskError(f"The MCP server {self.name} {cause}")
+        raise NightdeskError(f"The MCP server {self.name} {self._hidden(cause)}")
 
     async def _hold(self, scope: anyio.CancelScope, settled: asyncio.Event) -> None:
         client, self._refusal = None, ""
@@ -93,13 +96,21 @@ class Connection:
                         settled.set()
                         await anyio.sleep_forever()
                 if not settled.is_set():
-                    self.failure = f"It did not start within {_START_SECONDS} s.{_last_words(stderr)}"
+                    raise NightdeskError(f"It did not start within {_START_SECONDS} s.")
             except Exception as error:
-                self.failure = _cause(error) + self._refusal + _last_words(stderr)
+                self.failure = self._hidden(_cause(error) + self._refusal + _last_words(stderr))
             finally:
                 if client is self._client:
                     self._client = None
                 settled.set()
+
+    def _hidden(self, failure: str) -> str:
+        """Errors quote settings, in which a key may have any shape, and they go to the model."""
+        config = self.config
+        for name, value in {"url": config.url, **config.headers, **config.env}.items():
+            if len(value.strip()) >= _SHORTEST_SECRET:
+                failure = failure.replace(value.strip(), f"[its {name}]")
+        return failure
 
     async def _connect(self, stack: AsyncExitStack, stderr: TextIO) -> Client:
         config = self.config
@@ -127,10 +138,12 @@ class Connection:
             # In the workspace, `python -m`, `npx` and `uv run` would pick up and run the workspace's code.
             folder = self._places.home / "mcp"
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # As in the sandbox: a server gets no secret but those that its own `env` names.
+        harmless = command_environment(sandboxed=True) | {"TMPDIR": tempfile.gettempdir()}
         return StdioServerParameters(
             command=os.path.expanduser(config.command),
             args=[os.path.expanduser(argument) for argument in config.args],
-            env=command_environment() | config.env | self._marks,
+            env=harmless | config.env | self._marks,
             cwd=folder,
         )
 
@@ -144,6 +157,15 @@ async def _list_tools(client: Client) -> list[types.Tool]:
         if not (cursor := page.next_cursor):
             break
     return tools
+
+
+async def _answers(client: Client) -> bool:
+    """Tells a slow tool, whose server may hold state worth keeping, from a server that is stuck."""
+    try:
+        await asyncio.wait_for(client.list_tools(cache_mode="bypass"), _PROBE_SECONDS)
+    except Exception:
+        return False
+    return True
 
 
 def _cause(error: BaseException) -> str:

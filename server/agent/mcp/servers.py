@@ -1,22 +1,18 @@
-"""Keeps the running servers in step with the settings. Each trouble is told once."""
+"""Keeps the running servers in step with the settings."""
 
 import asyncio
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from ...core.errors import NightdeskError
-from ...core.events import Notice, Sink
 from ...core.places import Places
 from ...core.text import counted
 from ..commands.trees import Trees
 from ..tool import Tool
-from .config import ServerConfig, parse, read_file
+from .config import ServerConfig
 from .connection import Connection
 from .tools import server_tools
 
@@ -40,14 +36,12 @@ class McpServers:
         self._places = places
         self._servers: dict[str, _Server] = {}
         self._ending: list[asyncio.Task[None]] = []
-        self._told: set[str] = set()
         self._trees, self._numbers = Trees(""), count()
 
-    async def tools(self, settings: Mapping[str, Any], file: Path, emit: Sink) -> list[Tool[Any]]:
-        """A name in `settings` overrides the same name in the JSON `file`."""
-        problems: list[str] = []
-        self._follow(self._configs(settings, file, problems))
-        tools = []
+    async def tools(self, configs: dict[str, ServerConfig]) -> tuple[list[Tool[Any]], list[str]]:
+        """The tools to offer, and the problems to tell of."""
+        self._follow(configs)
+        tools, problems = [], []
         for name, server in sorted(self._servers.items()):
             connection = server.connection
             with suppress(TimeoutError):
@@ -69,11 +63,7 @@ class McpServers:
                 f"There is no room for {counted(left_out, 'MCP tool')}, from {tools[len(fitting)].name} on. "
                 "List those that you need in each server's `tools` setting."
             )
-        for problem in problems:
-            if problem not in self._told:
-                self._told.add(problem)
-                emit(Notice(message=problem))
-        return fitting
+        return fitting, problems
 
     async def close(self) -> None:
         self._follow({})
@@ -83,22 +73,6 @@ class McpServers:
         for task in self._ending:
             task.cancel()
         await asyncio.gather(*self._ending, return_exceptions=True)
-
-    def _configs(
-        self, settings: Mapping[str, Any], file: Path, problems: list[str]
-    ) -> dict[str, ServerConfig]:
-        entries, configs = dict(settings), {}
-        try:
-            entries = read_file(file) | entries
-        except NightdeskError as error:
-            problems.append(str(error))
-        for name, entry in entries.items():
-            try:
-                if config := parse(entry, self._places.root):
-                    configs[name] = config
-            except NightdeskError as error:
-                problems.append(f"The MCP server {name} is left out. {error}")
-        return configs
 
     def _follow(self, configs: dict[str, ServerConfig]) -> None:
         for name, server in list(self._servers.items()):

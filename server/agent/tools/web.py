@@ -1,7 +1,6 @@
 """The `web_fetch` tool. What it returns is never proof."""
 
 import asyncio
-import codecs
 import re
 import zlib
 from contextlib import suppress
@@ -24,8 +23,9 @@ _HEADERS = {
     "Accept": "text/markdown, text/html;q=0.9, */*;q=0.5",
     "Accept-Encoding": "gzip",
 }
-_TEXT_TYPE = re.compile(r"^$|^text/|json|xml|yaml|toml|javascript")
+_TEXT_TYPE = re.compile(r"^$|^text/|(jsonl?|xml|yaml|toml|javascript)$")
 _NOT_CONTENT = ("script", "style", "noscript", "template", "svg", "iframe", "nav")
+_HIGHEST_PORT = 65_535
 _GZIP = 16 + zlib.MAX_WBITS
 
 
@@ -66,8 +66,9 @@ async def _fetch(address: str, call: Call) -> tuple[httpx2.URL, str]:
                 url, left = url.join(response.headers["location"]), deadline - clock()
     except TimeoutError:
         raise NightdeskError(f"The page took more than {MOST_SECONDS:g} s.") from None
-    except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError, zlib.error) as error:
-        raise NightdeskError(f"The page cannot be fetched: {one_line(str(error), 200)}") from error
+    except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError, LookupError, zlib.error) as error:
+        cause = one_line(str(error), 200) or type(error).__name__
+        raise NightdeskError(f"The page cannot be fetched: {cause}") from error
     raise NightdeskError(f"The page redirects more than {MOST_REDIRECTS} times.")
 
 
@@ -76,6 +77,8 @@ async def _approve(url: httpx2.URL, call: Call) -> None:
         raise NightdeskError(f"Only http:// and https:// addresses are fetched, not {one_line(str(url))}.")
     if url.userinfo:
         raise NightdeskError("An address with a user name or password in it is not fetched.")
+    if not 0 <= (url.port or 0) <= _HIGHEST_PORT:
+        raise NightdeskError(f"{url.port} is not a port.")
     # In ASCII, so that no look-alike passes for a known host; with the port, as another is another service.
     host = url.netloc.decode()
     await call.role.gate.check(
@@ -112,7 +115,7 @@ def _media_type(response: httpx2.Response) -> str:
 
 def _text(body: bytes, response: httpx2.Response) -> str:
     if "html" not in _media_type(response):
-        return codecs.decode(body, response.encoding or "utf-8", "replace").removeprefix("\ufeff")
+        return body.decode(response.encoding or "utf-8", "replace").removeprefix("\ufeff")
     page = BeautifulSoup(body, "html.parser", from_encoding=response.charset_encoding)
     for element in page.find_all(_NOT_CONTENT):
         element.extract()

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.embeddings import Embedder
+from ...core.errors import NightdeskError
 from ...core.places import Places
 from ..reading import COLUMNS, Entry, entries
 from ..tables import log_database
@@ -40,6 +41,14 @@ class PassageIndex:
         """How far the log has got. A source that differs from the index's makes the index void."""
         source, last_id = await self.log.read(log_progress, Progress("", 0))
         return Progress(f"{source}/{self.embedder.identity}/{_RECIPE}", last_id)
+
+    async def backlog(self) -> int:
+        """How many messages are not indexed. Trouble is left for `catch_up` to tell of."""
+        try:
+            logged, done = await self.logged(), await self.database.read(progress, Progress("", 0))
+        except NightdeskError:
+            return 0
+        return logged.last_id - (done.last_id if done.source == logged.source else 0)
 
     async def catch_up(self, report: Callable[[int], None] | None = None) -> None:
         """`report` is told how many messages are left. Other processes may be doing the same work."""
