@@ -81,4 +81,6 @@ def trial(yes: bool, as_json: bool, **options: Any) -> None:
         span = " to ".join(f"{end:+{form}}" for end in measure.interval) if measure.interval else "unknown"
         say(f"{name:10}{measure.with_skill:>10{form}}{measure.without_skill:>10{form}}  {span}")
     say(f"\n{result.skill}: {found.verdict}", bold=True, fg=_COLOURS.get(found.verdict))
+    if result.caveat:
+        say(result.caveat)
     say(f"{counted(found.tasks, 'task')}, {spending(result.calls, result.usage)}.", dim=True)

@@ -102,13 +102,13 @@ async def _skill(app: App, params: EvolveParams, name: str) -> EvolveResult:
     from ..agent.loop import writer
     from ..evolve import Options
     from ..evolve.runs import run_in
-    from ..evolve.trials.breeding import adopt, identity, skill_problem
+    from ..evolve.trials.breeding import adopt, caveat, identity, skill_problem
 
     await asyncio.to_thread(
         app.library.locate, name
     )  # A read-only skill is refused before anything is spent.
     skill = await asyncio.to_thread(app.library.require, name)
-    async with proving_ground(app, params, skill, "evolve") as (agent, tasks, allowance):
+    async with proving_ground(app, params, skill, "evolve", caveat) as (agent, tasks, allowance):
         mutating = writer("evolve", agent.model, agent.emit)
         problem = skill_problem(skill, app.library, tasks, agent, mutating, params.concurrency or 2)
         folder = await _folder(

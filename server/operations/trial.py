@@ -1,7 +1,7 @@
 """`trial`: does a skill help in this workspace?"""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Annotated
 
@@ -65,15 +65,18 @@ class TrialResult(Shape):
     """Empty if the store already held this very verdict."""
     calls: int
     usage: Usage
+    caveat: str = ""
+    """With "not enough evidence": what a trial of this size is likely to miss."""
 
 
 async def trial(app: App, params: TrialParams) -> TrialResult:
     from ..evolve.trials.comparison import compare, conclude
+    from ..evolve.trials.paired import caveat
     from ..skills.store import Provenance
 
     skill = await asyncio.to_thread(app.library.require, params.skill)
     content = await asyncio.to_thread(verdicts.fingerprint, skill)
-    async with proving_ground(app, params, skill, "trial") as (agent, tasks, allowance):
+    async with proving_ground(app, params, skill, "trial", caveat) as (agent, tasks, allowance):
         pairs = await compare(agent, tasks, skill, params.repeats, params.concurrency or 2, app.emit)
     found = conclude(list(pairs.values()), agent.model.name)
     rate, source = found.pass_rate, "a file" if params.tasks else "git history"
@@ -102,16 +105,19 @@ async def trial(app: App, params: TrialParams) -> TrialResult:
         )
         for ready, runs in pairs.items()
     ]
-    return TrialResult(
-        skill.name, found, rows, committed.commit if committed else "", allowance.calls, allowance.usage
-    )
+    commit = committed.commit if committed else ""
+    missed = caveat(found.tasks) if found.verdict == "not enough evidence" else ""
+    return TrialResult(skill.name, found, rows, commit, allowance.calls, allowance.usage, missed)
 
 
 @asynccontextmanager
 async def proving_ground(
-    app: App, options: TrialOptions, skill: Skill, operation: str
+    app: App, options: TrialOptions, skill: Skill, operation: str, caveat: Callable[[int], str]
 ) -> AsyncIterator[tuple["Agent", list["Ready"], Allowance]]:
-    """Ask the user, then make the tasks ready, with an agent to run on them."""
+    """Ask the user, then make the tasks ready, with an agent to run on them.
+
+    `caveat` says, before anything is spent, what so many tasks cannot show.
+    """
     from ..evolve.scratch import sandbox_notice, scratch_folder
     from ..evolve.trials.attempt import Agent
     from ..evolve.trials.bench import Bench
@@ -123,17 +129,19 @@ async def proving_ground(
             raise NightdeskError("--check is for tasks mined from git. In a file, each task has its own.")
         withheld.append(root / options.tasks)
         candidates = await asyncio.to_thread(read_tasks, withheld[-1])
-        wanted = min(options.count or len(candidates), len(candidates))
+        wanted = options.count or len(candidates)
         checks = list(dict.fromkeys(task.check for task in candidates))
     elif not app.places.checkout:
         raise NightdeskError("The workspace has no git history to mine. Give a file of tasks with --tasks.")
     else:
-        wanted, checks = options.count or _MINED_TASKS, [options.check or usual_check(root)]
+        wanted = options.count or _MINED_TASKS
+        checks = [options.check or await asyncio.to_thread(usual_check, root)]
         candidates = await asyncio.to_thread(lambda: list(mine(root, checks[0])))
     if not candidates:
         raise NightdeskError(
             "No recent commit changed both code and tests. Give a file of tasks with --tasks."
         )
+    wanted = min(wanted, len(candidates))
 
     notice, model = await asyncio.to_thread(sandbox_notice, app.settings, root), await app.model()
     calls, cost = options.max_calls or DEFAULT_CALLS, options.max_cost or app.settings.max_turn_cost
@@ -144,23 +152,21 @@ async def proving_ground(
             "The agent runs commands without asking, and its work is checked by:",
             *(f"  {c}" for c in checks),
             notice,
+            caveat(wanted),
         ],
         calls,
         cost,
     )
     allowance = Allowance(calls, cost)
     async with scratch_folder() as folder:
-        bench = Bench(app.places, app.settings, folder, withheld, options.timeout)
+        bench = await asyncio.to_thread(Bench, app.places, app.settings, folder, withheld, options.timeout)
         tasks = await bench.prepare(candidates, wanted, app.emit, operation)
-        yield (
-            Agent(bench, allowance.limit_model(model), allowance.meter(app.emit), options.max_steps),
-            tasks,
-            allowance,
-        )
+        limited, metered = allowance.limit_model(model), allowance.meter(app.emit)
+        yield Agent(bench, limited, metered, options.max_steps, app.settings.context.engine), tasks, allowance
 
 
 async def confirm(app: App, title: str, lines: list[str], calls: int, cost: float) -> None:
-    detail = "\n".join([*lines, f"It stops at {counted(calls, 'model call')} or ${cost:.2f}."])
+    detail = "\n".join([*filter(None, lines), f"It stops at {counted(calls, 'model call')} or ${cost:.2f}."])
     answer = await app.frontend.approve(Approval(kind="confirm", title=title, detail=detail))
     if answer.decision == "reject":
         raise RejectedError("Nothing was run, since that needs your yes.")

@@ -8,22 +8,24 @@ from random import Random
 
 import pytest
 
+from server.agent.commands import sandbox
 from server.app import App
-from server.core.errors import ModelError, RejectedError
+from server.core.errors import ModelError, NightdeskError, RejectedError
 from server.core.places import Places
 from server.core.ports import Frontend, Verdict
 from server.core.settings import Settings
 from server.evolve import split
 from server.evolve.trials.bench import Bench
 from server.evolve.trials.folders import restore, walk
-from server.evolve.trials.paired import finding, interval, pass_rate_interval
+from server.evolve.trials.paired import finding, interval, pass_rate_interval, power
 from server.evolve.trials.protection import is_test, protection
-from server.evolve.trials.tasks import Task, mine
+from server.evolve.trials.tasks import Task, mine, usual_check
 from server.operations.evolve import EvolveParams, evolve
 from server.operations.trial import TrialParams, trial
 from server.skills.library import Library
 from server.skills.verdicts import verdicts
 from tests.support.commands import git, nightdesk
+from tests.support.editor import editor_on
 from tests.support.scripted_model import Say, ScriptedModel
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
@@ -63,8 +65,8 @@ class Willing(Frontend):
         return Verdict(decision="once")
 
 
-async def perform(operation, workspace, model, params, frontend=Willing):
-    app = App(Places(workspace), Settings(**model.settings()), frontend())
+async def perform(operation, workspace, model, params, frontend=Willing, **settings):
+    app = App(Places(workspace), Settings(**model.settings() | settings), frontend())
     try:
         return await operation(app, params)
     finally:
@@ -141,6 +143,78 @@ async def test_a_cancel_ends_the_commands_and_removes_the_copies(workspace, task
         with pytest.raises(asyncio.CancelledError):
             await running
     assert not list(scratch.iterdir()) and stored_verdict(workspace) is None
+
+
+async def test_an_editor_is_told_what_a_small_trial_misses_and_sees_the_verdict(workspace, tasks):
+    write(workspace, {".nightdesk/skills/tip/scripts/run_tests.sh": "true"})
+    with agent(lambda prompt: "Its other files" in prompt) as model:
+        async with editor_on(workspace, model.env(), rich=True) as editor:
+            result = await editor.command("trial", skill="tip", tasks=tasks, count=1)
+            (listed,) = [each for each in await editor.command("skills.list") if each["name"] == "tip"]
+    assert "at least 5 tasks" in result["caveat"] and result["caveat"] in str(editor.questions)
+    assert listed["trial"] == result["trial"] and editor.of("progress")[-1]["fraction"] == 1
+    assert [(task["passedWithSkill"], task["discarded"]) for task in result["tasks"]] == [(1, [])]
+
+
+async def test_without_a_sandbox_a_trial_needs_the_opt_in_and_says_so(workspace, tasks, monkeypatch):
+    monkeypatch.setattr(sandbox, "bubblewrap", lambda: "")
+    params, asked = TrialParams(skill="tip", tasks=tasks, count=1), []
+
+    class Reading(Willing):
+        async def approve(self, request):
+            asked.append(request.detail)
+            return await super().approve(request)
+
+    with agent(lambda prompt: "The tip." in prompt) as model:
+        with pytest.raises(NightdeskError, match="allow_unsandboxed"):
+            await perform(trial, workspace, model, params, Reading)
+        assert not (asked or model.requests)
+        opted_in = type(Settings().sandbox)(allow_unsandboxed=True)
+        result = await perform(trial, workspace, model, params, Reading, sandbox=opted_in)
+    assert "NO SANDBOX" in asked[0] and not (workspace / "done0").exists()
+    assert (result.trial.pass_rate.with_skill, result.trial.pass_rate.without_skill) == (1, 0)
+
+
+async def test_a_long_run_is_compacted_and_keeps_its_skill(workspace, tasks):
+    write(workspace, {f"{n}.txt": f"word {n} and more\n" * 200 for n in range(12)})
+    steps = iter(
+        [*(("read_file", {"path": f"{n}.txt"}) for n in range(12)), ("shell", {"command": ">done0"})]
+    )
+
+    def script(seen):
+        step = seen.tools and "The tip." in seen.raw.decode() and next(steps, None)
+        return Say(calls=[step]) if step else Say("Finished.")
+
+    with ScriptedModel(script, window=8_000) as model:
+        params = TrialParams(skill="tip", tasks=tasks, count=1)
+        found = (await perform(trial, workspace, model, params, context_window=8_000)).trial
+    assert any(not seen.tools for seen in model.requests)
+    assert (found.pass_rate.with_skill, found.steps.with_skill) == (1, 14)
+
+
+async def test_another_worktree_is_hidden_too(workspace, home, tmp_path):
+    git(workspace, "worktree", "add", "-q", str(other := home.parent / "other"))
+    write(home.parent, {"beside/calc.py": "visible"})
+    bench, (ready,) = await prepared(workspace, tmp_path, [Task("t", "p", "false")])
+    async with bench.workplace(ready) as (_, commands):
+        done = await commands.run(f"cat {other}/calc.py {home.parent}/beside/calc.py", timeout=30)
+    assert "visible" in done.output and "return a + b" not in done.output
+
+
+@pytest.mark.parametrize(
+    ("files", "check"),
+    [
+        ("tests/test_a.py", "pytest"),
+        ("tests/test_a.py pyproject.toml package.json", "pytest"),
+        ("a.test.js pyproject.toml package.json", "npm test"),
+        ("tools/test_a.py package.json", "npm test"),
+        ("go.mod", "go test"),
+        ("Cargo.toml", "cargo test"),
+    ],
+)
+def test_the_default_check_follows_the_tests(workspace, files, check):
+    commit(workspace, "More", dict.fromkeys(files.split(), ""))
+    assert check in usual_check(workspace)
 
 
 def test_the_agent_cannot_reach_the_answer(workspace, home, tasks):
@@ -273,3 +347,11 @@ def test_a_useless_skill_seldom_gets_a_verdict(count):
     random = Random(count)
     trials = ([random.getrandbits(1) - random.getrandbits(1) for _ in range(count)] for _ in range(500))
     assert sum(finding(pass_rate_interval(pairs)) != "not enough evidence" for pairs in trials) <= 30
+
+
+@pytest.mark.parametrize("count", [12, 40])
+def test_the_stated_power_is_what_simulated_trials_reach(count):
+    draw = Random(count).random
+    trials = ([(draw() < 0.8) - (draw() < 0.5) for _ in range(count)] for _ in range(2_000))
+    found = sum(finding(pass_rate_interval(pairs)) == "helps" for pairs in trials)
+    assert found / 2_000 == pytest.approx(power(count), abs=0.03)

@@ -2,11 +2,14 @@
 
 import asyncio
 import os
+import shutil
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from ...agent import loop
+from ...agent.compactor import Compactor
 from ...agent.dispatch import title
 from ...agent.files import Files
 from ...agent.prompt import system_prompt
@@ -15,13 +18,15 @@ from ...agent.toolbox import workspace_tools
 from ...core.errors import ContextOverflowError, NightdeskError, RejectedError
 from ...core.events import Event, Sink, Spent
 from ...core.messages import Message
-from ...core.ports import Approval, Frontend, Model, Reply, Request
+from ...core.ports import Approval, Frontend, Model, Reply, Request, Writer
 from ...core.text import clip, one_line
 from ...core.transcript import Transcript
 from ...skills.format import Skill
 from ..scratch import in_thread
 from .bench import Bench, Judgement, Ready
 from .folders import copy_files
+
+_ROLE = "trial"
 
 
 class Attempt(NamedTuple):
@@ -39,6 +44,7 @@ class Agent:
     emit: Sink
     """Gets what is spent, and nothing else."""
     max_steps: int
+    context_engine: str
 
     async def attempt(self, ready: Ready, skill: Skill | None) -> Attempt:
         """Raises if the model or the budget gives out, which says nothing about the skill."""
@@ -54,19 +60,21 @@ class Agent:
             files = Files(commands.places, Frontend(), recorded=False)
             tools = {tool.name: tool for tool in workspace_tools(files, commands)}
             model = _Watched(self.model)
-            role = Role("trial", model, tools, _InCopy(copy), Budget(self.max_steps))
-            system, given = await in_thread(
-                lambda: (system_prompt(root), _hand_over(skill, root) if skill else "")
-            )
-            transcript = Transcript("trial", system, [tool.spec() for tool in tools.values()])
-            await transcript.append(Message(role="user", text=ready.task.prompt, appended=given))
+            compactor = Compactor(self.context_engine, model.summariser)
+            role = Role(_ROLE, model, tools, _InCopy(copy), Budget(self.max_steps), compactor.make_room)
+            support = root / f".skill-{os.urandom(3).hex()}"
+            system, request = await in_thread(lambda: (system_prompt(root), _request(ready, skill, support)))
+            transcript = Transcript(_ROLE, system, [tool.spec() for tool in tools.values()])
+            await transcript.append(request)
             await loop.run(role, transcript, emit)
             if model.fault:
                 raise model.fault
             await commands.close()
+            # The check must see the work alone, as it does on the other side.
+            await in_thread(partial(shutil.rmtree, support, ignore_errors=True))
             judgement = await self.bench.judge(ready, copy)
-        tokens = sum(event.usage.tokens for event in spent)
-        return Attempt(judgement, len(spent), tokens, _story(ready, transcript, judgement))
+        steps, tokens = sum(event.role == _ROLE for event in spent), sum(e.usage.tokens for e in spent)
+        return Attempt(judgement, steps, tokens, _story(ready, transcript, judgement))
 
 
 class _InCopy(NamedTuple):
@@ -89,22 +97,31 @@ class _Watched:
         self._model, self.name, self.window = model, model.name, model.window
         self.fault: NightdeskError | None = None
 
+    async def summariser(self, emit: Sink) -> Writer:
+        return loop.writer("summary", self, emit)
+
     async def complete(self, request: Request, emit: Sink) -> Reply:
         try:
             return await self._model.complete(request, emit)
         except NightdeskError as error:
-            if not (isinstance(error, ContextOverflowError) and len(request.messages) > 1):
+            is_first = bool(request.tools) and len(request.messages) == 1
+            if is_first or not isinstance(error, ContextOverflowError):
                 self.fault = error
             raise
+        finally:
+            self.window = self._model.window
 
 
-def _hand_over(skill: Skill, root: Path) -> str:
-    folder = f".skill-{os.urandom(3).hex()}"
+def _request(ready: Ready, skill: Skill | None, support: Path) -> Message:
+    """The task, with the skill. Its other files are copied to `support`."""
+    if not skill:
+        return Message(role="user", text=ready.task.prompt)
+    given = f"The skill {skill.name} applies to this task:\n\n{skill.body}"
     if skill.files:
-        (root / folder).mkdir()
-        copy_files(skill.path.parent, root / folder, skill.files)
-    where = f"\n\nIts other files are in {folder}/." if skill.files else ""
-    return f"The skill {skill.name} applies to this task:\n\n{skill.body}{where}"
+        support.mkdir()
+        copy_files(skill.path.parent, support, skill.files)
+        given += f"\n\nIts other files are in {support.name}/."
+    return Message(role="user", text=ready.task.prompt, appended=given, skills={skill.name: skill.body})
 
 
 def _story(ready: Ready, transcript: Transcript, judgement: Judgement) -> str:

@@ -50,9 +50,8 @@ class Bench:
         """`folder` is scratch space. `seconds` limits each check."""
         self.folder, self._settings, self._seconds = folder, settings, seconds
         self._copies = Copies(places, withheld)
-        self._hidden = [
-            path for path in (places.top, places.checkout, places.git_dir, folder, *withheld) if path
-        ]
+        own = (places.top, places.checkout, places.git_dir, *self._copies.worktrees(), folder, *withheld)
+        self._hidden = [path for path in own if path]
         self._numbers = count()
 
     async def prepare(

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ...core.errors import NightdeskError
 from ...core.ports import Writer
+from ...core.text import counted
 from ...skills.format import SKILL_FILE, Skill, parse, patch
 from ...skills.library import Library
 from ...skills.store import Committed, Draft, Provenance
@@ -37,6 +38,11 @@ def skill_problem(
     return Problem(skill.body, split(tasks), per_case(score, concurrency), model_mutator(writer, purpose))
 
 
+def caveat(tasks: int) -> str:
+    final = len(split(range(tasks)).final)
+    return f"A winner is committed if it does better on {counted(final, 'held-out task')}, which can be luck."
+
+
 def identity(skill: Skill, tasks: Sequence[Ready], agent: Agent) -> str:
     facts = [
         fingerprint(skill),
@@ -53,7 +59,8 @@ def adopt(library: Library, skill: Skill, result: Result, model: str) -> Committ
         return None
     store, folder = library.locate(skill.name)
     path = f"skills/{folder}/{skill.path.name}"
-    gain = f"pass {result.best_final:.0%} of held-out tasks, up from {result.seed_final:.0%}"
+    after, before = (round(share * result.final_cases) for share in (result.best_final, result.seed_final))
+    gain = f"pass {after} of {counted(result.final_cases, 'held-out task')}, up from {before}"
 
     def edit(draft: Draft) -> None:
         text = draft.text(path)

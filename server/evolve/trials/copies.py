@@ -1,6 +1,7 @@
 """Scratch copies of a workspace. Its repository is only ever read."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,6 +32,11 @@ class Copies:
         self._left_out = tuple(
             f"{path.relative_to(self.top).as_posix()}/" for path in left_out if path.is_relative_to(self.top)
         )
+
+    def worktrees(self) -> list[Path]:
+        """Every checkout of the repository. Any of them may hold a task's answer."""
+        listed = git(self.top, "worktree", "list", "--porcelain") if self._places.checkout else b""
+        return [Path(path) for path in re.findall(r"^worktree (.+)", os.fsdecode(listed), re.M)]
 
     def of_workspace(self, target: Path) -> None:
         """Its files as they are now, less what git ignores and what holds credentials."""

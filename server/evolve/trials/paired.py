@@ -8,6 +8,7 @@ from ...skills.verdicts import Finding
 
 _Z = 1.959964
 _EXACT_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
+_FEWEST_TASKS, _ENOUGH_TASKS = 5, 40
 
 
 def interval(differences: Sequence[float]) -> tuple[float, float] | None:
@@ -28,6 +29,34 @@ def pass_rate_interval(differences: Sequence[float]) -> tuple[float, float]:
 def finding(span: tuple[float, float] | None) -> Finding:
     low, high = span or (-1, 1)
     return "helps" if low > 0 else "harms" if high < 0 else "not enough evidence"
+
+
+def caveat(tasks: int) -> str:
+    """What a trial of this size is likely to miss. Empty for one that is large enough."""
+    if tasks >= _ENOUGH_TASKS:
+        return ""
+    if tasks < _FEWEST_TASKS:
+        return f"It takes at least {_FEWEST_TASKS} tasks to show that a skill helps or harms."
+    return (
+        f"{tasks} tasks, run once, show a gain from 50% to 80% passed only {power(tasks):.0%} of the time. "
+        f"{_ENOUGH_TASKS} tasks show it four times in five."
+    )
+
+
+def power(tasks: int) -> float:
+    """The chance of "helps" if independent runs pass 80% of the time with the skill and 50% without."""
+    win, loss, tie = 0.8 * 0.5, 0.2 * 0.5, 0.5
+    chance, fewest = 0.0, 0
+    for losses in range(tasks // 2):
+        rest = tasks - losses
+        while (
+            fewest <= rest
+            and pass_rate_interval([1] * fewest + [-1] * losses + [0] * (rest - fewest))[0] <= 0
+        ):
+            fewest += 1
+        enough = sum(math.comb(rest, n) * win**n * tie ** (rest - n) for n in range(fewest, rest + 1))
+        chance += math.comb(tasks, losses) * loss**losses * enough
+    return chance
 
 
 def _t(freedom: int) -> float:

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,12 +17,7 @@ from .protection import is_test, is_test_module, is_test_setup
 _COMMITS_READ = 2_000
 _MAX_CODE_FILES = 10
 _PROSE = (".md", ".rst", ".txt", ".adoc", ".lock", "")
-_CHECKS = (
-    (("go.mod",), "go test ./..."),
-    (("Cargo.toml",), "cargo test --offline"),
-    (("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini"), "python -m pytest -q {tests}"),
-    (("package.json",), "npm test"),
-)
+_PYTHON_PROJECT = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini")
 
 
 class Task(NamedTuple):
@@ -52,9 +48,22 @@ def _globs(row: Row, name: str) -> tuple[str, ...]:
 
 
 def usual_check(root: Path) -> str:
-    for markers, command in _CHECKS:
-        if any((root / marker).exists() for marker in markers):
-            return command
+    def has(*names: str) -> bool:
+        return any((root / name).exists() for name in names)
+
+    if has("go.mod"):
+        return "go test ./..."
+    if has("Cargo.toml"):
+        return "cargo test --offline"
+    tracked = os.fsdecode(git(root, "ls-files", "-z")).split("\0")
+    tests_in_python = any(path.endswith(".py") and is_test_module(path) for path in tracked)
+    if tests_in_python and (has(*_PYTHON_PROJECT) or not has("package.json")):
+        # Debian and macOS have no `python`.
+        return (
+            f"{'python' if os.name == 'nt' or shutil.which('python') else 'python3'} -m pytest -q {{tests}}"
+        )
+    if has("package.json"):
+        return "npm test"
     raise NightdeskError(
         "It is not clear how this workspace runs its tests. Give --check, as in --check 'pytest {tests}', "
         "or a file of tasks with --tasks."
