@@ -9,7 +9,7 @@ from random import Random
 from typing import Any, TypeVar
 
 from ..core.errors import NightdeskError
-from ..core.text import counted
+from ..core.text import counted, one_line
 from .problem import Cases
 
 C = TypeVar("C")
@@ -50,9 +50,15 @@ def split(cases: Sequence[C], random_seed: int = 0) -> Cases[C]:
 
 
 def split_rows(rows: Sequence[Row], convert: Callable[[Row], C], random_seed: int) -> Cases[C]:
-    """By the field `split` where the rows have one."""
-    named = [as_text(row.get("split")).strip().lower() for row in rows]
-    cases = [convert({name: value for name, value in row.items() if name != "split"}) for row in rows]
+    """By the field `split` where the rows have one. Rows that come to the same case count once."""
+    distinct: dict[str, tuple[C, str]] = {}
+    for row in rows:
+        part = as_text(row.get("split")).strip().lower()
+        case = convert({name: value for name, value in row.items() if name != "split"})
+        fields = sorted(case.items()) if isinstance(case, dict) else case
+        if (other := distinct.setdefault(repr(fields), (case, part))[1]) != part:
+            raise NightdeskError(f"One case has the `split` {other!r} and {part!r}: {one_line(as_text(row))}")
+    cases, named = [case for case, _ in distinct.values()], [part for _, part in distinct.values()]
     if not any(named):
         return split(cases, random_seed)
     if wrong := set(named) - set(_PARTS):

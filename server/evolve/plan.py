@@ -33,7 +33,8 @@ class Plan:
         self._folder, self._workspace = path.resolve().parent, workspace
         self._sources: list[Path] = []
         self.seed = read_text(self._source(spec.seed_file)) if spec.seed is None else spec.seed
-        self.cases = self._read_cases() if spec.cases else Cases[Any]([{}])
+        self._answers = [self._source(spec.cases)] if spec.cases else []
+        self.cases = self._read_cases(*self._answers) if spec.cases else Cases[Any]([{}])
         self._helpers = {name: self._source(name) for name in getattr(spec, "files", ())}
         self._database = self._source(spec.database) if isinstance(spec, SqlSpec) else Path()
 
@@ -75,7 +76,7 @@ class Plan:
                 file = spec.file or Path(spec.seed_file).name
                 try:
                     runs = command.command_evaluator(
-                        commands, spec.command, file, self._helpers, limits, concurrency
+                        commands, spec.command, file, self._helpers, self._answers, limits, concurrency
                     )
                     yield posed(runs, command.command_purpose(spec.command, file))
                 finally:
@@ -86,17 +87,20 @@ class Plan:
         hidden = [
             file for top in {self._workspace, self._folder} for file in top.iterdir() if is_secret_file(file)
         ]
-        hidden += [self._source(self.spec.cases)] if self.spec.cases else []
+        # The history holds the file of cases too.
+        hidden += [*self._answers, self._workspace / ".git"] if self._answers else []
         readable = [] if Path.home().resolve().is_relative_to(self._workspace) else [self._workspace]
         return confinement(settings, scratch, hidden, readable)
 
-    def _read_cases(self) -> Cases[Any]:
-        spec, path = self.spec, self._source(self.spec.cases)
+    def _read_cases(self, path: Path) -> Cases[Any]:
+        spec = self.spec
         required = {SqlSpec: ["expected"], CommandSpec: []}.get(type(spec), ["input", "expected"])
         rows = read_cases(path, required)
         convert: Callable[[Row], object] = dict
         if isinstance(spec, RegexSpec):
             convert = regex.regex_reader(rows)
+        elif isinstance(spec, PromptSpec):
+            convert = prompt.prompt_case
         elif isinstance(spec, SqlSpec):
             convert = partial(sql.sql_case, ordered=spec.ordered, typed=not is_table(path))
         return split_rows(rows, convert, spec.random_seed)

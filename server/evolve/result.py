@@ -2,6 +2,7 @@ from dataclasses import dataclass
 from difflib import unified_diff
 from typing import Literal
 
+from ..core.text import counted
 from .population import Organism, Population, percent
 
 Ending = Literal["perfect", "children", "budget", "interrupted"]
@@ -48,8 +49,8 @@ class Result:
             return f"Variant {self.best.id} scored best, but no unseen cases confirm it.{caution}"
         verb = "beats" if self.best_final > self.seed_final else "does not beat"
         return (
-            f"Variant {self.best.id} {verb} the seed on cases that played no part in selection: "
-            f"{percent(self.best_final)} against {percent(self.seed_final)}.{caution}"
+            f"Variant {self.best.id} {verb} the seed on {counted(self.final_cases, 'case')} that played no "
+            f"part in selection: {percent(self.best_final)} against {percent(self.seed_final)}.{caution}"
         )
 
 

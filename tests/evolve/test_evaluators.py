@@ -10,6 +10,7 @@ from server.evolve import read_cases
 from server.evolve.evaluators import regex, sql
 from server.evolve.evaluators.confined import Limits
 from server.evolve.plan import Plan
+from tests.support.commands import git
 
 LIMITS = Limits(seconds=5, megabytes=128)
 BRIEF = Limits(seconds=0.3, megabytes=128)
@@ -172,3 +173,28 @@ async def test_a_command_sees_neither_the_answers_nor_credentials(tmp_path, monk
     async with plan(tmp_path, spec).problem(Settings(), None, 1) as problem:
         (score,) = await problem.evaluate("", [{}])
     assert "private" not in score.feedback and ("public" in score.feedback) != is_home
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
+async def test_neither_a_copied_folder_nor_the_history_gives_the_answers_away(workspace):
+    (data := workspace / "data").mkdir()
+    for name, text in {".env": "private", "cases.csv": "input\nprivate\nb\nc", "plain": "public"}.items():
+        (data / name).write_text(text)
+    git(workspace, "add", "data/cases.csv")
+    command = f"cat data/.env data/*; git -C {workspace} show :data/cases.csv; false"
+    spec = "evaluator = 'command'\nseed = ''\nfile = 'x'\ncases = 'data/cases.csv'\nfiles = ['data']\n"
+    async with plan(workspace, f"{spec}command = '{command}'").problem(Settings(), None, 1) as problem:
+        (score,) = await problem.evaluate("", [{}])
+    assert "private" not in score.feedback and "public" in score.feedback
+
+
+@pytest.mark.parametrize("evaluator", ["regex", "prompt"])
+def test_a_case_is_never_both_shown_and_held_out(tmp_path, evaluator):
+    spec = f"evaluator = '{evaluator}'\nseed = 'a'\ncases = 'cases.csv'"
+    rows = "".join(f"{number},{text},{text}\n" for number, text in enumerate("abcabcabc"))
+    (tmp_path / "cases.csv").write_text(f"id,input,expected\n{rows}")
+    cases = plan(tmp_path, spec).cases
+    assert (len(cases.train), len(cases.holdout), len(cases.final)) == (1, 1, 1)
+    (tmp_path / "cases.csv").write_text("input,expected,split\na,a,train\nb,b,holdout\na,a,final")
+    with pytest.raises(NightdeskError, match="'train' and 'final'"):
+        plan(tmp_path, spec)

@@ -3,10 +3,11 @@
 import json
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ...agent.commands import Commands
+from ...agent.files.secret_files import is_secret_file
 from ...core.errors import NightdeskError
 from ..cases import Row, as_text
 from ..problem import Evaluator, Score, per_case
@@ -23,17 +24,32 @@ def command_purpose(command: str, file: str) -> str:
 
 
 def command_evaluator(
-    commands: Commands, command: str, file: str, helpers: Mapping[str, Path], limits: Limits, concurrency: int
+    commands: Commands,
+    command: str,
+    file: str,
+    helpers: Mapping[str, Path],
+    withheld: Collection[Path],
+    limits: Limits,
+    concurrency: int,
 ) -> Evaluator[Row]:
-    """`helpers` are the files and folders to copy beside the candidate, by their place there."""
+    """`helpers` are the files and folders to copy beside the candidate, by their place there.
+
+    A folder is copied without credentials, git's files and what is `withheld`.
+    """
     # Commands give both streams as one, and a warning must not spoil the answer.
     script = f"(\n{command}\n) 2>.stderr; s=$?; printf '%s' '{_STDERR}'; tail -c 3000 .stderr; exit $s"
+
+    def left_out(folder: str, names: list[str]) -> list[str]:
+        paths = (Path(folder, name) for name in names)
+        return [
+            path.name for path in paths if path in withheld or path.name == ".git" or is_secret_file(path)
+        ]
 
     def lay_out(folder: Path, text: str, case: Row) -> None:
         for name, source in helpers.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             if source.is_dir():
-                shutil.copytree(source, folder / name, symlinks=True, dirs_exist_ok=True)
+                shutil.copytree(source, folder / name, symlinks=True, ignore=left_out, dirs_exist_ok=True)
             else:
                 shutil.copy(source, folder / name)
         shown = {name: value for name, value in case.items() if name != "expected"}

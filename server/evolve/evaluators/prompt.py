@@ -15,6 +15,10 @@ _RULES: dict[Match, str] = {
 }
 
 
+def prompt_case(row: Row) -> Row:
+    return {name: as_text(row[name]) for name in ("input", "expected")}
+
+
 def prompt_purpose(match: Match) -> str:
     return (
         "The text is a system prompt. A model gets it with a case's input as the user's message, and its "
@@ -24,7 +28,7 @@ def prompt_purpose(match: Match) -> str:
 
 def prompt_evaluator(writer: Writer, match: Match, seconds: float, concurrency: int) -> Evaluator[Row]:
     async def score(text: str, case: Row) -> Score:
-        given, expected = as_text(case["input"]), as_text(case["expected"])
+        given, expected = case["input"], case["expected"]
         described = f"Input: {given}\nExpected: {expected}"
         try:
             reply = await asyncio.wait_for(writer.write(text, given), seconds)
