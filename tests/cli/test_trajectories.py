@@ -77,6 +77,20 @@ def test_bulky_kept_results_are_shortened_with_their_json_intact(tmp_path):
     assert len(second["messages"]) == 6 and 6_500 < report["tokensAfter"] <= 8_000
 
 
+@pytest.mark.parametrize(
+    ("who", "what", "user"),
+    [("from", "value", "human"), ("from", "value", "user"), ("role", "content", "user")],
+)
+def test_the_summary_is_a_turn_like_the_others_and_makes_no_call(tmp_path, who, what, user):
+    turns = [{who: speaker, what: "so it is " * 200} for speaker in [user, "assistant"] * 10]
+    write(tmp_path / "in.jsonl", {"conversations": turns})
+    with ScriptedModel([Say('It ran <tool_call>{"name": "sh"}')]) as model:
+        compress(tmp_path, env=model.env())
+    out = read(tmp_path / "out.jsonl")[0]["conversations"]
+    assert out[2][who] == user and "It ran" in out[2][what] and "<tool_call>" not in out[2][what]
+    assert sum(len(turn[what]) for turn in out) / 4 <= 4_000
+
+
 def test_a_job_stopped_by_its_budget_resumes_without_paying_twice(tmp_path):
     write(tmp_path / "in.jsonl", *(chat_run(f"run{n}") for n in range(6)))
     write(tmp_path / "out.jsonl", "older")

@@ -15,6 +15,7 @@ from ..compaction.default import HEADER
 from ..compaction.exchanges import exchanges, pairing_fault
 from ..compaction.summary import Brief, summarise
 from .runs import BadRunError, Run
+from .sharegpt import untagged
 
 _LAST = 4
 _SUMMARY_TOKENS, _SMALLEST_SUMMARY = 800, 160
@@ -46,7 +47,7 @@ async def fit(line: bytes, target: int, count: Count, writer: Callable[[], Await
         room = allowance - FRAME_TOKENS
         middle = [sized.messages[place] for place in dropped]
         summary = await summarise(middle, await writer(), _BRIEF, (room - count(_OPENING)) * 9 // 10)
-        note = _OPENING + cut(summary, room - count(_OPENING) - 2, count=count)
+        note = _OPENING + cut(untagged(summary), room - count(_OPENING) - 2, count=count)
     return await asyncio.to_thread(sized.rebuild, dropped, note, target)
 
 

@@ -64,9 +64,11 @@ class Run:
         return _read_chat(entry if self.key == "messages" else sharegpt.as_chat(entry))
 
     def user_entry(self, text: str) -> Chat:
-        if self.key == "messages":
+        """In the run's own terms: some sets say `user` for `human`, or keep chat form in `conversations`."""
+        if self.key == "messages" or "from" not in self.entries[0]:
             return {"role": "user", "content": text}
-        return {"from": "human", "value": text}
+        says_user = any(entry.get("from") == "user" for entry in self.entries)
+        return {"from": "user" if says_user else "human", "value": text}
 
     def with_shorter_result(self, entry: Chat, cut: Callable[[str], str]) -> Chat:
         if "value" in entry and self.key != "messages":

@@ -44,6 +44,11 @@ def as_chat(turn: Chat) -> Chat:
     return turn | {"role": _ROLES.get(speaker, speaker), "content": value}
 
 
+def untagged(text: str) -> str:
+    """A summary that quotes a call must not be read as making one."""
+    return re.sub(r"<(/?tool_(?:call|response))>", r"[\1]", text)
+
+
 def shorten(value: Any, cut: Callable[[str], str]) -> Any:
     """Cut inside each result, so that tags stay paired and their JSON stays valid."""
     if not isinstance(value, str) or _OPEN not in value:

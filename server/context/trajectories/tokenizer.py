@@ -7,12 +7,14 @@ from ...core.tokens import Count, estimate
 
 # No provider's count corrects the estimate here, and a trainer cuts off what does not fit.
 _MARGIN = 1.05
+# The usual rule of thumb. It is the higher figure for plain words and for runs of spaces.
+_CHARACTERS_A_TOKEN = 4
 
 
 def load_tokenizer(name: str, root: Path) -> Count:
     """`estimate`, a tokenizer.json or its folder, or a name on the Hugging Face Hub. Runs no remote code."""
     if name == "estimate":
-        return lambda text: math.ceil(estimate(text) * _MARGIN)
+        return lambda text: math.ceil(max(estimate(text) * _MARGIN, len(text) / _CHARACTERS_A_TOKEN))
     try:
         from tokenizers import Tokenizer
     except ImportError as error:
