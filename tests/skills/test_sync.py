@@ -189,6 +189,15 @@ def test_what_is_private_never_leaves_even_from_an_old_commit(ann, origin, path,
         assert "USER.md" not in git(origin, "log", "--stat", "nightdesk") and "pytest" in ann.read()
 
 
+def test_the_preview_shows_each_reason_whole(ann):
+    reason = "the build needs it " * 10 + "as the customer Zebra found"
+    ann.library.store.change(
+        Provenance("user", reason), lambda draft: draft.write("MEMORY.md", "- A fact.\n")
+    )
+    ann.sync()
+    assert reason in ann.questions[0].detail
+
+
 def test_a_finding_can_be_let_through_and_then_stays_so(ann):
     patch(ann.library, "small.", 'small. The demo has password = "opensesame1".')
     with pytest.raises(NightdeskError) as refusal:

@@ -35,7 +35,10 @@ def parcel(relay: Repository, commits: list[Commit], head: str, tip: str) -> Par
     lines = [diff_of({path: change for path, change in changes.items() if path not in records})]
     lines += [f"Records: {one_line(', '.join(records), 1_000)}"] if records else []
     lines += ["Commits, which leave with their reasons and the earlier versions of these files:"]
-    lines += [f"  {commit.id[:8]} {one_line(commit.subject, 200)}" for commit in commits[:_COMMITS_SHOWN]]
+    for commit in commits[:_COMMITS_SHOWN]:
+        lines.append(f"  {commit.id[:8]} {one_line(commit.subject, 300)}")
+        if commit.provenance.reason not in commit.subject:
+            lines.append(f"           {one_line(commit.provenance.reason, 2_000)}")
     if len(commits) > _COMMITS_SHOWN:
         lines.append(f"  and {len(commits) - _COMMITS_SHOWN:,} more: see `nightdesk skills log`")
     return Parcel(commits, encodable("\n".join(lines)))
