@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -31,6 +32,8 @@ class Database:
         self._places, self._name, self._migrations = places, name, migrations
         self._thread = ThreadPoolExecutor(1, thread_name_prefix=name)
         self._connection: sqlite3.Connection | None = None
+        self._opened = 0
+        """The inode of the file last opened. Another connection may since have set that file aside."""
 
     @property
     def path(self) -> Path:
@@ -46,7 +49,7 @@ class Database:
         """One snapshot. Gives `missing`, and creates nothing, while there is no database."""
 
         def run() -> T:
-            return self._run(work, "BEGIN") if self._connection or self.path.exists() else missing
+            return self._run(work, "BEGIN") if self._inode() else missing
 
         return await asyncio.wrap_future(self._thread.submit(run))
 
@@ -54,7 +57,11 @@ class Database:
         await asyncio.wrap_future(self._thread.submit(self._disconnect))
 
     def _run(self, work: Work[T], begin: str) -> T:
+        if self._opened != self._inode():
+            self._disconnect()
         try:
+            if begin == "BEGIN" and not self._connection and not os.access(self.path, os.W_OK):
+                return self._read_only(work)
             with self._connection or self._connect() as connection:
                 connection.execute(begin)
                 return work(connection)
@@ -64,6 +71,20 @@ class Database:
             if isinstance(error, sqlite3.OperationalError):
                 raise NightdeskError(f"Cannot use {self.path}: {error}.") from error
             raise
+
+    def _read_only(self, work: Work[T]) -> T:
+        """SQLite would create a journal even to read. With none there, the file itself is complete."""
+        mode = "mode=ro" if Path(f"{self.path}-wal").exists() else "immutable=1"
+        self._opened = self._inode()
+        with closing(sqlite3.connect(f"{self.path.as_uri()}?{mode}", uri=True)) as connection:
+            self._version(connection)
+            return work(connection)
+
+    def _inode(self) -> int:
+        try:
+            return self.path.stat().st_ino
+        except OSError:
+            return 0
 
     def _connect(self) -> sqlite3.Connection:
         self._places.create_private()
@@ -78,6 +99,7 @@ class Database:
 
     def _open(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
+        self._opened = self._inode()
         try:
             if self._version(connection) < len(self._migrations):
                 _enable_wal(connection)
@@ -113,6 +135,8 @@ class Database:
 
     def _set_aside(self) -> str:
         self._disconnect()
+        if self._opened != self._inode():
+            return f"{self._name} was damaged, and is kept beside the new {self.path}."
         kept = f"{self.path}.damaged-{time.time_ns()}"
         for suffix in ("", "-wal", "-shm"):
             with suppress(FileNotFoundError):

@@ -11,17 +11,22 @@ from pathlib import Path
 
 import msgspec
 
+from .errors import NightdeskError
 from .files import write_atomically
 
 _RECORD = "workspace.json"
+_VERSION = 1
 _LANDMARKS = 64
 
 
-class Record(msgspec.Struct):
+class Versioned(msgspec.Struct, kw_only=True):
+    version: int = _VERSION
+
+
+class Record(Versioned):
     root: bytes
     inode: int
     landmarks: set[str]
-    version: int = 1
 
 
 def identify(workspaces: Path, root: Path) -> Path:
@@ -46,6 +51,9 @@ def remember(folder: Path, root: Path) -> None:
     for level in (folder.parent.parent, folder.parent, folder):
         level.mkdir(mode=0o700, parents=True, exist_ok=True)
     if _read(folder) != (record := _describe(root)):
+        with suppress(OSError, ValueError, msgspec.DecodeError):
+            if msgspec.json.decode((folder / _RECORD).read_bytes(), type=Versioned).version > _VERSION:
+                raise NightdeskError(f"{folder} was written by a newer Nightdesk. Upgrade to open it.")
         write_atomically(folder / _RECORD, msgspec.json.encode(record))
 
 
@@ -66,5 +74,5 @@ def _describe(root: Path) -> Record:
 def _read(folder: Path) -> Record | None:
     try:
         return msgspec.json.decode((folder / _RECORD).read_bytes(), type=Record)
-    except (OSError, msgspec.DecodeError):
+    except (OSError, ValueError, msgspec.DecodeError):
         return None
