@@ -154,6 +154,7 @@ class Turns:
             await app.sessions.equip(transcript, model)
             role = app.roles.agent(model)
             await transcript.answer_open_calls()
+            await app.files.tidy()
             message = await user_message(app, params, role, transcript, turn.emit)
             await transcript.append(message)
             ending = loop.Ending("cancelled", "")

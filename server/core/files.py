@@ -1,4 +1,5 @@
 import os
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -16,3 +17,10 @@ def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise
+
+
+def remove_temporaries(folder: Path) -> None:
+    """Those that a kill left. Call with the lock that keeps other writers out of the folder."""
+    with suppress(OSError):
+        for path in folder.glob(f".nightdesk-{'[0-9a-f]' * 12}.tmp"):
+            path.unlink()

@@ -3,10 +3,12 @@
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 from ...core.diffs import merge, unified
 from ...core.errors import NightdeskError, RejectedError
+from ...core.files import remove_temporaries
+from ...core.locks import exclusively
 from ...core.places import Places
 from ...core.ports import Approval, Frontend, Problem
 from ...core.text import encodable, one_line
@@ -16,11 +18,12 @@ from .command_changes import CommandLog
 from .documents import MAX_BYTES, Document, Documents
 from .feedback import Feedback, FeedbackLog
 from .offload import offload
-from .records import Records, afterthought
+from .records import Records, afterthought, unpack
 from .seen import Seen
 from .undo import UndoLog, Undone
 
 _PROBLEMS_SHOWN = 10
+_EDITS_TIDIED = 20
 
 
 class Files:
@@ -40,6 +43,7 @@ class Files:
         self._undo = UndoLog(self._records, self.documents, self._commands, self._feedback)
         # Never held while the user is being asked.
         self._writing = asyncio.Lock()
+        self._recorded, self._tidied = recorded, False
 
     async def change(self, read: Document, after: str, call: Call, done: str) -> Result:
         """Get a yes, then turn the text of `read` into `after`. `done` tells the model what happened."""
@@ -61,8 +65,19 @@ class Files:
 
     async def undo(self, session_id: str) -> Undone:
         """Take back the edits of the latest turn that is not undone yet."""
-        async with self._writing:
+        async with self._sole_writer():
             return await self._undo.undo(session_id)
+
+    async def tidy(self) -> None:
+        """Once in a process: remove the temporary file of an edit that a kill cut short."""
+        if self._tidied:
+            return
+        self._tidied = True
+        with afterthought():
+            rows = await self._records.rows("SELECT path FROM edits ORDER BY id DESC LIMIT ?", _EDITS_TIDIED)
+            for folder in {(self.bounds.root / unpack(path)).parent for (path,) in rows}:
+                async with self._sole_writer():
+                    await asyncio.to_thread(remove_temporaries, folder)
 
     async def feedback(self, session_id: str) -> list[Feedback]:
         """What the user made of this session's edits since the last call."""
@@ -89,6 +104,14 @@ class Files:
     async def close(self) -> None:
         async with self._writing:
             await self._records.close()
+
+    @asynccontextmanager
+    async def _sole_writer(self) -> AsyncIterator[None]:
+        """Other servers are kept out too, or one's write could fall between another's read and write."""
+        private = self.places.private
+        shared = self._recorded and private.exists()
+        async with self._writing, exclusively(private / "locks" / "edits") if shared else nullcontext():
+            yield
 
     async def _command_ended(self) -> None:
         try:
@@ -120,7 +143,7 @@ class Files:
 
     async def _write(self, read: Document, after: str, call: Call) -> Document:
         """The user may have typed while deciding, so the change is merged into the text of this moment."""
-        async with self._writing:
+        async with self._sole_writer():
             now = await self.documents.load(self.bounds.writable(str(read.path)))
             text: str | None = after
             if now.path != read.path or now.text != read.text:
