@@ -66,10 +66,24 @@ def _arguments(params: types.ExecuteCommandParams, operation: operations.Operati
     given = params.arguments[0] if params.arguments and params.arguments[0] not in (None, []) else {}
     if operation.params is AskParams and isinstance(given, dict):
         given = given | {"context": _understood(given.get("context"))}
+    else:
+        given = _nameable(given)
     try:
         return msgspec.convert(given, operation.params)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise JsonRpcInvalidParams(f"The argument of {params.command} is not valid: {error}.") from None
+
+
+def _nameable(value: Any) -> Any:
+    """JSON can carry characters that no path, and no argument of a program, can hold."""
+    match value:
+        case dict():
+            return {name: _nameable(inner) for name, inner in value.items()}
+        case list():
+            return [*map(_nameable, value)]
+        case str() if "\0" in value:
+            raise JsonRpcInvalidParams("An argument holds a NUL character.")
+    return encodable(value) if isinstance(value, str) else value
 
 
 def _understood(context: Any) -> Any:

@@ -35,11 +35,28 @@ class Connection(LanguageServerProtocol):
         loop, reader = asyncio.get_running_loop(), ThreadPoolExecutor(1)
         while body := await loop.run_in_executor(reader, _read_body, stream):
             try:
-                self.handle_message(self.structure_message(json.loads(body.decode(errors="replace"))))
+                self._receive(json.loads(body.decode(errors="replace")))
             except Exception as error:
                 log.warning("A message cannot be read: %r", error)
                 refusal = {"code": JsonRpcParseError.CODE, "message": "This is no JSON-RPC message."}
                 self._send_data({"jsonrpc": self.VERSION, "id": None, "error": refusal})
+
+    def _receive(self, data: dict[str, Any]) -> None:
+        """pygls would serve a request that comes too early, and leave these others unanswered."""
+        code, why = types.ErrorCodes.InvalidRequest, ""
+        if data.get("jsonrpc") != self.VERSION:
+            why = 'A message must have "jsonrpc": "2.0".'
+        elif "id" in data and "method" in data:
+            if self._shutdown:
+                why = "The server is shut down."
+            elif self._workspace is None and data["method"] != types.INITIALIZE:
+                code, why = types.ErrorCodes.ServerNotInitialized, "Send initialize first."
+        if why:
+            self._send_data(
+                {"jsonrpc": self.VERSION, "id": data.get("id"), "error": {"code": code, "message": why}}
+            )
+        else:
+            self.handle_message(self.structure_message(data))
 
     def structure_message(self, data: dict[str, Any]) -> Any:
         if "jsonrpc" in data and "result" in data and self._result_types.get(data.get("id", "")) is None:
