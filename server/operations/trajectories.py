@@ -1,4 +1,5 @@
 import asyncio
+import os
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -92,4 +93,4 @@ async def compress(app: App, params: TrajectoryCompressParams) -> CompressionRep
 
 
 def _path(app: App, given: str) -> Path:
-    return app.places.root / Path(given).expanduser()
+    return app.places.root / os.path.expanduser(given)

@@ -130,6 +130,11 @@ def test_what_cannot_be_done_is_refused_with_its_cause(tmp_path, data, output, c
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [data]
 
 
+def test_a_tilde_that_names_no_user_is_part_of_the_name(tmp_path):
+    write(tmp_path / "in.jsonl", chat_run("short", 1))
+    assert "cannot be loaded" in compress(tmp_path, "--tokenizer", "~$words.json", status=1).stderr
+
+
 def test_a_tokenizer_file_does_the_counting(tmp_path):
     pytest.importorskip("tokenizers")
     words = {"type": "WordLevel", "vocab": {"?": 0}, "unk_token": "?"}

@@ -1,4 +1,5 @@
 import math
+import os
 from pathlib import Path
 
 from ...core.errors import NightdeskError
@@ -21,7 +22,7 @@ def load_tokenizer(name: str, root: Path) -> Count:
         raise NightdeskError(
             "Choosing a tokenizer needs an extra: pip install 'nightdesk[tokenizers]'."
         ) from error
-    path = root / Path(name).expanduser()
+    path = root / os.path.expanduser(name)
     try:
         if path.exists() or path.suffix == ".json":
             described = Tokenizer.from_file(str(path / "tokenizer.json" if path.is_dir() else path))
