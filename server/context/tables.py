@@ -123,7 +123,11 @@ def encode(value: object) -> bytes:
 
 
 def decode_message(message_id: int, body: bytes) -> Message:
-    message = _decoder.decode(body)
+    """SQLite does not notice garbled bytes inside a row. They cost that one message."""
+    try:
+        message = _decoder.decode(body)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        message = Message(role="user", appended="[A message here was damaged on disk, and cannot be read.]")
     message.id = message_id
     return message
 

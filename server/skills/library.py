@@ -88,6 +88,8 @@ class Library:
             return skill
         if problem := next((p for p in self.problems() if name in (p.path.parent.name, p.path.name)), None):
             raise NightdeskError(f"The skill {name} cannot be loaded. {problem}")
+        for root in self.roots.values():
+            layout.check_usable(root)
         from difflib import get_close_matches
 
         near = get_close_matches(name[:100], [skill.name for skill in self.skills()])

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ...core.errors import NightdeskError
-from ...core.files import write_atomically
+from ...core.files import remove_temporaries, write_atomically
 from ..layout import LITTER, check_usable, inside, unfinished
 from .repository import Change, File, Repository
 
@@ -112,7 +112,11 @@ class Worktree:
             self.repository.run("update-ref", "HEAD", commit, parent, check=False)
             if self.repository.resolve("HEAD") == commit:
                 empty_tree = self.repository.run("mktree").decode().strip()
-                self._write(self.repository.changes(commit, since=parent or empty_tree))
+                changes = self.repository.changes(commit, since=parent or empty_tree)
+                for path in changes:
+                    with suppress(NightdeskError):
+                        remove_temporaries(inside(self.root, path).parent)
+                self._write(changes)
         self._pending.unlink()
 
     def _write(self, changes: Mapping[str, Change]) -> None:
