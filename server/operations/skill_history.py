@@ -143,19 +143,21 @@ def _entries(library: Library, read: Callable[["Store"], list["Commit"]]) -> lis
 
 
 def _entry(store: "Store", commit: "Commit", undone: list[str]) -> SkillLogEntry:
-    source = commit.provenance
+    from ..skills.store.quotes import WITHHELD
+
+    source, quote = commit.provenance, store.quotes.of(commit.id)
     return SkillLogEntry(
         commit=commit.id,
         scope=store.scope,
         names=commit.names,
         subject=commit.subject,
-        reason=source.reason,
+        reason=source.reason.replace(WITHHELD, quote or WITHHELD),
         origin=source.origin,
         date=commit.date,
         model=source.model,
         session_id=source.session,
         message_id=source.evidence,
-        quote=store.quotes.of(commit.id),
+        quote=quote,
         reverted=commit.id in undone,
     )
 

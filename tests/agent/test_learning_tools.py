@@ -13,7 +13,7 @@ from server.core.events import SkillCommitted
 from server.core.messages import Message, ToolCall
 from server.core.transcript import Transcript
 from server.skills.library import Library
-from tests.support.commands import git
+from tests.support.commands import git, nightdesk
 from tests.support.learning import ATTACK, BODY, write_skill
 
 SAID = "always run the tests without the cache plugin"
@@ -138,3 +138,9 @@ async def test_a_full_memory_shows_its_entries_and_one_call_makes_room(agent):
 
 def test_the_schemas_fit_their_share_of_the_prompt(agent):
     assert len(msgspec.json.encode([tool.spec() for tool in agent.tools])) < 2_100
+
+
+async def test_a_reason_that_repeats_the_quote_keeps_it_out_of_the_shared_history(agent, places):
+    await agent("skill_manage", **CREATE | {"reason": f"the user said: {SAID}"})
+    assert SAID not in git(places.store, "log", "-p")
+    assert f"the user said: {SAID}" in nightdesk(places.root, "skills", "log").stdout

@@ -1,5 +1,6 @@
 """The words that each commit rests on. They stay private, since a store may be shared."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -7,7 +8,11 @@ import msgspec
 from ...core.files import write_atomically
 from ...core.secrets import mask
 from ...core.text import encodable
+from .draft import Draft
 from .history import Provenance
+
+WITHHELD = "[quote]"
+_TELLING_BYTES = 30
 
 
 class _Quote(msgspec.Struct):
@@ -33,6 +38,16 @@ class Quotes:
         for file in self._folder.glob("*.json"):
             if (quote := _read(file)) and quote.session == session:
                 file.unlink(missing_ok=True)
+
+
+def withhold_quote(draft: Draft) -> None:
+    """A reason is shared, so it may not repeat a quote, unless the change itself says the same."""
+    source = draft.provenance
+    quote = source.quote.strip()
+    if len(encodable(quote).encode()) >= _TELLING_BYTES and not any(
+        after and quote in after.text for _, after in draft.changes.values()
+    ):
+        draft.provenance = replace(source, reason=source.reason.replace(quote, WITHHELD))
 
 
 def _read(file: Path) -> _Quote | None:
