@@ -8,6 +8,8 @@ from tests.support.scripted_model import Say
 from tests.support.scripts import CHECK, LESSON, by_role, call
 
 CHAT_WINDOW = "vim.fn.bufwinid('nightdesk://*/chat')"
+CHAT = "vim.fn.bufnr('nightdesk://*/chat')"
+COLOURS = f"{{ vim.b[{CHAT}].ts_highlight == true, vim.bo[{CHAT}].syntax }}"
 SERVER_PID = "vim.api.nvim_get_proc_children(vim.fn.getpid())[1]"
 
 
@@ -121,6 +123,45 @@ def test_typing_never_answers_a_question_and_the_stream_moves_no_cursor(start, m
     assert not (workspace / "ran").exists()
 
 
+def test_a_yes_counts_only_for_a_question_that_is_in_view(start, model, workspace):
+    story = "\n".join(f"Line {number}" for number in range(100))
+    touch = ("shell", {"command": "touch ran"})
+    model.script = [Say(story, calls=[("read_file", {"path": "calc.py"}), touch]), Say(calls=[touch])]
+    nvim = start("calc.py")
+    nvim.command("Nightdesk ask Go")
+    nvim.asked("touch ran")
+    whole = nvim.text("chat")
+    nvim.run(f"vim.api.nvim_set_current_win({CHAT_WINDOW})")
+    nvim.command("edit")
+    assert nvim.text("chat") == whole
+    assert nvim.lua("vim.fn.foldclosed(vim.fn.search('read_file'))") > 0
+
+    nvim.keys("gggaga")
+    nvim.told("Read the question")
+    assert nvim.state() == "waiting" and nvim.lua("vim.fn.line('w$') == vim.fn.line('$')")
+    nvim.asked("touch ran")
+    nvim.keys("gA")
+    nvim.rests("Done.")
+    assert (workspace / "ran").exists() and nvim.text("chat").count("✓ shell touch ran") == 2
+
+
+def test_a_message_that_got_nowhere_comes_back_with_its_selection(start, model):
+    nvim = start("calc.py")
+    nvim.run("vim.g.nightdesk = { cmd = { 'no-such-program' } }")
+    nvim.command("2Nightdesk ask Explain this")
+    nvim.sees("Explain this", "input")
+    nvim.run("vim.g.nightdesk = nil")
+    for setting in ("model other", "effort high"):
+        nvim.command(f"Nightdesk {setting}")
+        nvim.told(setting.replace(" ", " is "))
+    nvim.command("Nightdesk chat")
+    nvim.keys("<C-s>")
+    nvim.rests("Done.")
+    assert "<selection>\n    return a + b" in model.requests[0].last_user
+    sent = json.loads(model.requests[0].raw)
+    assert (sent["model"], sent["reasoning_effort"]) == ("other", "high")
+
+
 def test_with_no_file_open_mentions_images_steering_subagents_and_retries(start, model, workspace):
     (workspace / "shot.png").write_bytes(b"\x89PNG\r\n\x1a\n\0")
     model.script = [
@@ -197,6 +238,7 @@ def test_a_long_session_resumes_and_a_reply_rewrites_only_the_end(start, model, 
     nvim.rests("Done.")
     assert len(model.requests[0].messages) == 1001
     assert nvim.lua("topmost") == before.count("\n")
+    assert nvim.lua(COLOURS) == [False, "markdown"]
 
     whole = nvim.text("chat")
     nvim.command("bwipeout! nightdesk://*/chat")
@@ -204,6 +246,9 @@ def test_a_long_session_resumes_and_a_reply_rewrites_only_the_end(start, model, 
     nvim.until(lambda: nvim.text("chat") == whole)
     nvim.command("Nightdesk new")
     nvim.until(lambda: not nvim.text("chat"))
+    nvim.keys("Hello<C-s>")
+    nvim.rests("Done.")
+    assert nvim.lua(COLOURS) == [True, ""]
 
 
 def test_each_project_has_its_own_server_and_chat(start, model, tmp_path):

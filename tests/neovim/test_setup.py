@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from server.app.prompting import MOST_IMAGE_BYTES
 from tests.neovim.driver import REPOSITORY
 from tests.support.commands import git
 
@@ -88,6 +89,7 @@ def test_mistakes_are_named(start, workspace):
         nvim.command("Nightdesk usage")
         nvim.told(message)
     nvim.run("vim.g.nightdesk = nil")
+    (workspace / "large.png").write_bytes(bytes(MOST_IMAGE_BYTES + 1))
     for line, message in [
         ("explain this", 'no subcommand "explain"'),
         ("trial", "Give the name of a skill"),
@@ -95,6 +97,7 @@ def test_mistakes_are_named(start, workspace):
         ("trial a --count many", "--count needs a number"),
         ("trial a --check 'make", "quote is not closed"),
         ("image calc.py", "is not a PNG"),
+        ("image large.png", "is larger than"),
         ("undo", "No conversation is open"),
         ("mode reckless", "reckless"),
     ]:

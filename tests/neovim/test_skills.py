@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from server.evolve.trials.paired import caveat
 from tests.neovim.driver import REPOSITORY
 from tests.support.commands import git
 from tests.support.learning import write_skill
@@ -97,6 +98,36 @@ def test_install_then_sync(start, workspace, tmp_path):
     assert "Say hello first." in git(tmp_path / "origin.git", "show", "team:skills/welcome/SKILL.md")
 
 
+def test_search_install_update_and_promote(start, workspace, home, tmp_path):
+    source = tmp_path / "their skills"
+    write_skill(source, "greet", "Say hello first.\n")
+    for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
+        git(source, *step)
+    nvim = start()
+    nvim.run("vim.g.nightdesk = { settings = { hub = { repositories = { ... } } } }", source.as_uri())
+    nvim.command("Nightdesk skills search greet --limit 3")
+    nvim.rests("**greet**")
+    (install,) = [line for line in nvim.text("chat").splitlines() if line.startswith(":Nightdesk")]
+    nvim.command(install)
+    nvim.allow("Say hello first.")
+    nvim.rests("✓ skills.install")
+
+    write_skill(source, "greet", "Wave first.\n")
+    git(source, "commit", "-qam", "Wave")
+    nvim.command("Nightdesk log")
+    nvim.sees("greet", "list")
+    row = nvim.lua("vim.api.nvim_get_current_line()")
+    nvim.command("Nightdesk skills update")
+    nvim.allow("+Wave first.")
+    nvim.rests("✓ skills.update")
+    nvim.until(lambda: not nvim.text("list").startswith(row[:7]))
+    assert nvim.lua("vim.api.nvim_get_current_line()").startswith(row[:7])
+    nvim.command("Nightdesk skills promote greet")
+    nvim.allow("greet")
+    nvim.rests("✓ skills.promote")
+    assert "Wave first." in (home / "user/skills/greet/SKILL.md").read_text()
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
 def test_a_trial_and_an_evolution_show_their_verdicts(start, model, workspace):
     write_skill(workspace / ".nightdesk/skills", "tip", "The tip.\n")
@@ -106,6 +137,7 @@ def test_a_trial_and_an_evolution_show_their_verdicts(start, model, workspace):
     nvim.command("Nightdesk trial tip --tasks tasks.jsonl --max-calls=20")
     nvim.allow("test -f done")
     nvim.rests("tip: not enough evidence")
+    assert caveat(1) in nvim.text("chat").partition("tip: not enough evidence")[2]
     nvim.command("Nightdesk skills")
     nvim.sees("trial: not enough evidence", "list")
 

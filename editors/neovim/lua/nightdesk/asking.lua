@@ -7,7 +7,7 @@ local text = require("nightdesk.text")
 local M = {}
 
 local IMAGE_TYPES = { png = "png", jpg = "jpeg", jpeg = "jpeg", gif = "gif", webp = "webp" }
-local MOST_IMAGE_BYTES = 20e6
+local MOST_IMAGE_BYTES = 5e6 -- The server takes no more.
 
 ---@param range? [integer, integer]
 ---@return nightdesk.Context?

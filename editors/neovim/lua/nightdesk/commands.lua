@@ -75,6 +75,14 @@ local function cancel(project)
   jobs.cancel(project)
 end
 
+local function chat(project)
+  project.chat.panel:focus()
+  local question = project.questions:first()
+  if question then
+    project.chat.panel:reveal(question)
+  end
+end
+
 local function toggle(project)
   local panel = project.chat.panel
   if panel:visible() then
@@ -91,7 +99,7 @@ local SUBCOMMANDS = {
   edit = { run = asking.edit, complete = mentions },
   fix = { run = asking.fix },
   image = { run = asking.image, complete = arguments.files },
-  chat = { run = function(project) project.chat.panel:focus() end },
+  chat = { run = chat },
   toggle = { run = toggle },
   new = { run = function(project) project.chat:switch() end },
   cancel = { run = cancel },

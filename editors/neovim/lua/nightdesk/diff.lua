@@ -15,7 +15,7 @@ function M.open(project, question)
 
   function question.close_diff()
     local was_inside = vim.list_contains(sides, vim.api.nvim_get_current_buf())
-    question.close_diff = nil
+    question.close_diff, question.diff_tab = nil, nil
     for _, buf in ipairs(sides) do
       if vim.api.nvim_buf_is_valid(buf) then
         vim.api.nvim_buf_delete(buf, { force = true })
@@ -41,6 +41,7 @@ function M.open(project, question)
     project.questions:map_keys(buf)
     windows.map(buf, { q = { "Back, without answering", question.close_diff } })
   end
+  question.diff_tab = vim.api.nvim_get_current_tabpage()
   vim.cmd("silent! normal! gg]c")
 end
 

@@ -11,7 +11,7 @@ local NAMESPACE = vim.api.nvim_create_namespace("nightdesk.list")
 ---@field title string
 ---@field empty string
 ---@field load fun(show: fun(items: table[]))
----@field row fun(item: table): string[], string? The cells, and a highlight group.
+---@field row fun(item: table): string[], string? The cells, of which the first names it, and a highlight group.
 ---@field keys [string, string, fun(item: table, refresh: fun())][] Key, label and action.
 
 ---@param project nightdesk.Project
@@ -23,15 +23,23 @@ function M.open(project, list)
     if not vim.api.nvim_buf_is_loaded(buf) then
       return
     end
-    local rows, highlights = {}, {}
+    local rows, highlights, lines = {}, {}, {}
+    local win = vim.fn.win_findbuf(buf)[1]
+    local under_cursor = win and items[vim.fn.line(".", win)]
     items = loaded
     for index, item in ipairs(items) do
       rows[index], highlights[index] = list.row(item)
+      lines[rows[index][1]] = lines[rows[index][1]] or index
     end
     vim.api.nvim_buf_clear_namespace(buf, NAMESPACE, 0, -1)
     windows.set_lines(buf, 0, -1, #items > 0 and text.columns(rows) or { list.empty })
     for index, group in pairs(highlights) do
       vim.api.nvim_buf_set_extmark(buf, NAMESPACE, index - 1, 0, { end_row = index, hl_group = group })
+    end
+    -- Or else a key meant for one row would accept or revert the one that has just arrived.
+    local line = under_cursor and lines[list.row(under_cursor)[1]]
+    if line then
+      vim.api.nvim_win_set_cursor(win, { line, 0 })
     end
   end
   local function refresh()

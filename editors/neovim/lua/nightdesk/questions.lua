@@ -8,6 +8,7 @@ local READING_MS = 300
 ---@field approval nightdesk.Approval
 ---@field answer fun(verdict: nightdesk.Verdict)
 ---@field since integer
+---@field diff_tab? integer
 ---@field close_diff? fun()
 
 ---@class nightdesk.Questions
@@ -43,8 +44,9 @@ function Questions:allow(decision)
   local question, panel = self:required(), self.project.chat.panel
   if not question or vim.uv.now() - question.since < READING_MS then
     return
-  elseif not panel:visible() and not question.close_diff then
-    panel:open()
+  elseif not panel:shows(question) and question.diff_tab ~= vim.api.nvim_get_current_tabpage() then
+    panel:reveal(question)
+    question.since = vim.uv.now()
     text.notice("Read the question, then answer it.")
   elseif decision == "always" and question.approval.always == "" then
     text.warn("This can be allowed only once.")
@@ -115,9 +117,8 @@ function Questions:show_first()
   local question, chat = self:first(), self.project.chat
   if question then
     chat:add(question)
-    chat.page:flush()
     question.since = vim.uv.now()
-    if not chat.panel:visible() then
+    if not chat.panel:shows(question) then
       text.notice("asks (:Nightdesk chat) " .. question.approval.title, vim.log.levels.WARN)
     end
   end

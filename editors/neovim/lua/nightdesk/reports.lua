@@ -78,6 +78,7 @@ function M.trial(result)
   return paragraphs({
     verdict,
     grid(rows),
+    result.caveat,
     ("%s, %s."):format(text.counted(found.tasks, "task"), spending(result)),
   })
 end

@@ -19,7 +19,7 @@ local text = require("nightdesk.text")
 local M = {}
 
 local LIVE_LINES = 6
-local TALL_QUESTION = 12 -- Its top may be out of view.
+local TALL_LINES, TALL_BYTES = 12, 500 -- The top of such a question may be out of view.
 local SIGNS = { ok = "✓", failed = "✗", rejected = "⊘" }
 
 ---@type table<string, fun(block: nightdesk.Block, is_last: boolean): nightdesk.View>
@@ -102,8 +102,9 @@ function render.question(block)
     )
   end
   local view = with_body("? " .. approval.title, body, "NightdeskQuestion", false, language)
-  if #view.lines > TALL_QUESTION then
-    table.insert(view.lines, ("↑ %d lines: %s"):format(#view.lines - 3, text.one_line(approval.title)))
+  if #view.lines > TALL_LINES or #body > TALL_BYTES then
+    local size = text.counted(#view.lines - 3, "line")
+    table.insert(view.lines, ("↑ %s: %s"):format(size, text.one_line(approval.title)))
   end
   table.insert(view.lines, "`ga` allow · `gr` reject" .. (approval.after and " · `gd` side by side" or ""))
   if approval.always ~= "" then

@@ -148,7 +148,7 @@ function Chat:ask(message)
       self:receive({ type = "error", sessionId = "", subagent = "", message = problem })
     end
     if problem or answer.sessionId == "" then
-      self.panel:offer_again(message.prompt)
+      self.panel:offer_again(message)
     end
     if not self:busy() then
       events.end_calls(self)

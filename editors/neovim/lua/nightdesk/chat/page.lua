@@ -3,6 +3,8 @@ local blocks = require("nightdesk.chat.blocks")
 local windows = require("nightdesk.windows")
 
 local FRAME_MS = 40
+-- Tree-sitter reads all of a Markdown buffer again at each change, and Vim's syntax only what is in view.
+local MOST_PARSED_LINES = 1500
 local NAMESPACE = vim.api.nvim_create_namespace("nightdesk.chat")
 
 ---@class nightdesk.Entry
@@ -17,6 +19,7 @@ local NAMESPACE = vim.api.nvim_create_namespace("nightdesk.chat")
 ---@field private entries nightdesk.Entry[]
 ---@field private indexes table<nightdesk.Block, integer>
 ---@field private first_stale? integer
+---@field private is_parsed? boolean
 local Page = {}
 Page.__index = Page
 
@@ -66,7 +69,8 @@ end
 
 ---@param buf integer An empty buffer.
 function Page:move_to(buf)
-  self.buf, self.first_stale = buf, 1
+  self.buf, self.first_stale, self.is_parsed = buf, 1, nil
+  vim.api.nvim_buf_clear_namespace(buf, NAMESPACE, 0, -1)
   for _, entry in ipairs(self.entries) do
     entry.lines, entry.stale, entry.fold, entry.mark = {}, true, nil, nil
   end
@@ -111,13 +115,32 @@ function Page:flush()
     end
     row = row + #self.entries[index].lines
   end
-  vim.tbl_map(Page.scroll_to_end, following)
+  vim.tbl_map(Page.scroll, following)
+  local is_short = row <= MOST_PARSED_LINES
+  if is_short ~= self.is_parsed then
+    self.is_parsed = is_short
+    pcall(is_short and vim.treesitter.start or vim.treesitter.stop, self.buf) -- A build may have no parsers.
+  end
+end
+
+---@param block nightdesk.Block
+---@return integer first
+---@return integer last
+function Page:lines_of(block)
+  self:flush()
+  local index, row = self.indexes[block], 0
+  for before = 1, index - 1 do
+    row = row + #self.entries[before].lines
+  end
+  local lines = self.entries[index].lines
+  return row + (lines[1] == "" and 2 or 1), row + #lines
 end
 
 ---@param win integer
-function Page.scroll_to_end(win)
+---@param line? integer To be the lowest in view; by default the last.
+function Page.scroll(win, line)
   vim.api.nvim_win_call(win, function()
-    vim.fn.cursor(vim.fn.line("$"), 1)
+    vim.fn.cursor(line or vim.fn.line("$"), 1)
     vim.cmd("normal! zb")
   end)
 end

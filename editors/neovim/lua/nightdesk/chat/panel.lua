@@ -50,6 +50,24 @@ function Panel:visible()
   return window_of(self.chat.page.buf) ~= nil
 end
 
+---@param block nightdesk.Block
+---@return boolean in_view Whether any of it is on the screen.
+function Panel:shows(block)
+  local win = window_of(self.chat.page.buf)
+  if not win then
+    return false
+  end
+  local first, last = self.chat.page:lines_of(block)
+  return first <= vim.fn.line("w$", win) and last >= vim.fn.line("w0", win)
+end
+
+---@param block nightdesk.Block
+function Panel:reveal(block)
+  self:open()
+  local _, last = self.chat.page:lines_of(block)
+  self.chat.page.scroll(assert(window_of(self.chat.page.buf)), last + 1)
+end
+
 ---Show the chat. The focus stays where it is.
 function Panel:open()
   local page, project = self.chat.page, self.chat.project
@@ -100,15 +118,17 @@ end
 function Panel:scroll_to_end()
   self.chat.page:flush()
   if self:visible() then
-    self.chat.page.scroll_to_end(assert(window_of(self.chat.page.buf)))
+    self.chat.page.scroll(assert(window_of(self.chat.page.buf)))
   end
 end
 
 ---Put a message that got nowhere back, unless the user has begun another.
----@param prompt string
-function Panel:offer_again(prompt)
+---@param message { prompt: string, context?: nightdesk.Context, images: table[] }
+function Panel:offer_again(message)
   if vim.api.nvim_buf_is_loaded(self.input) and input.read(self.input) == "" then
-    vim.api.nvim_buf_set_lines(self.input, 0, -1, true, text.lines(prompt))
+    vim.api.nvim_buf_set_lines(self.input, 0, -1, true, text.lines(message.prompt))
+    local context = vim.tbl_get(message, "context", "selection") and message.context
+    self.chat.attached = { context = context, images = message.images }
   end
 end
 
@@ -182,18 +202,13 @@ function Panel:make_buffers()
   local chat = self.chat
   if not chat.page:loaded() then
     local buf = windows.scratch(chat.project.root, "chat", "markdown")
-    pcall(vim.treesitter.start, buf) -- Some builds of Neovim come without parsers.
     input.map_shared_keys(chat, buf)
-    windows.map(
-      buf,
-      { i = {
-        "Write a message",
-        function()
-          self:focus()
-        end,
-      } }
-    )
-    chat.page:move_to(buf)
+    windows.map(buf, { i = { "Write a message", "<Cmd>Nightdesk chat<CR>" } })
+    local function fill()
+      chat.page:move_to(buf)
+    end
+    vim.api.nvim_create_autocmd("BufReadCmd", { buffer = buf, callback = fill }) -- `:edit` empties it.
+    fill()
   end
   if not (self.input and vim.api.nvim_buf_is_loaded(self.input)) then
     self.input = input.create(chat)
