@@ -34,6 +34,7 @@ async def learn(
 ) -> str:
     """Check the evidence, make the change, and tell both the front end and the model."""
     from ..skills.store import Provenance
+    from ..skills.store.quotes import withhold_quote
     from .evidence import find_evidence
 
     if not reason.strip():
@@ -42,7 +43,13 @@ async def learn(
     message = await asyncio.to_thread(find_evidence, evidence, history, typed_only=typed_only)
     origin = _ORIGINS.get(call.role.name, "agent")
     provenance = Provenance(origin, reason, call.session_id, message.id, call.role.model.name, evidence)
-    if not (done := await asyncio.to_thread(store.change, provenance, edit)):
+
+    def change(draft: "Draft") -> None:
+        edit(draft)
+        if message.role == "user" or message.outcome == "rejected":
+            withhold_quote(draft)
+
+    if not (done := await asyncio.to_thread(store.change, provenance, change)):
         return f"{name} says that already. Nothing was changed."
     call.emit(
         SkillCommitted(

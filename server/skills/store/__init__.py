@@ -14,7 +14,7 @@ from . import history, rules
 from .draft import Draft
 from .history import PROPOSALS, Commit, Provenance
 from .mirror import Mirror
-from .quotes import Quotes, withhold_quote
+from .quotes import Quotes
 from .repository import Change, File
 from .rulings import Rulings
 from .worktree import Worktree, ensure_last_lines
@@ -150,7 +150,6 @@ class Store:
     ) -> Draft:
         draft = Draft(self.worktree, provenance, head)
         edit(draft)
-        withhold_quote(draft)
         rules.check(draft, self._screen, held)
         if provenance.origin in ("agent", "review", "curator"):
             if why := self._screen.objection("the reason", history.message("", provenance).encode()):
