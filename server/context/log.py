@@ -31,7 +31,7 @@ class SessionLog:
     def __init__(self, places: Places) -> None:
         self._places = places
         self._database = tables.log_database(places)
-        self._histories: dict[int, list[Message]] = {}
+        self._histories: dict[tuple[int, str], list[Message]] = {}
         self._follower = Follower(SearchIndex(places))
         self._reader = tables.log_database(places)
         """For what is only shown, so that a long transcript holds up no append."""
@@ -102,11 +102,12 @@ class SessionLog:
         """The originals with an id above `after`. Only those that are new since the last call are read."""
 
         def work(db: sqlite3.Connection, session: int) -> list[Message]:
-            known = self._histories.pop(session, [])
-            self._histories[session] = known + tables.read_messages(db, session, len(known))
+            key = session, session_id  # a log that replaces a damaged one gives the numbers out again
+            known = self._histories.pop(key, [])
+            self._histories[key] = known + tables.read_messages(db, session, len(known))
             if len(self._histories) > _REMEMBERED_HISTORIES:
                 del self._histories[next(iter(self._histories))]
-            return [message for message in self._histories[session] if message.id > after]
+            return [message for message in self._histories[key] if message.id > after]
 
         return await self._read(session_id, work)
 

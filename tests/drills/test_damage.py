@@ -107,6 +107,9 @@ async def test_what_is_said_after_the_log_was_set_aside_goes_into_the_new_one(wo
             assert {
                 hit["sessionId"] for hit in await editor.command("sessions.search", query="afterwards")
             } == sessions
+        # The third session of the new log is not the third of the old, whose messages were remembered.
+        await two.ask(orders(("skill_manage", lesson("afresh"))))
+        assert two.of("toolEnd")[-1]["outcome"] == "ok"
 
 
 async def test_one_garbled_message_does_not_take_the_other_sessions_with_it(workspace, model, used):
