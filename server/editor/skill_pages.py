@@ -44,9 +44,8 @@ class SkillPages:
                 range=where, message=message, severity=severity, code=code, source=_SOURCE
             )
 
-        found = [
-            self._diagnostic(found) for found in self._findings(document, catalog) if found.verdict.problem
-        ]
+        stale = self._findings(document, catalog, search=False)
+        found = [self._diagnostic(found) for found in stale if found.verdict.problem]
         for finding in self._guard.file(path.name, text.encode(errors="replace")).findings:
             severity = _ERROR if finding.severity == "blocked" else _WARNING
             found.append(at(finding.line, severity, finding.rule, finding.message))
@@ -117,13 +116,13 @@ class SkillPages:
             ]
         )
 
-    def _findings(self, document: Document, catalog: Catalog) -> list[Finding]:
+    def _findings(self, document: Document, catalog: Catalog, *, search: bool = True) -> list[Finding]:
         """Placed where the mentions are in the buffer, which may differ from the file."""
         if not (page := catalog.pages.get(document.path)):
             return []
         if page.text != document.text:
             page = replace(page, text=document.text, mentions=mentions_in(document.text))
-        return self._anchors.check([page], search=False)
+        return self._anchors.check([page], search=search)
 
     def _diagnostic(self, found: Finding) -> types.Diagnostic:
         return types.Diagnostic(

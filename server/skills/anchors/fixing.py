@@ -9,6 +9,7 @@ from ..format import check_patched
 from . import records
 from .checking import Finding
 from .judging import respell_path
+from .mentions import is_odd
 from .pages import MEMORY
 from .tree import Tree
 
@@ -42,7 +43,7 @@ def edit_for(tree: Tree, finding: Finding) -> Edit | None:
         r"\bnpm +$", page.line(mention.line)[: mention.start]
     ):
         text = text and f"run {text}"  # Only `test` and `start` go without it.
-    is_plain = _PLAIN.fullmatch(text.removeprefix("run "))
+    is_plain = _PLAIN.fullmatch(text.removeprefix("run ")) or (is_odd(text) and is_odd(mention.reference))
     return Edit(mention.line, mention.start, mention.end, text) if is_plain else None
 
 

@@ -4,11 +4,11 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from .likeness import likeness
-from .past import last_move
+from .likeness import SKETCH_SIZE, likeness
+from .past import last_move, were_beside
 from .records import Anchor
-from .resolving import Place, exact_paths, find_paths, find_symbol, places_in, spelled_path
-from .source import SEPARATOR, module_of, name_in, parts_of
+from .resolving import Place, attribute_of, exact_paths, find_paths, find_symbol, places_in, spelled_path
+from .source import SEPARATOR, is_test, module_of, name_in, parts_of
 from .targets import tool_of
 from .tree import Tree
 
@@ -31,12 +31,14 @@ def at_home(tree: Tree, anchor: Anchor, file: str) -> Verdict | None:
     paths = (file,) if file else anchor.paths
     if anchor.kind == "path":
         return Verdict(left) if (left := tuple(filter(tree.exists, paths))) else None
-    for source in map(tree.source, paths):
-        if source and source.named(anchor.reference):
+    # A test's stand-in of the same name must not hide that the real one was renamed.
+    homes = tuple(path for path in anchor.paths if not is_test(path)) or anchor.paths
+    *owners, name = parts_of(anchor.reference)
+    for source in tree.sources([file] if file else homes):
+        classes = places_in([source], ".".join(owners)) if owners and not anchor.sketch else []
+        if source.named(anchor.reference) or any(attribute_of(place, name) for place in classes):
             return Verdict(paths)
-    if len(anchor.paths) == 1 and (renamed := _renamed(tree, anchor, paths, _SAME)):
-        return renamed
-    return None
+    return _renamed(tree, anchor, paths, _SAME) if len(homes) == 1 else None
 
 
 def gone(anchor: Anchor, file: str) -> Verdict:
@@ -94,14 +96,22 @@ def _command(tree: Tree, anchor: Anchor) -> Verdict | None:
 
 def _renamed(tree: Tree, anchor: Anchor, paths: tuple[str, ...], least: float) -> Verdict | None:
     for source in tree.sources(paths[:1]):
-        score, definition = source.likest(anchor.sketch, but=name_in(anchor.reference))
-        if definition and score >= least and score > anchor.rival:
+        score, definition = source.likest(anchor.sketch, name_in(anchor.reference), anchor.twins)
+        if not definition or score < least or score <= anchor.rival:
+            continue
+        # Short definitions are all alike, so there a looser match needs a word in common as well.
+        shared = _words(name_in(anchor.reference)) & _words(definition.name)
+        if score >= _SAME or len(anchor.sketch) == SKETCH_SIZE or shared:
             is_command = anchor.kind == "command"
             spelling = (
                 definition.name if is_command else _respell(anchor.reference, Place(source, definition))
             )
             return Verdict((source.path,), f"was renamed to {spelling} in {source.path}", spelling)
     return None
+
+
+def _words(name: str) -> set[str]:
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
 
 
 def _respell(reference: str, place: Place) -> str:
@@ -134,14 +144,16 @@ def respell_path(tree: Tree, reference: str, old: str, new: str) -> str:
 
 
 def _likest_path(tree: Tree, anchor: Anchor) -> str:
-    """Of those with its name or in its folder. A namesake needs less likeness, and a tie decides nothing."""
+    """A namesake needs less likeness than a neighbour or a new file, and a tie decides nothing."""
     old, listing = anchor.paths[0], tree.listing
     namesakes = listing.ending_in(posixpath.basename(old))
+    groups = namesakes, listing.beside(old), tree.newest(posixpath.splitext(old)[1])
     scores = []
-    for path in dict.fromkeys([*namesakes[:_MOST_COMPARED], *listing.beside(old)[:_MOST_COMPARED]]):
+    for path in dict.fromkeys(path for group in groups for path in group[:_MOST_COMPARED]):
         source = tree.source(path)
         score = likeness(anchor.sketch, source.sketch() if source else listing.sketch(path))
         scores.append((score + 0.25 * (path in namesakes), path))
-    scores.sort(reverse=True)
-    is_clear = scores and scores[0][0] > _ALIKE and (len(scores) == 1 or scores[0][0] > scores[1][0])
+    twins = were_beside(tree, old, [path for score, path in scores if score > _ALIKE])
+    scores = sorted((pair for pair in scores if pair[0] > _ALIKE and pair[1] not in twins), reverse=True)
+    is_clear = len(scores) == 1 or (scores and scores[0][0] > scores[1][0])
     return scores[0][1] if is_clear else ""

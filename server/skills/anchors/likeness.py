@@ -8,13 +8,13 @@ from zlib import crc32
 
 Sketch = tuple[int, ...]
 
-_SIZE = 16
+SKETCH_SIZE = 16
 _TOKEN = re.compile(rb"\w+|[^\w\s]")
 
 
 def sketch(parts: Iterable[bytes]) -> Sketch:
     # A CRC is linear, so like parts would get like hashes without the multiplication.
-    return tuple(nsmallest(_SIZE, {crc32(part) * 2_654_435_761 % 2**32 >> 8 for part in parts}))
+    return tuple(nsmallest(SKETCH_SIZE, {crc32(part) * 2_654_435_761 % 2**32 >> 8 for part in parts}))
 
 
 def sketch_of_code(code: bytes, name: str) -> Sketch:
@@ -27,5 +27,5 @@ def sketch_of_code(code: bytes, name: str) -> Sketch:
 
 def likeness(one: Sketch, other: Sketch) -> float:
     """From 0 to 1."""
-    smallest = sorted({*one, *other})[:_SIZE]
+    smallest = sorted({*one, *other})[:SKETCH_SIZE]
     return len(set(one).intersection(other, smallest)) / len(smallest) if smallest else 0

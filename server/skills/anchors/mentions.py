@@ -8,6 +8,8 @@ MOST_REFERENCES = 500
 _LONGEST_LINE, _LONGEST_REFERENCE = 5_000, 300
 _FENCE = re.compile(r"[ \t>]*(?:[-*+] +|\d+\. +)?(`{3,}(?=[^`]*$)|~{3,})")
 _SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)")
+_EMPHASIS = re.compile(r"(?<![\w*/])(\*{1,3})([\w./][^*]*?)(?<![\s.])\1(?![\w*/])")
+_ODD_PATH = re.compile(r"(?=.*[ @$(\[])[\w./@$()\[\]+-][\w./@$()\[\]+ -]*(?:\.[^\W\d]\w*|/)")
 _NOT_TEXT = re.compile(r"\b[a-z]{2,10}://[^\s`)>]+|^name:.*")
 _WIDE = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]")
 _TOKEN = re.compile(
@@ -18,6 +20,7 @@ _TELLING = re.compile(
     r"\w[./\\#]\w|\w/$|^\.\w|::|[^\W_]_|_[^\W_]|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|^[A-Z][a-z]+file$"
 )
 _NEVER = re.compile(r"[\d.,/v_-]+|e\.g|i\.e|and/or|__\w+__")
+_TOOL = re.compile("make|just|npm|yarn|bun")
 _COMMAND = re.compile(
     r"(?:\bcd +(?P<folder>[\w./-]+) *(?:&&|;) *)?(?<![\w./-])"
     r"(?P<tool>g?make|just|npm|pnpm|yarn|bun)(?P<rest>(?: +[\w./:=@-]+)+)"
@@ -41,6 +44,9 @@ class Mention(NamedTuple):
     """The columns of what a fix replaces: for a command, its target."""
     folder: str = ""
     """Where a command is run, if the line says so."""
+
+    def lies_in(self, other: "Mention") -> bool:
+        return self != other and self.line == other.line and other.start <= self.start < other.end
 
 
 def mentions_in(text: str) -> list[Mention]:
@@ -96,17 +102,29 @@ def is_telling(name: str) -> bool:
     return _TELLING.search(name) is not None
 
 
+def is_odd(path: str) -> bool:
+    """Whether it could be a path that only backticks hold together, such as `docs/user guide.md`."""
+    return len(path) <= _LONGEST_REFERENCE and _ODD_PATH.fullmatch(path) is not None
+
+
 def _parts(line: str, is_code: bool) -> Iterator[tuple[int, str, str]]:
     if is_code:
         yield 0, line, "block"
         return
     yield from ((span.start(2), span[2], "span") for span in _SPAN.finditer(line))
-    yield 0, _WIDE.sub(" ", _SPAN.sub(lambda span: "`" * len(span[0]), line)), "prose"
+    prose = _SPAN.sub(lambda span: "`" * len(span[0]), line)
+    prose = _EMPHASIS.sub(lambda stressed: stressed[2].center(len(stressed[0])), prose)
+    yield 0, _WIDE.sub(" ", prose), "prose"
 
 
 def _names(part: str, setting: str) -> Iterator[tuple[str, int, int, str]]:
+    if setting == "span" and is_odd(part) and not _COMMAND.match(part):
+        yield part, 0, len(part), ""
     for token in _TOKEN.finditer(part):
         name, start = token[1].rstrip(".-"), token.start(1)
+        is_word = name.isalpha() and name[1:] == name[1:].lower() and not name.endswith("file")
+        if is_word and setting != "span" and not part.startswith("(", start + len(name)):
+            continue  # Nearly all tokens are such, and none of the tests below would take them.
         if setting == "prose" and re.fullmatch(r"_[^_].*[^_]_", name):  # Markdown's italics
             name, start = name[1:-1], start + 1
         before, after = part[:start], part[start + len(name) :]
@@ -123,7 +141,7 @@ def _names(part: str, setting: str) -> Iterator[tuple[str, int, int, str]]:
 
 
 def _commands(part: str, setting: str) -> Iterator[tuple[str, int, int, str]]:
-    for command in _COMMAND.finditer(part):
+    for command in _COMMAND.finditer(part) if _TOOL.search(part) else ():
         tool = {"make": "make", "gmake": "make", "just": "just"}.get(command["tool"], "npm run")
         folder, option, needs_run = command["folder"] or "", "", command["tool"] in ("npm", "bun")
         for word in re.finditer(r"\S+", command["rest"]):

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,11 +10,12 @@ from pathlib import Path
 
 from ...core.errors import NightdeskError
 from ...core.files import write_atomically
+from ...core.symbols import supports
 from ..format import MAX_FILE_BYTES, Skill
 from ..layout import MEMORY_FILES, inside
 from ..stamps import Stamps, stamp, unchanged
 from . import records
-from .mentions import Mention, mentions_in, split_lines
+from .mentions import Mention, is_odd, mentions_in, split_lines
 from .past import Past
 from .records import Anchor
 from .resolving import names_to_search, resolve
@@ -43,7 +45,10 @@ class Page:
 
     def anchored(self) -> list[tuple[Mention, Anchor]]:
         pairs = ((mention, self.anchors.get(mention.reference)) for mention in self.mentions)
-        return [(mention, anchor) for mention, anchor in pairs if anchor and anchor.kind]
+        found = [(mention, anchor) for mention, anchor in pairs if anchor and anchor.kind]
+        # The pieces of a path such as `app/[id]/page.tsx` are no mentions of their own.
+        wholes = [mention for mention, anchor in found if anchor.kind == "path" and is_odd(mention.reference)]
+        return [pair for pair in found if not any(pair[0].lies_in(whole) for whole in wholes)]
 
     @property
     def claims(self) -> list[tuple[Mention, Anchor, str]]:
@@ -56,6 +61,14 @@ class Page:
             else (mention, anchor, "")
             for mention, anchor in anchored
         ]
+
+    def astray(self) -> list[tuple[Mention, set[str]]]:
+        """Each symbol whose line names only source files that do not define it, with those files."""
+        claims, files = self.claims, defaultdict[int, set[str]](set)
+        for mention, anchor, _ in claims:
+            files[mention.line].update(filter(supports, anchor.paths if anchor.kind == "path" else ()))
+        unplaced = (mention for mention, anchor, file in claims if anchor.kind == "symbol" and not file)
+        return [(mention, files[mention.line]) for mention in unplaced if files[mention.line]]
 
     def missing(self) -> set[str]:
         return {mention.reference for mention in self.mentions}.difference(self.anchors)
@@ -106,12 +119,18 @@ class Pages:
         if not (pages := [page for page in pages if page.missing()]):
             return
 
-        asked = self._resolve({page: page.missing() for page in pages})
-        past = Past(self._tree, {ref for references in asked.values() for ref in references})
+        new = {page: page.missing() for page in pages}
+        asked = self._resolve(new)
+        astray = {page: [pair for pair in page.astray() if pair[0].reference in new[page]] for page in pages}
+        strays = {mention.reference for pairs in astray.values() for mention, _ in pairs}
+        past = Past(self._tree, strays.union(*asked.values()))
         for page, references in asked.items():
             for mention in page.mentions:
                 if mention.reference in references and not page.anchors[mention.reference].kind:
                     page.anchors[mention.reference] = past.anchor(mention, page.path)
+            for mention, files in astray[page]:
+                if (was := past.anchor(mention, page.path, within=files)).kind:
+                    page.anchors[mention.reference] = was
             self._remember(page)
 
     def retry(self, pages: Sequence[Page]) -> None:

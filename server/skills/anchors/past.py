@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -50,9 +50,11 @@ class Past:
             self._read(ask(tree, "diff-tree", "--stdin", "-r", *_PATCH, stdin=pairs))
         self._listing = Listing(self._deleted)
 
-    def anchor(self, mention: Mention, page: Path) -> Anchor:
+    def anchor(self, mention: Mention, page: Path, within: Container[str] = ()) -> Anchor:
         """If git tracks the page, only what went after the line was written: it may tell of the removal."""
         for anchor, removal in self._candidates(mention.reference):
+            if within and removal.path not in within:
+                continue
             if not removal.commit or self._came_after(removal.commit, page, mention.line):
                 return anchor
         return Anchor(mention.reference)
@@ -115,6 +117,16 @@ def ask(tree: Tree, command: str, *arguments: str, stdin: bytes = b"") -> bytes:
         if tree.places.checkout:
             return git(tree.base, command, *arguments, stdin=stdin, check=False, timeout=_SECONDS)
     return b""
+
+
+def were_beside(tree: Tree, path: str, others: list[str]) -> set[str]:
+    """Those of `others` that were there while the missing `path` still was: it did not become them."""
+    if not others:
+        return set()
+    last = "HEAD"
+    if not ask(tree, "ls-tree", last, "--", path):
+        last = ask(tree, "rev-list", "-1", "HEAD", "--", path).decode().strip() + "^"
+    return set(os.fsdecode(ask(tree, "ls-tree", "-z", "--name-only", last, "--", *others)).split("\0"))
 
 
 def last_move(tree: Tree, path: str) -> str:

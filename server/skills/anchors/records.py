@@ -29,6 +29,8 @@ class Anchor(msgspec.Struct, frozen=True, omit_defaults=True):
     """A few hashes of its content, by which it is known under another name."""
     rival: float = 0
     """How like it the likest of its neighbours was. A new name must do better."""
+    twins: tuple[int, ...] = ()
+    """Hashes of the names of the neighbours that were just like it. They count as no rival and no new name."""
 
 
 class _Line(Anchor, frozen=True, omit_defaults=True):

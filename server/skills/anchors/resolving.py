@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ...core.symbols import Definition, supports
 from .mentions import Mention, is_telling
 from .records import Anchor
-from .source import SYMBOL, Source, name_in, parts_of
+from .source import SYMBOL, Source, is_test, name_in, parts_of
 from .targets import tool_of
 from .tree import Listing, Tree
 
@@ -48,11 +48,14 @@ def resolve(tree: Tree, mentions: Sequence[Mention], wanted: set[str]) -> dict[s
 def anchor_at(reference: str, places: Sequence[Place]) -> Anchor:
     if not places:
         return Anchor(reference)
+    places = sorted(places, key=lambda place: is_test(place.source.path))
     source, definition = places[0]
-    sketch = source.sketch(definition)
+    # The place of an attribute is its class, which must not pass for the attribute's new name.
+    sketch = source.sketch(definition) if definition.name == name_in(reference) else ()
     paths = tuple(dict.fromkeys(place.source.path for place in places))[:_MOST_PLACES]
-    rival = source.likest(sketch, but=definition.name)[0]
-    return Anchor(reference, "command" if " " in reference else "symbol", paths, sketch, rival)
+    twins = source.twins(definition)
+    rival = source.likest(sketch, definition.name, twins)[0]
+    return Anchor(reference, "command" if " " in reference else "symbol", paths, sketch, rival, twins)
 
 
 def names_to_search(reference: str) -> list[str]:
@@ -124,7 +127,7 @@ def attribute_of(place: Place, name: str) -> bool:
 
 
 def _path_anchor(tree: Tree, reference: str) -> Anchor:
-    if " " in reference or not (paths := find_paths(tree, tree.listing, reference)):
+    if not (paths := find_paths(tree, tree.listing, reference)):
         return Anchor(reference)
     if paths[0] in tree.listing.folders and not re.search(r"[./\\]", reference):
         return Anchor(reference)  # A bare word such as `build` more often means something else.

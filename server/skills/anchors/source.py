@@ -3,6 +3,7 @@
 import posixpath
 import re
 from functools import cached_property
+from zlib import crc32
 
 from ...core import symbols
 from ...core.symbols import Definition
@@ -11,8 +12,10 @@ from .targets import targets, tool_of
 
 SEPARATOR = re.compile(r"(::|[.#])")
 SYMBOL = re.compile(r"[^\W\d]\w*((::|[.#])[^\W\d]\w*)*")
+_MOST_TWINS = 50
 _RECEIVERS = ("self", "this", "cls", "crate", "Self", "prototype")
 _UNNAMED_MODULES = ("__init__", "index", "mod")
+_TEST = re.compile(r"(^|/)(tests?/|specs?/|__(tests|mocks)__/|test_|conftest\.py)|[._](test|spec)\.\w+$")
 _KEYWORDS = (
     r"def|class|function\*?|fn|func|struct|enum|interface|type|trait|const|let|var|mod|module|namespace"
     r"|define|record|static|as|macro_rules!"
@@ -70,9 +73,17 @@ class Source:
             self._sketches[definition] = sketch_of_code(self.code(definition), definition.name)
         return self._sketches[definition]
 
-    def likest(self, wanted: Sketch, but: str) -> tuple[float, Definition | None]:
+    def twins(self, definition: Definition) -> tuple[int, ...]:
+        """The hashed names of the others that have the same sketch, if they are few."""
+        same = {found.name for found in self.definitions if self.sketch(found) == self.sketch(definition)}
+        hashes = sorted(map(_hashed, same - {definition.name}))
+        return tuple(hashes) if len(hashes) <= _MOST_TWINS else ()
+
+    def likest(self, wanted: Sketch, but: str, twins: tuple[int, ...]) -> tuple[float, Definition | None]:
         """The one definition, not named `but`, that is most like `wanted`. None if two names tie."""
-        others = [found for found in self.definitions if found.name != but]
+        others = [
+            found for found in self.definitions if found.name != but and _hashed(found.name) not in twins
+        ]
         scores = sorted(((likeness(wanted, self.sketch(found)), found) for found in others), reverse=True)
         names = {found.name for score, found in scores if score == scores[0][0]}
         return (scores[0][0] if scores else 0), (scores[0][1] if len(names) == 1 else None)
@@ -101,6 +112,14 @@ def name_in(reference: str) -> str:
 def module_of(path: str) -> list[str]:
     parts = posixpath.splitext(path)[0].removesuffix(".d").split("/")
     return parts[:-1] if parts[-1] in _UNNAMED_MODULES else parts
+
+
+def _hashed(name: str) -> int:
+    return crc32(name.encode(errors="replace"))
+
+
+def is_test(path: str) -> bool:
+    return _TEST.search(path) is not None
 
 
 def names_defined_by(line: str) -> dict[str, bool]:

@@ -79,12 +79,13 @@ class Tree:
         self._sources: dict[str, tuple[Stamps, Source | None]] = {}
         self._listing: Listing | None = None
         self._definers: dict[str, dict[str, bool]] = {}
+        self._newest: dict[str, list[str]] = {}
         self.moves: dict[str, str] = {}
         """Where git said that missing files went."""
 
     def forget(self) -> None:
         """Call before a round of questions: the listing and the searches are not checked for changes."""
-        self._listing, self._definers, self.moves = None, {}, {}
+        self._listing, self._definers, self._newest, self.moves = None, {}, {}, {}
 
     def stamps(self, paths: Iterable[str]) -> Stamps:
         return {key: stamp(key) for path in paths for key in [self._base + os.fsencode(path)]}
@@ -116,6 +117,19 @@ class Tree:
             files = _wait_for(lambda: ripgrep.paths(self.base, options, limit=_MOST_FILES))
             self._listing = Listing(file for file in files if not _SKILL_FOLDERS.search(file))
         return self._listing
+
+    def newest(self, suffix: str) -> list[str]:
+        """The files of this type, by when they were last written or moved."""
+
+        def age(path: str) -> int:
+            try:
+                return -os.stat(self._base + os.fsencode(path)).st_ctime_ns
+            except OSError:
+                return 0
+
+        if suffix and suffix not in self._newest:
+            self._newest[suffix] = sorted((p for p in self.listing.files if p.endswith(suffix)), key=age)
+        return self._newest.get(suffix, [])
 
     def search(self, names: Iterable[str]) -> None:
         """Look for many names in one pass, ahead of `may_define`."""

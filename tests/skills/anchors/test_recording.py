@@ -150,5 +150,5 @@ PIECES = [
 def test_a_mention_stands_exactly_where_it_says(text):
     for mention in mentions_in(text):
         written = split_lines(text)[mention.line - 1][mention.start : mention.end]
-        assert written == mention.reference.rpartition(" ")[2]
+        assert written in (mention.reference, mention.reference.rpartition(" ")[2])
         assert written in passage(text, mention.line)

@@ -39,6 +39,7 @@ CHANGES = {
         {"shop/rates.py": None, "a/rates.py": RATES},
         "a/rates.py, round_price",
     ),
+    "file and name": ("**shop/rates.py**", {"shop/rates.py": None, "a/fees.py": RATES}, "**a/fees.py**"),
     "module": ("`shop.rates`", {"shop/rates.py": None, "shop/fees.py": RATES}, "`shop.fees`"),
     "folder": ("`web/`", {"web": None, "site/app.ts": PROJECT["web/app.ts"]}, "`site/`"),
     "target": ("`make rates`", swap("Makefile", "rates:", "table:"), "`make table`"),
@@ -86,6 +87,64 @@ def test_a_lookalike_that_was_always_there_is_no_rename_and_a_comment_no_definit
     create(library, body="`load_rates()`")
     write(workspace, {"shop/rates.py": f"{twin}# def load_rates(path):\nload_rates('x')\n"})
     assert stale(places) == ["load_rates is no longer defined in shop/rates.py"]
+    write(workspace, {"shop/rates.py": LOADER.replace("load_rates", "read") + twin})
+    assert stale(places) == ["load_rates was renamed to read in shop/rates.py"]
+
+
+def test_an_attribute_holds_until_it_goes_and_its_class_is_no_new_name(library, workspace, places):
+    create(library, body="`Table.rows_by_zone`")
+    assert stale(places) == []
+    replace(workspace, "shop/rates.py", "rows_by_zone", "rows")
+    assert stale(places) == ["Table.rows_by_zone is no longer defined in shop/rates.py"]
+
+
+def test_a_short_definition_is_not_taken_for_any_other_short_one(library, workspace, places):
+    write(
+        workspace, {"a.py": "def zone_count():\n    return 1\n", "b.py": "def day_limit():\n    return 1\n"}
+    )
+    create(library, body="`zone_count` and `day_limit`")
+    write(workspace, {"a.py": "def version():\n    return 2\n", "b.py": "def daily_limit():\n    return 2\n"})
+    assert stale(places) == [
+        "zone_count is no longer defined in a.py",
+        "day_limit was renamed to daily_limit in b.py",
+    ]
+
+
+def test_a_deleted_file_did_not_move_to_a_twin_that_was_always_there(library, workspace, places):
+    write(workspace, {"eu/rates.py": RATES})
+    commit(workspace)
+    create(library, body="`eu/rates.py`")
+    (workspace / "eu/rates.py").unlink()
+    assert stale(places) == ["eu/rates.py no longer exists"]
+    commit(workspace)
+    assert stale(places) == ["eu/rates.py no longer exists"]
+
+
+def test_a_stand_in_among_the_tests_does_not_hide_a_rename(library, workspace, places):
+    write(workspace, {"tests/fakes.py": "def load_rates(path):\n    return []\n"})
+    create(library, body="`load_rates`")
+    replace(workspace, "shop/rates.py", "load_rates", "read_rates")
+    assert stale(places) == ["load_rates was renamed to read_rates in shop/rates.py"]
+
+
+@pytest.mark.parametrize("path", ["docs/user guide.md", "docs/[id]/page.tsx", "docs/(shop)/@cart/a.ts"])
+async def test_a_path_with_spaces_or_brackets_is_followed_whole(library, workspace, places, path):
+    write(workspace, {path: "one\ntwo\n"})
+    create(library, body=f"See `{path}`, then `python shop/cart.py`.")
+    (workspace / "docs").rename(workspace / "site")
+    moved = path.replace("docs", "site")
+    assert stale(places) == [f"{path} moved to {moved}"]
+    await anchors.fix(App(places, load_settings({}), Frontend()), anchors.FixSkillsParams())
+    assert library.get("run-tests").body == f"See `{moved}`, then `python shop/cart.py`."
+
+
+def test_a_hand_written_line_that_names_the_old_file_is_stale_at_the_first_check(library, workspace, places):
+    body = "`load_rates` is in `shop/rates.py`.\n`total()` is no part of `shop/rates.py`.\n"
+    write_skill(places.store / "skills", "mine", body)
+    commit(workspace)
+    change(workspace, MOVED)
+    commit(workspace)
+    assert stale(places) == ["load_rates moved from shop/rates.py to shop/files.py"]
 
 
 def test_check_and_fix_on_the_command_line_keep_every_other_byte(library, workspace, places):
