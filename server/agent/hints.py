@@ -64,13 +64,15 @@ class Hints:
         settled = self._settled.setdefault(call.transcript.session_id, set())
         if not (skills := [skill for skill in skills if skill.name not in settled]):
             return []
-        settled.update(skill.name for skill in skills)
+        settled.update(skill.name for skill in skills)  # at once, since reads run side by side
         # The session may have begun in another process.
         history = await call.transcript.history()
         loaded = {name for message in history for name in message.skills}
         said = "\n".join(text for m in history for text in (m.text, m.appended) if "[The skill " in text)
         unheard = [skill for skill in skills if skill.name not in loaded and _opening(skill) not in said]
-        return (await self._knowledge.worth_naming(unheard))[:_MOST_NAMED] if unheard else []
+        worthy = await self._knowledge.worth_naming(unheard) if unheard else []
+        settled.difference_update(skill.name for skill in worthy[_MOST_NAMED:])
+        return worthy[:_MOST_NAMED]
 
 
 def _opening(skill: Skill) -> str:

@@ -5,15 +5,19 @@ from dataclasses import replace
 from typing import Any
 
 from ..core.messages import Message
+from ..skills.format import SKILL_FILE
 from ..skills.layout import MEMORY_FILES
 from .tool import Call, Result, Tool
 
+Proofs = Callable[[str, list[str] | None], Awaitable[tuple[str, ...]]]
+"""What is broken in these texts of the named skill or memory file right now; None stands for all of it."""
 
-def accepting_repairs(tool: Tool[Any], proofs: Callable[[str], Awaitable[tuple[str, ...]]]) -> Tool[Any]:
-    """`proofs` gives what is broken in the named skill or memory file right now."""
 
+def accepting_repairs(tool: Tool[Any], proofs: Proofs) -> Tool[Any]:
     async def run(arguments: Any, call: Call) -> Result | str:
-        if (name := _repaired(tool.name, arguments)) and (proof := await proofs(name)):
+        if (name := _repaired(tool.name, arguments)) and (
+            proof := await proofs(name, _replaced(tool.name, arguments))
+        ):
             vouched = call.transcript.fork()
             vouched.parent = call.transcript.parent or call.transcript
             await vouched.append(Message(role="user", proof=proof))
@@ -27,4 +31,15 @@ def _repaired(tool: str, arguments: Any) -> str:
     if tool == "memory":
         is_repair = arguments.target == "workspace" and arguments.action != "add"
         return MEMORY_FILES["workspace"] if is_repair else ""
-    return str(arguments.name) if arguments.action in ("patch", "archive") else ""
+    is_repair = arguments.action == "archive" or (
+        arguments.action == "patch" and arguments.file.lower() in ("", SKILL_FILE.lower())
+    )
+    return str(arguments.name) if is_repair else ""
+
+
+def _replaced(tool: str, arguments: Any) -> list[str] | None:
+    if tool == "memory":  # Each line picks an entry.
+        return [line for line in (arguments.old or arguments.content).splitlines() if line.strip()]
+    if arguments.action == "archive":
+        return None
+    return [text for text in (arguments.old, arguments.description and "description:") if text]

@@ -16,10 +16,11 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _PAGES_PER_REVIEW, _REFERENCES_PER_PAGE = 3, 8
+_INDEX_WARNINGS = 3
 _REPAIRS = (
     "These mention code that is gone. Read each and patch it so that it is true again, without the old name; "
     "archive a skill only if its whole subject is gone. As evidence, quote the line below. It counts for "
-    "that repair alone."
+    "changing the passage that has the old name, and for nothing else."
 )
 
 
@@ -27,6 +28,7 @@ class Lessons:
     def __init__(self, app: App) -> None:
         self._app, self._library = app, app.library
         self._indexed: list[Skill] | None = None
+        self._indexing = asyncio.Lock()
         self._by_name: dict[str, Skill] = {}
         self._catalog: Catalog | None = None
         self._errors: tuple[list[Skill], list[tuple[str, Skill]]] = ([], [])
@@ -46,15 +48,27 @@ class Lessons:
         self._catalog, self._indexed = catalog, skills
         return catalog
 
+    def index_warnings(self, index: str) -> list[str]:
+        """Blocks. An index shows descriptions alone, so only one that names code can mislead."""
+        local = (skill for skill in self._library.last_seen if skill.scope in ("workspace", "found"))
+        if not (listed := [skill for skill in local if skill.description in index]):
+            return []
+        from ..skills.anchors.mentions import mentions_in
+
+        naming = [skill for skill in listed if mentions_in(skill.description)]
+        return list(self._library.stale(naming).values())[:_INDEX_WARNINGS]
+
     async def about_file(self, file: str) -> list[Skill]:
         # Each request has looked at the skill folders already.
-        if (skills := self._library.last_seen) is not self._indexed:
-            self._catalog, self._indexed = None, skills
-            try:
-                if any(skill.scope in ("workspace", "found") for skill in skills):
-                    await asyncio.to_thread(self.survey, check=False)
-            except (NightdeskError, OSError) as error:
-                log.warning("The anchors are not read: %s", error)
+        async with self._indexing:  # Reads run side by side, and each needs the catalog.
+            if (skills := self._library.last_seen) is not self._indexed:
+                self._catalog = None
+                try:
+                    if any(skill.scope in ("workspace", "found") for skill in skills):
+                        await asyncio.to_thread(self.survey, check=False)
+                except (NightdeskError, OSError) as error:
+                    log.warning("The anchors are not read: %s", error)
+                self._indexed = skills
         names = {found.page.name: None for found in self._catalog.about_file(file)} if self._catalog else ()
         return [self._by_name[name] for name in names if name in self._by_name]
 
@@ -74,6 +88,11 @@ class Lessons:
     async def worth_naming(self, skills: list[Skill]) -> list[Skill]:
         return await self._app.ranking.put_forward(skills)
 
+    async def mark_harm(self, session_id: str) -> None:
+        """Marks the skills of rejected and undone work at once, since the session may never go on."""
+        for turn in await self._app.files.spurned(session_id):
+            await self._app.skill_usage.record_harm(session_id, turn)
+
     async def review_notes(self) -> list[str]:
         """What the next review is to repair. A skill that the reviewer cannot change is left out."""
 
@@ -91,11 +110,12 @@ class Lessons:
 
         return await asyncio.to_thread(write)
 
-    async def _proofs(self, name: str) -> tuple[str, ...]:
+    async def _proofs(self, name: str, replaced: list[str] | None) -> tuple[str, ...]:
         def prove() -> tuple[str, ...]:
             skill = self._library.get(name)
             broken = self._library.anchors.broken([skill] if skill else [], memory=not skill)
-            lasting = self._lasting([found for found in broken if skill or found.page.name == name])
+            broken = [found for found in broken if skill or found.page.name == name]
+            lasting = self._lasting(_mended(broken, replaced))
             return tuple(
                 text
                 for f in lasting
@@ -116,3 +136,22 @@ class Lessons:
             {name for commit in proposals(self._library.store) for name in commit.names} if names else ()
         )
         return [name for name in names if name not in waiting]
+
+
+def _mended(broken: list["Finding"], replaced: list[str] | None) -> list["Finding"]:
+    """Those that a change is about. Each text that it replaces must touch a passage with a broken mention."""
+    from ..skills.anchors.mentions import passage
+    from ..skills.memory import plain
+
+    if replaced is None:  # To archive a skill, half of what it names must be gone.
+        named = {anchor.reference for found in broken[:1] for _, anchor in found.page.anchored()}
+        return broken if 2 * len({found.anchor.reference for found in broken}) >= len(named) else []
+
+    def touches(text: str, found: "Finding") -> bool:
+        _, number, start, end, _ = found.mention
+        line = found.page.line(number)
+        around = plain(line), plain(passage(found.page.text, number))
+        return line[start:end] in text or any(plain(text) in place for place in around)
+
+    touched = [[found for found in broken if plain(text) and touches(text, found)] for text in replaced]
+    return [found for group in touched for found in group] if all(touched) else []

@@ -72,8 +72,6 @@ async def feedback_message(app: App, session_id: str) -> Message | None:
     """What the user did to the agent's work since it last heard."""
     if not app.settings.feedback or not (found := await app.files.feedback(session_id)):
         return None
-    for turn in {item.turn for item in found if item.kind != "rewritten"}:
-        await app.skill_usage.record_harm(session_id, turn)
     return Message(
         role="user",
         appended=encodable("\n\n".join(item.text for item in found)),

@@ -69,7 +69,8 @@ class Roles:
         index = await self._app.ranking.index()
 
         def build() -> str:
-            learned = "\n\n".join(filter(None, (self._app.library.memory_prompt(), index)))
+            parts = self._app.library.memory_prompt(), index, *self._app.lessons.index_warnings(index)
+            learned = "\n\n".join(filter(None, parts))
             return system_prompt(self._app.places.root, learned=learned, instruction_limit=model.window // 2)
 
         return await asyncio.to_thread(build)

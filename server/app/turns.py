@@ -183,5 +183,7 @@ class Turns:
         try:
             await app.log.set_state(turn.session_id, stop=ending.stop)
             await app.skill_usage.record_turn(turn.session_id, first_id, turn.offered, loaded, ending.stop)
+            if loaded and any(message.outcome == "rejected" for message in history):
+                await app.lessons.mark_harm(turn.session_id)
         except NightdeskError as error:  # the reply matters more than the counts
             log.warning("The turn's outcome is not recorded: %s", error)

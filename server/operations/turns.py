@@ -1,6 +1,7 @@
 """Work in a session: ask, cancel, undo, review and compact."""
 
 from ..agent.files import Undone
+from ..agent.files.records import afterthought
 from ..app import App, roles  # noqa: F401 (operations load in a thread, so the event loop need not)
 from ..app.prompting import feedback_message
 from ..app.reviews import Reviewed
@@ -32,7 +33,10 @@ async def cancel(app: App, params: SessionParams) -> Cancelled:
 
 async def undo(app: App, params: SessionParams) -> Undone:
     async with app.sessions.hold(await app.sessions.choose(params.session_id)) as transcript:
-        return await app.files.undo(transcript.session_id)
+        undone = await app.files.undo(transcript.session_id)
+        with afterthought():
+            await app.lessons.mark_harm(transcript.session_id)
+        return undone
 
 
 async def review(app: App, params: SessionParams) -> Reviewed:

@@ -2,10 +2,11 @@ import pytest
 
 from server.skills.library import Library
 from server.skills.quoted_errors import quoted_errors
+from server.skills.usage import SkillUsage
 from tests.support.anchored import commit, replace, shop
-from tests.support.commands import git
-from tests.support.editor import editor_on
-from tests.support.learning import create
+from tests.support.commands import git, nightdesk
+from tests.support.editor import editor_on, until
+from tests.support.learning import create, remember, write_skill
 from tests.support.scripted_model import Say, ScriptedModel
 from tests.support.scripts import by_role, call, reviews
 
@@ -50,6 +51,18 @@ async def test_a_result_names_the_skill_for_a_file_or_an_error_once_a_session(li
         assert ["[The skill " in text for text in results(editor)] == [False, True]
 
 
+async def test_reads_side_by_side_each_name_their_skills_and_none_is_crowded_out(library, workspace):
+    for number in range(4):
+        create(library, f"prices-{number}", "Call `load_rates()` once.")
+    create(library, "view", "Mind `PriceView`.")
+    reads = [("read_file", {"path": path}) for path in ("shop/rates.py", "web/app.ts")]
+    with ScriptedModel([Say(calls=reads), Say(calls=reads), Say("Done.")]) as model:
+        async with editor_on(workspace, model.env()) as editor:
+            await editor.ask()
+    named = [text.count("[The skill ") for text in results(editor)]
+    assert (sorted(named[:2]), sorted(named[2:])) == ([1, 3], [0, 1])
+
+
 def test_only_telling_quotes_count_as_errors():
     text = 'Catch `ValueError`, `make it all now`.\nIt prints "port <n> is not free yet", `EADDRINUSE`.'
     block = "\n```\nexcept FileNotFoundError:\nfatal: bad object here\n```\n`FileNotFoundError`"
@@ -83,6 +96,65 @@ async def test_the_model_is_warned_and_the_review_may_repair_that_skill_only(lib
     assert f"- prices, line 6: {RENAMED}" in reviews(model)[0].last_user
     assert [made["name"] for made in done["commits"]] == ["prices"]
     assert library.stale(library.skills()) == {}
+
+
+async def test_a_broken_reference_is_no_evidence_for_the_rest_of_its_page(library, workspace):
+    create(library, "prices", "- Call `load_rates()` once.\n- Be quick with `PriceView` and `total()`.")
+    remember(library, "Rates come from `load_rates()`.")
+    remember(library, "Deploy on Mondays.")
+    replace(workspace, "shop/rates.py", "load_rates", "read_rates")
+    why = {"reason": "gone", "evidence": RENAMED}
+    script = [
+        repair("prices", RENAMED, "quick"),
+        call("skill_manage", action="patch", name="prices", description="Use always.", **why),
+        call("skill_manage", action="archive", name="prices", **why),
+        call("memory", action="remove", target="workspace", old="Mondays", **why),
+        call("memory", action="remove", target="workspace", old="Rates come\nMondays", **why),
+        call("memory", action="remove", target="workspace", old="Rates come", **why),
+        repair("prices", RENAMED),
+    ]
+    with ScriptedModel([*script, Say("Done.")]) as model:
+        async with editor_on(workspace, model.env()) as editor:
+            await editor.ask()
+    assert [text.startswith("Saved") for text in results(editor)] == [False] * 5 + [True] * 2
+
+
+@pytest.mark.parametrize("answer", ["once", "reject"])
+async def test_harm_is_marked_though_the_session_never_goes_on(library, workspace, places, answer):
+    create(library, "prices", "Be quick.")
+    script = [call("skill_view", name="prices"), call("write_file", path="new.py", content="x = 1\n")]
+    with ScriptedModel([*script, Say("Done.")]) as model:
+        async with editor_on(workspace, model.env() | {"NIGHTDESK_APPROVAL": "ask"}) as editor:
+            editor.answer = lambda question: answer
+            session = (await editor.ask())["sessionId"]
+            if answer == "once":
+                await editor.command("undo", sessionId=session)
+    usage = SkillUsage(places)
+    assert (await usage.history()).counts["prices"].harmed == 1
+    await usage.close()
+
+
+async def test_a_background_commands_rewrite_is_not_the_users(library, workspace):
+    line = "until [ -e go ]; do sleep 0.05; done; echo 'x = 2' > new.py"
+    script = [
+        call("write_file", path="new.py", content="x = 1\n"),
+        call("shell", command=line, background=True),
+    ]
+    with ScriptedModel([*script, Say("Done."), Say("Done.")]) as model:
+        async with editor_on(workspace, model.env()) as editor:
+            session = (await editor.ask())["sessionId"]
+            (workspace / "go").touch()
+            await until(lambda: (workspace / "new.py").read_text() == "x = 2\n")
+            await editor.ask("Go on.", sessionId=session)
+    assert model.requests[3].last_user == "Go on."
+
+
+def test_a_description_in_the_index_comes_with_its_warning(library, workspace):
+    write_skill(library.places.store / "skills", "prices", "Be quick.", "How to call `load_rates`.")
+    replace(workspace, "shop/rates.py", "load_rates", "read_rates")
+    with ScriptedModel([Say("Done.")]) as model:
+        nightdesk(workspace, "run", "Hello", env=model.env())
+    assert f"prices is stale: {RENAMED}" in model.requests[0].system
 
 
 async def test_nothing_is_rewritten_because_of_a_checkout(library, workspace):

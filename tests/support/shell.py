@@ -40,7 +40,10 @@ class Shell:
     def __init__(self, places, mode="auto", sandbox=lambda: None):
         self.user = User()
         self.commands = Commands(places, self.user, sandbox=sandbox)
-        self.tool = shell_tool(self.commands, SimpleNamespace(watching_command=lambda call: nullcontext()))
+        files = SimpleNamespace(
+            watching_command=lambda call: nullcontext(), watch_background=lambda end: None
+        )
+        self.tool = shell_tool(self.commands, files)
         gate = Approvals(places, self.user, lambda: mode)
         role = Role("main", SimpleNamespace(window=20_000), {}, gate, Budget(1))
         self.call = Call("call", role, Transcript("session", "", []), self.user.emit, "session", 1)

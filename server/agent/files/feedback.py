@@ -6,7 +6,7 @@ import sqlite3
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -55,6 +55,8 @@ class FeedbackLog:
         self._records, self._documents, self._frontend = records, documents, frontend
         self._bounds, self._reflog = documents.bounds, Reflog(places)
         self.commands_running = 0
+        self.background: list[asyncio.Future[Any]] = []
+        """The ends of the background commands that may have written since the last look."""
 
     async def take(self, session_id: str) -> list[Feedback]:
         await self.look()
@@ -71,9 +73,19 @@ class FeedbackLog:
 
         return await self._records.write(consume) or []
 
+    async def spurned(self, session_id: str) -> set[int]:
+        """The turns with an edit that was rejected or undone, of which the agent has yet to hear."""
+        rows = await self._records.rows("SELECT note FROM notes WHERE session = ?", session_id)
+        notes = (msgspec.json.decode(note, type=Feedback) for (note,) in rows)
+        return {note.turn for note in notes if note.kind != "rewritten"}
+
     async def look(self) -> None:
         """Catch up with the watched files. One that has not changed costs a `stat`."""
+        ended = [end for end in self.background if end.done()]
+        await self._catch_up()
+        self.background = [end for end in self.background if end not in ended]
 
+    async def _catch_up(self) -> None:
         def stamps(db: sqlite3.Connection) -> dict[str, bool]:
             rows = db.execute("SELECT path, stamp FROM watched WHERE written > ?", (_oldest(),))
             root = self._bounds.root
@@ -122,7 +134,8 @@ class FeedbackLog:
 
     async def _advance(self, found: Document, text: str | None, author: Author | None) -> None:
         """Note how `found` differs from the watched text, then watch `text`, which has taken its place."""
-        maybe_a_command = self.commands_running > 0 and not found.unsaved
+        # A background command may run all day, so meanwhile what the editor holds still counts.
+        maybe_a_command = not found.unsaved if self.commands_running else self.background and not found.buffer
 
         def advance(db: sqlite3.Connection) -> None:
             before = found.text or ""
@@ -133,13 +146,11 @@ class FeedbackLog:
                 watch = _Watch(before, [None] * count_lines(before), 0, 0)
             elif watch.text != before:
                 watch.owners, rewrites = follow(watch.text, before, watch.owners)
-                if not (maybe_a_command or self._reflog.moved_since(watch.reflog)):
-                    for who in dict.fromkeys(rewrite.author for rewrite in rewrites):
-                        _add(
-                            db,
-                            who.session_id,
-                            _rewritten(found.name, [r for r in rewrites if r.author == who]),
-                        )
+                rewrites = self._reflog.not_by_git(
+                    watch.reflog, found.name, [] if maybe_a_command else rewrites
+                )
+                for who in dict.fromkeys(rewrite.author for rewrite in rewrites):
+                    _add(db, who.session_id, _rewritten(found.name, [r for r in rewrites if r.author == who]))
             runs = to_runs(credit(before, text, watch.owners, author))
             if any(owner for owner, _ in runs):
                 # Only a text that came from the disk, or went to it, is vouched for by the file's stamp.

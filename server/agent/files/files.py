@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
+from typing import Any
 
 from ...core.diffs import merge, unified
 from ...core.errors import NightdeskError, RejectedError
@@ -95,6 +96,13 @@ class Files:
                 yield
         finally:
             await asyncio.shield(self._command_ended())
+
+    def watch_background(self, end: asyncio.Future[Any]) -> None:
+        """Until then, a change on disk that the editor does not show may be that command's doing."""
+        self._feedback.background.append(end)
+
+    async def spurned(self, session_id: str) -> set[int]:
+        return await self._feedback.spurned(session_id)
 
     async def forget(self, session_id: str) -> None:
         """Delete a session's undo copies and feedback."""

@@ -5,7 +5,8 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
-from typing import Annotated, Protocol
+from pathlib import Path
+from typing import Annotated, Any, Protocol
 
 from msgspec import Meta, Struct
 
@@ -16,6 +17,7 @@ from ...core.shell_syntax import parse
 from ...core.text import clip, counted, one_line
 from ..approval import ReadOnlyCommand, UnsandboxedCommand, only_reads
 from ..commands import Commands, Finished, NoSandboxError, Sandbox
+from ..commands.job import Job
 from ..commands.output import Output, plain
 from ..commands.proof import Tracer
 from ..commands.read_only_git import leaving_the_index_alone
@@ -49,6 +51,8 @@ class ShellArguments(Struct):
 class Watcher(Protocol):
     def watching_command(self, call: Call) -> AbstractAsyncContextManager[object]: ...
 
+    def watch_background(self, end: asyncio.Future[Any]) -> None: ...
+
 
 def shell_tool(commands: Commands, files: Watcher) -> Tool[ShellArguments]:
     async def run(arguments: ShellArguments, call: Call) -> Result:
@@ -62,7 +66,9 @@ def shell_tool(commands: Commands, files: Watcher) -> Tool[ShellArguments]:
         unsaved = await _offer_to_save(commands, call)
         async with files.watching_command(call):
             if arguments.background:
-                return await _start(commands, line, sandbox, env, call, unsaved)
+                job, log = await commands.start_in_background(line, sandbox, env)
+                files.watch_background(job.closed)
+                return await _started(commands, job, log, line, sandbox, call, unsaved)
             timeout = min(arguments.timeout, _MAX_SECONDS) if arguments.timeout > 0 else _DEFAULT_SECONDS
             tracer = Tracer(line)
             job = await commands.start(
@@ -156,10 +162,9 @@ async def _offer_to_save(commands: Commands, call: Call) -> str:
     return f"The command did not see the unsaved changes in: {one_line(names, 200)}."
 
 
-async def _start(
-    commands: Commands, line: str, sandbox: Sandbox | None, env: dict[str, str], call: Call, unsaved: str
+async def _started(
+    commands: Commands, job: Job, log: Path, line: str, sandbox: Sandbox | None, call: Call, unsaved: str
 ) -> Result:
-    job, log = await commands.start_in_background(line, sandbox, env)
     try:
         ended = await job.wait(_STARTUP_SECONDS) and job.closed.done()
     except asyncio.CancelledError:

@@ -89,6 +89,28 @@ async def test_a_branch_switch_is_not_feedback(desk, file, workspace, steps):
     assert await heard(desk) == []
 
 
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "add f.py; reset -q",
+        "stash -q; stash pop -q",
+        "switch -qc topic; commit -qm X --allow-empty; switch -q main",
+    ],
+)
+async def test_a_rewrite_is_heard_after_git_has_left_the_file_alone(desk, file, workspace, steps):
+    for step in steps.split(";"):
+        git(workspace, *step.split())
+    retype(file, "print", "log")
+    assert await heard(desk) == [("rewritten", "f.py", 1, "two = log(a, b)")]
+
+
+async def test_typing_on_a_branch_that_lacks_the_agents_lines_is_not_feedback(desk, file, workspace):
+    for step in ("switch -qc topic", "commit -qam Work", "switch -q main"):
+        git(workspace, *step.split())
+    retype(file, "two = 2", "two = 22")
+    assert await heard(desk) == []
+
+
 async def test_an_undo_is_heard_as_one(desk):
     await desk.files.undo("session")
     assert await heard(desk) == [("undone", "f.py", 1, "")]
