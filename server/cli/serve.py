@@ -1,3 +1,5 @@
+import gc
+
 import click
 
 
@@ -5,6 +7,9 @@ import click
 @click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # some clients always pass it
 def lsp() -> None:
     """Run the language server on stdio."""
+    gc.disable()
     from ..lsp import serve
 
+    gc.freeze()  # LSP's types last as long as we do, so no collection need look at them
+    gc.enable()
     serve()

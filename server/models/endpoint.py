@@ -11,6 +11,7 @@ import httpx2
 
 from ..core.errors import ModelError
 from .choice import Choice
+from .deferred import defer
 from .event_stream import EventSplitter
 from .failures import AttemptError, Kind, from_response
 
@@ -61,15 +62,19 @@ class Endpoint:
             "max_retries": 0,
         }
         if self._choice.provider == "anthropic":
-            import anthropic
+            defer("anthropic", "anthropic.types", "anthropic.lib")
+            from anthropic._client import AsyncAnthropic
+            from anthropic._exceptions import AnthropicError
 
-            self._client_error = anthropic.AnthropicError
-            self._sdk = anthropic.AsyncAnthropic(**options, open_telemetry=False)
+            self._client_error = AnthropicError
+            self._sdk = AsyncAnthropic(**options, open_telemetry=False)
         else:
-            import openai
+            defer("openai", "openai.types", "openai.lib")
+            from openai._client import AsyncOpenAI
+            from openai._exceptions import OpenAIError
 
-            self._client_error = openai.OpenAIError
-            self._sdk = openai.AsyncOpenAI(**options)
+            self._client_error = OpenAIError
+            self._sdk = AsyncOpenAI(**options)
 
     async def stream(
         self, path: str, body: bytes, on_data: Callable[[bytes], None], patience: Callable[[], float]
