@@ -30,7 +30,7 @@ class Anchor(msgspec.Struct, frozen=True, omit_defaults=True):
     rival: float = 0
     """How like it the likest of its neighbours was. A new name must do better."""
     twins: tuple[int, ...] = ()
-    """Hashes of the names of the neighbours that were just like it. They count as no rival and no new name."""
+    """Hashes of the names of the neighbours that were just like it. They are no rival and no new name."""
 
 
 class _Line(Anchor, frozen=True, omit_defaults=True):
