@@ -102,7 +102,7 @@ def test_a_change_to_the_users_own_skill_is_a_proposal_told_of_by_a_notice(code)
     assert "stable" not in file.read_text()
     code.editor_action("Accept Proposal").click()
     code.until(lambda: "stable" in file.read_text())
-    code.status.click()
+    code.go_to_chat()
 
 
 def test_a_skill_is_read_installed_pinned_and_synced(code):

@@ -40,8 +40,17 @@ class Workbench:
         self.root = path
         self.page.goto(f"{self._address}?{urlencode({'folder' if path.is_dir() else 'workspace': path})}")
         expect(self.status).to_contain_text("idle", timeout=3 * PATIENCE * 1000)
-        self.status.click()
+        self.go_to_chat()
         expect(self.chat.get_by_title("Approval mode")).to_be_visible()
+
+    def go_to_chat(self):
+        self.status.click()
+        self._await_chat_focus()
+
+    def _await_chat_focus(self):
+        """It arrives late, and would close a palette that is open by then."""
+        expect(self.message).to_be_focused()
+        self.page.wait_for_timeout(500)
 
     def command(self, title):
         self.status.focus()
@@ -129,6 +138,7 @@ class Workbench:
         self.command("View: Close All Editors")
         self.page.get_by_role("button", name="New Session").click()
         expect(self.chat.locator(".welcome")).to_be_visible()
+        self._await_chat_focus()
 
 
 def _is_server(process):

@@ -7,8 +7,8 @@ import type { Server } from "../server/server";
 import { given, setContext } from "../ui";
 import type { Previews } from "./previews";
 
-const CARD_LINES = 8;
-const CARD_CHARACTERS = 500;
+const CARD_LINES = 16;
+const CARD_CHARACTERS = 1_500;
 
 export interface Question {
   id: number;

@@ -6,6 +6,7 @@ import type { Server } from "../server/server";
 import type { Servers } from "../server/servers";
 import { type CommandTable, given, runCommand, tell } from "../ui";
 import type { SkillNode } from "./nodes";
+import { isLearned } from "./tree";
 
 const CURATING: Record<CuratorChange["action"], string> = {
   archive: "Archive",
@@ -94,6 +95,11 @@ export function libraryCommands(servers: Servers): CommandTable {
     /** For the commands in a server's own quick fixes and code lenses. */
     async runOnServer(folder: vscode.Uri, name: keyof Commands, params: never) {
       await servers.of(folder)?.run(name, params);
+      // A fix is written to disk, and VS Code's watcher can miss a folder that is new.
+      const document = vscode.window.activeTextEditor?.document;
+      if (name === "skills.fix" && document && !document.isDirty && isLearned(document.uri)) {
+        await vscode.commands.executeCommand("workbench.action.files.revert");
+      }
     },
   };
 }

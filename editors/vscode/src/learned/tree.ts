@@ -96,6 +96,6 @@ async function contents(server: Server): Promise<Node[]> {
     : [];
 }
 
-function isLearned(uri: vscode.Uri): boolean {
+export function isLearned(uri: vscode.Uri): boolean {
   return /\/(SKILL|MEMORY|USER)\.md$/.test(uri.path);
 }
