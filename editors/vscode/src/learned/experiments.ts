@@ -15,8 +15,11 @@ export function experimentCommands(servers: Servers): CommandTable {
     async trial(node?: SkillNode) {
       const { server, skill } = node ?? (await pickSkill(servers, "Run Skill Trial"));
       const tasks = await pickTasks(server);
-      const { trial } = await server.runLong(`Trying ${skill.name}`, "trial", { skill: skill.name, tasks });
-      tell(`${skill.name}: ${trialSummary(trial)}`);
+      const { trial, caveat } = await server.runLong(`Trying ${skill.name}`, "trial", {
+        skill: skill.name,
+        tasks,
+      });
+      tell(`${skill.name}: ${trialSummary(trial)} ${caveat}`.trim());
     },
 
     async evolveSkill(node?: SkillNode) {
