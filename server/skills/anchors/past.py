@@ -39,7 +39,8 @@ class Past:
 
     def __init__(self, tree: Tree, references: set[str]) -> None:
         self._tree = tree
-        self._names = {name_in(ref) for ref in references if " " in ref or names_to_search(ref)}
+        self._names = {name_in(ref) for ref in references if " " in ref}
+        self._names.update(name for ref in references for name in names_to_search(ref))
         self._definers: dict[str, list[Removal]] = {}
         self._deleted: dict[str, Removal] = {}
         self._sources: dict[Removal, Source] = {}
@@ -66,7 +67,11 @@ class Past:
             elif "/" in reference and not self._tree.exists(path):
                 removal = next(r for file, r in self._deleted.items() if file.startswith(f"{path}/"))
                 yield Anchor(reference, "path", (path,), self._listing.sketch(path)), removal
-        for removal in self._definers.get(name_in(reference), [])[:_VERSIONS_TRIED]:
+        removals = self._definers.get(name_in(reference), [])
+        for owner in names_to_search(reference)[:-1]:  # Many files may have lost a method of this name.
+            homes, word = set(self._definers.get(owner, ())), owner.lower()
+            removals = sorted(removals, key=lambda r: (r not in homes, word not in r.path.lower()))
+        for removal in removals[:_VERSIONS_TRIED]:
             if places := places_in([self._source(removal)], reference):
                 yield anchor_at(reference, places), removal
 

@@ -183,6 +183,15 @@ def test_a_fresh_clone_knows_from_history_what_a_tracked_skill_once_named(librar
     assert git(tmp_path / "ci", "status", "--short", "--ignored") == ""
 
 
+def test_history_finds_a_lost_method_among_many_of_its_name(library, workspace, places):
+    jobs = {f"jobs/j{n}.py": f"class Job{n}:\n    def run(self):\n        pass\n" for n in range(9)}
+    write(workspace, jobs)
+    commit(workspace)
+    write_skill(places.store / "skills", "mine", "`Job5.run`")
+    shutil.rmtree(workspace / "jobs")
+    assert stale(places) == ["Job5.run is no longer defined in jobs/j5.py"]
+
+
 def test_without_git_a_check_remembers_what_a_hand_written_skill_names(tmp_path):
     write(tmp_path, PROJECT)
     write_skill(tmp_path / ".agents/skills", "mine", "See web/app.ts.")
