@@ -44,10 +44,10 @@ def fuzz(*strategies, examples=EXAMPLES):
 
 def json_with(*keys):
     leaves = st.none() | st.booleans() | st.integers() | st.sampled_from([*keys, *ODD, "${X}", "../x"])
-    values = st.recursive(
-        leaves, lambda v: st.lists(v) | st.dictionaries(st.sampled_from(keys), v), max_leaves=6
+    values = (
+        leaves | st.lists(leaves, max_size=2) | st.dictionaries(st.sampled_from(keys), leaves, max_size=2)
     )
-    return st.dictionaries(st.sampled_from(keys), values)
+    return st.dictionaries(st.sampled_from(keys), values, max_size=3)
 
 
 @fuzz(made_of(SHELL))

@@ -51,7 +51,7 @@ class Wire:
 @contextmanager
 def wire_to(root):
     with subprocess.Popen(
-        [NIGHTDESK, "lsp"], cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        [NIGHTDESK, "lsp"], cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     ) as process:
         try:
             yield Wire(process)

@@ -17,7 +17,7 @@ _ENDING = "That is the whole lesson.\n"
 
 def obey(seen):
     """A script that makes the calls which `orders` put into the prompt."""
-    if is_review(seen) or seen.messages[-1].role == "tool" or not seen.last_user.startswith("["):
+    if is_review(seen) or seen.messages[-1].role == "tool" or not seen.last_user.startswith("[["):
         return Say("Done.")
     return Say(calls=json.loads(seen.last_user.partition("\n")[0]))
 
