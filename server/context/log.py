@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from ..core.database import scrub
 from ..core.errors import NightdeskError
 from ..core.messages import Message, ToolSpec
 from ..core.places import Places
@@ -200,7 +201,7 @@ class SessionLog:
             await asyncio.to_thread(self._transcripts.remove, session_id)
         await index.forget(session)
         await self._database.write(partial(tables.delete_session, session=session))
-        await self._database.write(tables.scrub)
+        await self._database.write(scrub)
         await index.scrub()
 
     async def _read(self, session_id: str, work: Callable[[sqlite3.Connection, int], T]) -> T:

@@ -130,10 +130,3 @@ def decode_message(message_id: int, body: bytes) -> Message:
         message = Message(role="user", appended="[A message here was damaged on disk, and cannot be read.]")
     message.id = message_id
     return message
-
-
-def scrub(db: sqlite3.Connection) -> None:
-    """Commit, and rewrite the file and its journal, in whose free space deleted text would linger."""
-    db.commit()
-    db.execute("VACUUM")
-    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -144,6 +144,13 @@ class Database:
         return f"{self._name} is damaged. It is kept as {kept}, and a new one takes its place."
 
 
+def scrub(db: sqlite3.Connection) -> None:
+    """Commit, and rewrite the file and its journal, in whose free space deleted text would linger."""
+    db.commit()
+    db.execute("VACUUM")
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
 def _is_damage(error: sqlite3.DatabaseError) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED
 

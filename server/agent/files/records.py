@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from ...context.tables import scrub
-from ...core.database import Database, Work
+from ...core.database import Database, Work, scrub
 from ...core.errors import NightdeskError
 from ...core.places import Places
 

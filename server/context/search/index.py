@@ -8,10 +8,10 @@ from functools import partial
 from math import inf
 from typing import Any, NamedTuple
 
-from ...core.database import Database
+from ...core.database import Database, scrub
 from ...core.places import Places
 from ..reading import COLUMNS, Entry
-from ..tables import log_database, scrub
+from ..tables import log_database
 from .documents import TOOL_WORK, documents
 from .vectors import drop_deleted, vector_database
 

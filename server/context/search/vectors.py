@@ -2,9 +2,8 @@
 
 import sqlite3
 
-from ...core.database import Database
+from ...core.database import Database, scrub
 from ...core.places import Places
-from ..tables import scrub
 
 _MIGRATIONS = (
     """

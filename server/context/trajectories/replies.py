@@ -4,11 +4,10 @@ import hashlib
 import sqlite3
 import time
 
-from ...core.database import Database
+from ...core.database import Database, scrub
 from ...core.places import Places
 from ...core.ports import Writer
 from ..compaction.summary import spoken
-from ..tables import scrub
 
 _KEPT_SECONDS = 30 * 24 * 3600
 _MIGRATIONS = [
