@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..core.files import write_atomically
 from ..core.shape import Shape
-from ..core.text import one_line, printable
+from ..core.text import fenced, one_line, printable
 from ..core.words import query_terms
 from .reading import Entry, SessionInfo, describe, entries, local_time, timestamp
 from .search.snippet import best_spans
@@ -145,17 +145,12 @@ def _blocks(entry: Entry) -> Iterator[str]:
     # Text with markup is fenced: a preview would load its images, and an open fence would swallow the rest.
     text, is_result = printable(entry.text).strip("\n"), entry.message.role == "tool"
     if text or is_result:
-        yield _fenced(text) if is_result or _ACTIVE_MARKUP.search(f"\n{text}\n") else text
+        yield fenced(text) if is_result or _ACTIVE_MARKUP.search(f"\n{text}\n") else text
     if entry.message.images:
         yield "*(with an image)*"
     for call, given in entry.calls:
         yield f"**{_inline(one_line(call.name))}**"
-        yield _fenced(printable(given))
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * (max(map(len, re.findall("```+", text)), default=2) + 1)
-    return f"{fence}\n{text}\n{fence}"
+        yield fenced(printable(given))
 
 
 def _inline(text: str) -> str:

@@ -29,3 +29,14 @@ def encodable(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def newline_of(text: str) -> str:
+    """The line ending that most of the text has."""
+    return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
+
+
+def fenced(text: str) -> str:
+    """A Markdown code block that nothing in `text` can close."""
+    fence = "`" * (max(map(len, re.findall("```+", text)), default=2) + 1)
+    return f"{fence}\n{text}\n{fence}"

@@ -3,7 +3,7 @@
 import re
 
 from ..core.ports import Writer
-from ..core.text import clip
+from ..core.text import clip, fenced
 from .problem import Brief, Mutation, Mutator
 
 _SYSTEM = """\
@@ -39,8 +39,7 @@ def _prompt(purpose: str, brief: Brief, window: int) -> str:
 
 
 def _fenced(text: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return "\n".join([fence, text.removesuffix("\n"), fence])
+    return fenced(text.removesuffix("\n"))
 
 
 def _parse(reply: str) -> Mutation:

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct
 
 from ..core.errors import NightdeskError
-from ..core.text import encodable, one_line
+from ..core.text import encodable, newline_of, one_line
 
 Scope = Literal["workspace", "user", "found", "bundled"]
 Owner = Literal["agent", "user", "hub"]
@@ -172,10 +172,6 @@ def check_patched(before: str, after: str) -> None:
 
 def has_front_matter(text: str) -> bool:
     return _OPENING.match(text) is not None
-
-
-def newline_of(text: str) -> str:
-    return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
 
 
 def _front_matter(text: str) -> tuple[int, int, int]:

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..core.errors import NightdeskError
-from ..core.text import counted, encodable, one_line
-from .format import newline_of
+from ..core.text import counted, encodable, newline_of, one_line
 from .layout import MEMORY_FILES, check_usable, inside
 from .screening import Screen
 

@@ -8,10 +8,10 @@ from itertools import accumulate
 
 from ...core.diffs import changes, split_lines, unified
 from ...core.errors import NightdeskError
-from ...core.text import clip
+from ...core.text import clip, newline_of
 from .documents import BOM, MAX_BYTES
 from .paging import numbered
-from .spelling import plain, respell, usual_ending
+from .spelling import plain, respell
 
 _MAX_PLACES = 10_000
 _HINT_CHARACTERS = 2_000
@@ -74,13 +74,13 @@ def _is_stale(previous: str, view: str, starts: list[int], old: str) -> bool:
 def _splice(text: str, starts: list[int], old: str, new: str) -> str:
     # Each CRLF is one character shorter in the plain view, where the matches were found.
     shortened = [match.start() - number for number, match in enumerate(re.finditer("\r\n", text))]
-    usual = usual_ending(text) if shortened else "\n"
+    usual = newline_of(text) if shortened else "\n"
     pieces: list[str] = []
     position = 0
     for found in starts:
         start, end = (offset + bisect_left(shortened, offset) for offset in (found, found + len(old)))
         line_end = text.find("\n", start) if shortened else -1
-        ending = usual if line_end < 0 else usual_ending(text[max(0, line_end - 1) : line_end + 1])
+        ending = usual if line_end < 0 else newline_of(text[max(0, line_end - 1) : line_end + 1])
         pieces += text[position:start], respell(text[start:end], new, ending)
         position = end
     return "".join(pieces) + text[position:]

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from ...core.diffs import changes, split_lines
-from ...core.text import encodable
+from ...core.text import encodable, newline_of
 
 _UNDECODED = re.compile("[\ufffd\ud800-\udfff]")
 
@@ -15,10 +15,6 @@ def plain(text: str) -> str:
 
 def is_plain(text: str) -> bool:
     return "\r\n" not in text and (text.isascii() or not _UNDECODED.search(text))
-
-
-def usual_ending(text: str) -> str:
-    return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
 
 
 def respell(original: str, wanted: str, ending: str) -> str:
@@ -32,7 +28,7 @@ def respell(original: str, wanted: str, ending: str) -> str:
         pieces += old[position : change.start]
         replaced = old[change.start : change.end]
         neighbours = old[max(0, change.start - 1) : change.start + 1]
-        endings = [usual_ending(line) for line in replaced or neighbours if line.endswith("\n")] or [ending]
+        endings = [newline_of(line) for line in replaced or neighbours if line.endswith("\n")] or [ending]
         lines = [
             line.replace("\n", endings[min(number, len(endings) - 1)])
             for number, line in enumerate(new[change.new_start : change.new_end])

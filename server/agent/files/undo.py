@@ -11,13 +11,13 @@ from pathlib import Path
 from ...core.diffs import merge
 from ...core.errors import NightdeskError
 from ...core.shape import Shape
-from ...core.text import counted, encodable, one_line
+from ...core.text import counted, encodable, newline_of, one_line
 from ..tool import Call
 from .command_changes import CommandLog
 from .documents import Document, Documents
 from .feedback import FeedbackLog
 from .records import Records, afterthought, pack, unpack
-from .spelling import plain, respell, usual_ending
+from .spelling import plain, respell
 
 KEPT_BYTES = 128_000_000
 _BLOCK = 256
@@ -147,7 +147,7 @@ def _take_back(text: str, before: str, after: str) -> str:
     ending = "\n" if text.endswith("\n") and not after.endswith("\n") else ""
     if (merged := merge(plain(after) + ending, plain(text), plain(before) + ending)) is None:
         raise _ConflictError
-    return respell(text, merged, usual_ending(text))
+    return respell(text, merged, newline_of(text))
 
 
 def _remove(path: Path, new_folders: int) -> None:

@@ -8,13 +8,13 @@ from msgspec import Meta, Struct
 
 from ...core.diffs import count_lines, split_lines
 from ...core.errors import NightdeskError
-from ...core.text import counted
+from ...core.text import counted, newline_of
 from ..files import Files
 from ..files.documents import BOM, TooLargeError
 from ..files.offload import offload
 from ..files.paging import page, read_large
 from ..files.replacing import replace
-from ..files.spelling import plain, respell, usual_ending
+from ..files.spelling import plain, respell
 from ..tool import Call, Result, Tool
 
 _PAGE_LINES = 2_000
@@ -122,7 +122,7 @@ async def _write(files: Files, arguments: WriteArguments, call: Call) -> Result:
             raise NightdeskError(f"Not changed: {name} exists. Read all of it first, or use edit_file.")
         if sight.text != before and plain(sight.text) != plain(before):
             raise NightdeskError(f"Not changed: {name} was changed since you read it. Read all of it.")
-        after = await asyncio.to_thread(respell, before, plain(after).removeprefix(BOM), usual_ending(before))
+        after = await asyncio.to_thread(respell, before, plain(after).removeprefix(BOM), newline_of(before))
     elif after.startswith(BOM):
         document, after = document._replace(bom=BOM), after.removeprefix(BOM)
     if after == before:

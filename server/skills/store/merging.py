@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from ...core import diffs
 from ...core.errors import NightdeskError
-from ..format import newline_of
+from ...core.text import newline_of
 from ..layout import MEMORY_FILES, STATE, VERSION_FILE
 from .draft import Draft
 from .repository import Change, File
