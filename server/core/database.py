@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from .errors import NightdeskError
 from .places import Places
+from .versions import refuse_newer
 
 T = TypeVar("T")
 Work = Callable[[sqlite3.Connection], T]
@@ -112,8 +113,7 @@ class Database:
 
     def _version(self, connection: sqlite3.Connection) -> int:
         version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-        if version > len(self._migrations):
-            raise NightdeskError(f"{self.path} was written by a newer Nightdesk. Upgrade to open it.")
+        refuse_newer(version, len(self._migrations), self.path)
         return version
 
     def _migrate(self, connection: sqlite3.Connection) -> None:

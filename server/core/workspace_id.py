@@ -11,22 +11,19 @@ from pathlib import Path
 
 import msgspec
 
-from .errors import NightdeskError
 from .files import write_atomically
+from .versions import refuse_newer, version_of
 
 _RECORD = "workspace.json"
 _VERSION = 1
 _LANDMARKS = 64
 
 
-class Versioned(msgspec.Struct, kw_only=True):
-    version: int = _VERSION
-
-
-class Record(Versioned):
+class Record(msgspec.Struct):
     root: bytes
     inode: int
     landmarks: set[str]
+    version: int = _VERSION
 
 
 def identify(workspaces: Path, root: Path) -> Path:
@@ -52,8 +49,7 @@ def remember(folder: Path, root: Path) -> None:
         level.mkdir(mode=0o700, parents=True, exist_ok=True)
     if _read(folder) != (record := _describe(root)):
         with suppress(OSError, ValueError, msgspec.DecodeError):
-            if msgspec.json.decode((folder / _RECORD).read_bytes(), type=Versioned).version > _VERSION:
-                raise NightdeskError(f"{folder} was written by a newer Nightdesk. Upgrade to open it.")
+            refuse_newer(version_of((folder / _RECORD).read_bytes()), _VERSION, folder)
         write_atomically(folder / _RECORD, msgspec.json.encode(record))
 
 

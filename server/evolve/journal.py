@@ -5,6 +5,7 @@ from pathlib import Path
 import msgspec
 
 from ..core.errors import NightdeskError
+from ..core.versions import refuse_newer, version_of
 from .population import Organism
 
 _VERSION = 1
@@ -17,17 +18,13 @@ class Entry(msgspec.Struct, omit_defaults=True):
     """An organism's id, and its scores on the final cases."""
 
 
-class _Versioned(msgspec.Struct):
-    version: int
-
-
 def read(path: Path) -> list[Entry]:
     if not path.exists():
         return []
     *lines, torn = path.read_bytes().split(b"\n")
     try:
-        if any(msgspec.json.decode(line, type=_Versioned).version > _VERSION for line in lines):
-            raise NightdeskError(f"{path} was written by a newer Nightdesk. Upgrade to resume this run.")
+        for line in lines:
+            refuse_newer(version_of(line), _VERSION, path, "resume this run")
         entries = [msgspec.json.decode(line, type=Entry) for line in lines]
     except msgspec.DecodeError as error:
         raise NightdeskError(f"{path} is damaged ({error}). Start again with --fresh.") from error

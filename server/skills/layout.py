@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..core.errors import NightdeskError
 from ..core.text import one_line
+from ..core.versions import refuse_newer
 from .format import Owner
 
 SKILLS, ARCHIVE, STATE = "skills", "archive", "state"
@@ -91,8 +92,7 @@ def check_usable(store: Path) -> None:
 def check_version(text: str, source: str) -> None:
     if not (number := text.strip()).isdecimal():
         raise NightdeskError(f"The {VERSION_FILE} file of {source} must hold one whole number.")
-    if int(number[:20]) > VERSION:
-        raise NightdeskError(f"{source} was written by a newer Nightdesk. Upgrade to open it.")
+    refuse_newer(int(number[:20]), VERSION, source)
 
 
 def unfinished(store: Path) -> str:

@@ -11,6 +11,7 @@ import msgspec
 
 from ..core.errors import NightdeskError
 from ..core.shape import Shape
+from ..core.versions import Versioned, refuse_newer, version_of
 from .format import Skill
 from .layout import STATE, inside, marker
 
@@ -41,11 +42,7 @@ class TrialVerdict(Shape):
     model: str
 
 
-class _Versioned(msgspec.Struct):
-    version: int
-
-
-class _Record(_Versioned):
+class _Record(Versioned):
     content: str
     trial: TrialVerdict
 
@@ -72,8 +69,7 @@ def record(draft: "Draft", name: str, content: str, trial: TrialVerdict) -> None
     """`content` is the skill's fingerprint from before the trial, since it may be edited during one."""
     path = marker(name, _KIND)
     with suppress(msgspec.DecodeError):
-        if msgspec.json.decode(draft.text(path) or "", type=_Versioned).version > _VERSION:
-            raise NightdeskError(f"{path} was written by a newer Nightdesk. Upgrade to replace it.")
+        refuse_newer(version_of(draft.text(path) or ""), _VERSION, path, "replace it")
     draft.subject = f"trial({name}): {trial.verdict}"
     draft.write(
         path, msgspec.json.format(msgspec.json.encode(_Record(_VERSION, content, trial))).decode() + "\n"

@@ -10,6 +10,7 @@ import msgspec
 from ...core.errors import NightdeskError
 from ...core.files import write_atomically
 from ...core.text import encodable
+from ...core.versions import Versioned, refuse_newer, version_of
 from ..exchange.reconcile import Files
 from ..exchange.transport import check_ref, is_url
 from ..exchange.trees import content_hash
@@ -22,11 +23,7 @@ _VERSION = 1
 _Hex = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]*\Z")]
 
 
-class _Versioned(msgspec.Struct):
-    version: int
-
-
-class Receipt(_Versioned, omit_defaults=True):
+class Receipt(Versioned, omit_defaults=True):
     source: str
     revision: _Hex
     sha256: _Hex
@@ -58,8 +55,7 @@ def read(store: Store, name: str) -> Receipt | None:
         return None
     data = file.data.removeprefix(b"\xef\xbb\xbf")
     try:
-        if msgspec.json.decode(data, type=_Versioned).version > _VERSION:
-            raise NightdeskError(f"{path} was written by a newer Nightdesk. Upgrade to use it.")
+        refuse_newer(version_of(data), _VERSION, path, "use it")
         return msgspec.json.decode(data, type=Receipt)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise NightdeskError(f"{path} does not say where the skill came from: {error}.") from error
