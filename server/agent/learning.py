@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 from msgspec import Meta
 
 from ..core.errors import NightdeskError
-from ..core.events import SkillCommitted
 from .tool import Call
 
 if TYPE_CHECKING:
@@ -51,11 +50,7 @@ async def learn(
 
     if not (done := await asyncio.to_thread(store.change, provenance, change)):
         return f"{name} says that already. Nothing was changed."
-    call.emit(
-        SkillCommitted(
-            name=name, commit=done.commit, subject=done.subject, origin=origin, proposal=done.proposal
-        )
-    )
+    call.emit(done.event(name, origin))
     if done.proposal:
         return (
             f"Proposed, not applied: a person wrote, pinned or installed this part of {name}, so the user "

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from ..app import App
 from ..core.budget import Allowance
 from ..core.errors import NightdeskError
-from ..core.events import SkillCommitted
 from ..core.messages import Usage
 from ..core.shape import Shape
 from .trial import DEFAULT_CALLS, Positive, TrialOptions, confirm, proving_ground
@@ -123,11 +122,7 @@ async def _skill(app: App, params: EvolveParams, name: str) -> EvolveResult:
             folder, f"Skill {skill.name}", problem, options, allowance, reserve=reserve, fresh=params.fresh
         )
     if committed := await asyncio.to_thread(adopt, app.library, skill, result, agent.model.name):
-        app.emit(
-            SkillCommitted(
-                name=skill.name, commit=committed.commit, subject=committed.subject, origin="evolve"
-            )
-        )
+        app.emit(committed.event(skill.name, "evolve"))
     return _answer(result, folder, allowance, committed.commit if committed else "")
 
 

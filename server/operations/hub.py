@@ -10,7 +10,7 @@ from msgspec import Meta, field
 
 from ..app import App
 from ..core.errors import NightdeskError, RejectedError
-from ..core.events import Notice, Progress, SkillCommitted
+from ..core.events import Notice, Progress
 from ..core.places import config_file
 from ..core.ports import Approval
 from ..core.shape import Shape
@@ -162,8 +162,8 @@ async def settle(
         return _refused(name, done, error)
     outcome = HubOutcome(name=name, status="changed", message=f"{name} is {done}.")
     if commit:
-        outcome.commit, origin = commit.commit, plan.provenance.origin
-        app.emit(SkillCommitted(name=name, commit=commit.commit, subject=commit.subject, origin=origin))
+        outcome.commit = commit.commit
+        app.emit(commit.event(name, plan.provenance.origin))
     if proposal:
         outcome.proposal = proposal.commit
         outcome.message += (

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ..app import App
 from ..core.errors import NightdeskError
-from ..core.events import Notice, SkillCommitted
+from ..core.events import Notice
 from ..core.shape import Shape
 from ..core.text import encodable
 from ..skills import layout, lifecycle
@@ -132,7 +132,7 @@ def _announce(app: App, done: "Committed | None", otherwise: str = "Nothing was 
     if not done:
         return SkillOutcome(message=otherwise)
     name = next(filter(None, map(layout.name_of, done.changes)), "")
-    app.emit(SkillCommitted(name=encodable(name), commit=done.commit, subject=done.subject, origin="user"))
+    app.emit(done.event(encodable(name), "user"))
     return SkillOutcome(message=f"{done.commit[:8]} {done.subject}", commit=done.commit)
 
 

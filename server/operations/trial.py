@@ -10,7 +10,6 @@ from msgspec import Meta
 from ..app import App
 from ..core.budget import Allowance
 from ..core.errors import NightdeskError, RejectedError
-from ..core.events import SkillCommitted
 from ..core.messages import Usage
 from ..core.ports import Approval
 from ..core.shape import Shape
@@ -90,11 +89,7 @@ async def trial(app: App, params: TrialParams) -> TrialResult:
         lambda draft: verdicts.record(draft, skill.name, content, found),
     )
     if committed:
-        app.emit(
-            SkillCommitted(
-                name=skill.name, commit=committed.commit, subject=committed.subject, origin="evolve"
-            )
-        )
+        app.emit(committed.event(skill.name, "evolve"))
     rows = [
         TrialTask(
             ready.task.name,

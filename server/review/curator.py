@@ -9,7 +9,7 @@ from msgspec import Struct
 from ..agent import loop
 from ..agent.tool import Budget, Call, Role, Tool
 from ..core.errors import NightdeskError, RejectedError
-from ..core.events import Event, Sink, SkillCommitted, Spent
+from ..core.events import Event, Sink, Spent
 from ..core.git import git
 from ..core.messages import Message
 from ..core.places import STORE_NAME
@@ -167,15 +167,7 @@ class Curator:
             change.commit, change.proposal = done.commit, done.proposal
             self._result.changes.append(change)
             if not dry_run:
-                self._emit(
-                    SkillCommitted(
-                        name=change.skills[0],
-                        commit=done.commit,
-                        subject=done.subject,
-                        origin="curator",
-                        proposal=done.proposal,
-                    )
-                )
+                self._emit(done.event(change.skills[0], "curator"))
 
     async def _try(self, step: Awaitable[None]) -> bool:
         try:

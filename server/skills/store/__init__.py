@@ -7,12 +7,13 @@ from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple
 
 from ...core.errors import NightdeskError
+from ...core.events import SkillCommitted
 from ...core.places import STORE_NAME, Places
 from ..layout import VERSION, VERSION_FILE
 from ..screening import Screen
 from . import history, rules
 from .draft import Draft
-from .history import PROPOSALS, Commit, Provenance
+from .history import PROPOSALS, Commit, Origin, Provenance
 from .mirror import Mirror
 from .quotes import Quotes
 from .repository import Change, File
@@ -30,6 +31,11 @@ class Committed(NamedTuple):
     subject: str
     changes: dict[str, Change]
     proposal: bool = False
+
+    def event(self, name: str, origin: Origin) -> SkillCommitted:
+        return SkillCommitted(
+            name=name, commit=self.commit, subject=self.subject, origin=origin, proposal=self.proposal
+        )
 
 
 class Store:
