@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..app import App
-from ..core.errors import NightdeskError, RejectedError
-from ..core.ports import Approval
+from ..core.errors import NightdeskError
 from ..core.shape import Shape
 from ..core.text import counted
 from ..skills.guard import Guard, GuardFinding, GuardVerdict
 from ..skills.guard.scan import read_folder, scan_file
+from .consent import require_yes
 
 
 class ScanSkillsParams(Shape):
@@ -50,11 +50,7 @@ async def allow(app: App, params: AllowSkillParams) -> list[AllowedContent]:
         return []
     title = f"Trust {counted(len(contents), 'blocked file')} of {path}, exactly as written now?"
     detail = "\n".join(map(str, findings))
-    verdict = await app.frontend.approve(
-        Approval(kind="confirm", title=title, subject=str(path), detail=detail)
-    )
-    if verdict.decision == "reject":
-        raise RejectedError(f"Nothing was allowed. {verdict.reason}".strip())
+    await require_yes(app, title, subject=str(path), detail=detail, otherwise="Nothing was allowed.")
     return [
         AllowedContent(path=file, sha256=await asyncio.to_thread(guard.allow, content, file))
         for file, content in contents.items()

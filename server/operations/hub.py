@@ -12,10 +12,10 @@ from ..app import App
 from ..core.errors import NightdeskError, RejectedError
 from ..core.events import Notice, Progress
 from ..core.places import config_file
-from ..core.ports import Approval
 from ..core.shape import Shape
 from ..core.text import encodable, one_line
 from ..skills.layout import SKILLS, marker
+from .consent import agrees
 
 if TYPE_CHECKING:
     from ..skills.hub.plans import Plan
@@ -81,7 +81,7 @@ async def install(app: App, params: HubInstallParams) -> HubResult:
             raise NightdeskError(f"Only one skill can be named {params.name}. Choose it by its name or path.")
         if not params.skills and len(offers) > _ASKED_WITHOUT_A_LIST:
             title = f"Go through all {len(offers):,} skills of {fetched.source.label}, one by one?"
-            if not await _agrees(app, title, ", ".join(names)):
+            if not await agrees(app, encodable(title), ", ".join(names)):
                 raise RejectedError("Nothing was installed. To choose skills, name them after the source.")
         outcomes = []
         for offer, name in zip(offers, names, strict=True):
@@ -155,7 +155,8 @@ async def settle(
     try:
         if not (plan := await asyncio.to_thread(prepare)):
             return HubOutcome(name=name, status="unchanged", message=f"{name} is up to date.")
-        if not await _agrees(app, f"{verb} {one_line(name)}, in {plan.store.root}?", plan.preview):
+        title = encodable(f"{verb} {one_line(name)}, in {plan.store.root}?")
+        if not await agrees(app, title, plan.preview):
             return HubOutcome(name=name, status="declined", message=f"{name} was not {done}.")
         commit, proposal = await asyncio.to_thread(plan.carry_out)
     except (NightdeskError, OSError) as error:
@@ -190,11 +191,6 @@ async def _opened(app: App, operation: str, source: "Source") -> AsyncIterator["
         yield await asyncio.to_thread(stack.enter_context, opened(source))
     finally:
         await asyncio.to_thread(stack.close)
-
-
-async def _agrees(app: App, title: str, detail: str) -> bool:
-    question = Approval(kind="confirm", title=encodable(title), detail=detail)
-    return (await app.frontend.approve(question)).decision != "reject"
 
 
 def _refused(name: str, done: str, error: Exception) -> HubOutcome:

@@ -13,12 +13,11 @@ from ..context.importing import ImportReport
 from ..context.markdown import TranscriptLocation
 from ..context.reading import Entry, SessionInfo, describe, entries, timestamp
 from ..context.search import SessionHit
-from ..core.errors import RejectedError
 from ..core.messages import Outcome, ToolCall
-from ..core.ports import Approval
 from ..core.secrets import mask
 from ..core.shape import Shape
 from ..core.text import clip, counted
+from .consent import require_yes
 
 MOST_HITS, MOST_LISTED = 1_000, 1_000_000
 _RESULT_CHARACTERS = 4_000
@@ -116,9 +115,7 @@ async def delete(app: App, params: DeleteSessionParams) -> SessionInfo:
 
     info = await app.log.info(params.session_id)
     question = f"Delete the session “{info.title}” ({counted(info.messages, 'message')}) for good?"
-    verdict = await app.frontend.approve(Approval(kind="confirm", title=question, subject=info.session_id))
-    if verdict.decision == "reject":
-        raise RejectedError(f"Nothing was deleted. {verdict.reason}".strip())
+    await require_yes(app, question, subject=info.session_id, otherwise="Nothing was deleted.")
     # The log goes last, so that after a failure the session is still there to be deleted again.
     async with app.sessions.hold(info.session_id):
         await app.own(Replies(app.places)).forget()

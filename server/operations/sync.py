@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from msgspec import field
 
 from ..app import App
-from ..core.errors import NightdeskError, RejectedError
+from ..core.errors import NightdeskError
 from ..core.events import Notice, Progress
-from ..core.ports import Approval
 from ..core.shape import Shape
 from ..core.text import counted, encodable
 from ..skills import memory
 from ..skills.layout import MEMORY_FILES, name_of
+from .consent import require_yes
 from .hub import HubResult, settle, summed_up
 
 if TYPE_CHECKING:
@@ -77,12 +77,8 @@ async def sync(app: App, params: TeamSyncParams) -> TeamSyncResult:
             new = [commit for commit in parcel.commits if commit.id not in approved]
             if not approved or any(commit.subject != SUBJECT for commit in new):
                 title = f"Push {counted(len(parcel.commits), 'commit')} to {team.remote}?"
-                verdict = await app.frontend.approve(
-                    Approval(kind="confirm", title=title, detail=parcel.preview)
-                )
-                if verdict.decision == "reject":
-                    pulled = f"Pulled {counted(len(result.pulled), 'commit')}. " if result.pulled else ""
-                    raise RejectedError(f"{pulled}Nothing was pushed. {verdict.reason}".strip())
+                pulled = f"Pulled {counted(len(result.pulled), 'commit')}. " if result.pulled else ""
+                await require_yes(app, title, detail=parcel.preview, otherwise=f"{pulled}Nothing was pushed.")
             approved |= {commit.id for commit in new}
             if await asyncio.to_thread(team.push):
                 result.pushed = _listed(parcel.commits)

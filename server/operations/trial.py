@@ -11,12 +11,12 @@ from ..app import App
 from ..core.budget import Allowance
 from ..core.errors import NightdeskError, RejectedError
 from ..core.messages import Usage
-from ..core.ports import Approval
 from ..core.shape import Shape
 from ..core.text import counted
 from ..skills import verdicts
 from ..skills.format import Skill
 from ..skills.verdicts import TrialVerdict
+from .consent import agrees
 
 if TYPE_CHECKING:
     from ..evolve.trials.attempt import Agent
@@ -162,6 +162,5 @@ async def proving_ground(
 
 async def confirm(app: App, title: str, lines: list[str], calls: int, cost: float) -> None:
     detail = "\n".join([*filter(None, lines), f"It stops at {counted(calls, 'model call')} or ${cost:.2f}."])
-    answer = await app.frontend.approve(Approval(kind="confirm", title=title, detail=detail))
-    if answer.decision == "reject":
+    if not await agrees(app, title, detail):
         raise RejectedError("Nothing was run, since that needs your yes.")

@@ -1,0 +1,20 @@
+"""Asking the user before an operation acts."""
+
+from ..app import App
+from ..core.errors import RejectedError
+from ..core.ports import Approval, Verdict
+
+
+async def agrees(app: App, title: str, detail: str) -> bool:
+    return (await _ask(app, title, "", detail)).decision != "reject"
+
+
+async def require_yes(app: App, title: str, *, subject: str = "", detail: str = "", otherwise: str) -> None:
+    """After a no, raises `otherwise` with the reason given."""
+    verdict = await _ask(app, title, subject, detail)
+    if verdict.decision == "reject":
+        raise RejectedError(f"{otherwise} {verdict.reason}".strip())
+
+
+async def _ask(app: App, title: str, subject: str, detail: str) -> Verdict:
+    return await app.frontend.approve(Approval(kind="confirm", title=title, subject=subject, detail=detail))
