@@ -9,7 +9,7 @@ from ..core.budget import Allowance
 from ..core.errors import NightdeskError
 from ..core.messages import Usage
 from ..core.shape import Shape
-from .trial import DEFAULT_CALLS, Positive, TrialOptions, confirm, proving_ground
+from .proving import DEFAULT_CALLS, Positive, TrialOptions, confirm, proving_ground
 
 if TYPE_CHECKING:
     from ..evolve import Result
@@ -103,9 +103,8 @@ async def _skill(app: App, params: EvolveParams, name: str) -> EvolveResult:
     from ..evolve.runs import run_in
     from ..evolve.trials.breeding import adopt, caveat, identity, skill_problem
 
-    await asyncio.to_thread(
-        app.library.locate, name
-    )  # A read-only skill is refused before anything is spent.
+    # A read-only skill is refused before anything is spent.
+    await asyncio.to_thread(app.library.locate, name)
     skill = await asyncio.to_thread(app.library.require, name)
     async with proving_ground(app, params, skill, "evolve", caveat) as (agent, tasks, allowance):
         mutating = writer("evolve", agent.model, agent.emit)
