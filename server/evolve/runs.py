@@ -4,12 +4,11 @@ import asyncio
 from dataclasses import replace
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from ..core.budget import Allowance, BudgetSpentError, spending
 from ..core.errors import NightdeskError
 from ..core.events import Notice, Progress
 from ..core.files import write_atomically
+from ..core.locks import exclusively
 from ..core.text import counted
 from .evolution import Evolution, Options
 from .problem import C, Problem
@@ -31,12 +30,8 @@ async def run_in(
 ) -> Result:
     """`reserve` is the number of model calls that the search leaves for the final cases."""
     await asyncio.to_thread(folder.mkdir, parents=True, exist_ok=True)
-    journal, lock = folder / "journal.jsonl", FileLock(folder / "lock")
-    try:
-        lock.acquire(timeout=0)
-    except Timeout as error:
-        raise NightdeskError(f"This run is already under way, in {folder}.") from error
-    try:
+    journal = folder / "journal.jsonl"
+    async with exclusively(folder / "lock", busy=f"This run is already under way, in {folder}."):
         if fresh:
             journal.unlink(missing_ok=True)
         evolution = await asyncio.to_thread(Evolution, problem, replace(options, journal=journal))
@@ -59,8 +54,6 @@ async def run_in(
             raise
         await asyncio.to_thread(_save, folder, title, evolution.result(), allowance)
         return evolution.result()
-    finally:
-        lock.release()
 
 
 def _save(folder: Path, title: str, result: Result, allowance: Allowance) -> None:
