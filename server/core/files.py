@@ -19,6 +19,13 @@ def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
         raise
 
 
+def write_in_home(home: Path, path: Path, data: bytes) -> None:
+    """`path` lies under Nightdesk's home. If that is new, only the user can enter it."""
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, data)
+
+
 def remove_temporaries(folder: Path) -> None:
     """Those that a kill left. Call with the lock that keeps other writers out of the folder."""
     with suppress(OSError):

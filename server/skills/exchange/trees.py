@@ -10,10 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...core.errors import NightdeskError
-from ...core.files import write_atomically
 from ...core.text import one_line
-from ..layout import check_path, inside
-from ..screening import Screen
+from ..layout import check_path
 from ..store.repository import File, Repository
 
 if TYPE_CHECKING:
@@ -109,20 +107,6 @@ def check_paths(paths: Iterable[str]) -> None:
         for name in (path, *("/".join(parts[:n]) + "/" for n in range(1, len(parts)))):
             if (other := spelled.setdefault(name.rstrip("/").casefold(), name)) != name:
                 raise NightdeskError(f"{other} and {name} cannot lie side by side on every system.")
-
-
-def objection(screen: Screen, home: Path, files: Mapping[str, File]) -> str:
-    """Why the guard blocks these files, if it does. Those are set aside, for a person to read and allow."""
-    blocked = {path: why for path, file in files.items() if (why := screen.objection(path, file.data))}
-    if not blocked:
-        return ""
-    folder = home / "quarantine" / content_hash({path: files[path] for path in blocked})[:12]
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for path in blocked:
-        (copy := inside(folder, path)).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(copy, files[path].data)
-    reasons = " Also ".join(list(blocked.values())[:3])
-    return f"{reasons} If you have read it and trust it, run `nightdesk skills allow {folder}` and try again."
 
 
 def content_hash(files: Mapping[str, File]) -> str:

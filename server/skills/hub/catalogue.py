@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import msgspec
 
 from ...core.errors import NightdeskError
-from ...core.files import write_atomically
+from ...core.files import write_in_home
 from ...core.text import encodable
 from ...core.words import query_terms, terms
 from ..exchange.transport import Transport
@@ -45,9 +45,7 @@ def listings(home: Path, source: Source, warn: Callable[[str], None]) -> list[Li
             tips = Transport.at(Path(scratch)).tips(source.address, *refs)
         if not kept or kept.tips != tips:
             kept = _Catalogue(tips, _read(source))
-            home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            file.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(file, msgspec.json.encode(kept))
+            write_in_home(home, file, msgspec.json.encode(kept))
     except NightdeskError as error:
         if not kept:
             raise

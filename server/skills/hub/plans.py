@@ -7,8 +7,9 @@ from ...core.errors import NightdeskError
 from ...core.text import counted, encodable, one_line
 from .. import edits
 from ..exchange.preview import diff_of
+from ..exchange.quarantine import objection
 from ..exchange.reconcile import Files, difference, reconcile
-from ..exchange.trees import check_paths, list_folder, objection
+from ..exchange.trees import check_paths, list_folder
 from ..format import SKILL_FILE
 from ..guard import Guard
 from ..layout import ARCHIVE, SKILLS, check_path, marker

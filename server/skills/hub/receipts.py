@@ -8,7 +8,7 @@ from typing import Annotated
 import msgspec
 
 from ...core.errors import NightdeskError
-from ...core.files import write_atomically
+from ...core.files import write_in_home
 from ...core.text import encodable
 from ...core.versions import Versioned, refuse_newer, version_of
 from ..exchange.reconcile import Files
@@ -72,9 +72,7 @@ def write(draft: Draft, name: str, receipt: Receipt, unmerged: Files) -> None:
 
 def keep_local_path(home: Path, receipt: Receipt, source: Source) -> None:
     if receipt.local:
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (file := _local_file(home, receipt)).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(file, os.fsencode(source.address))
+        write_in_home(home, _local_file(home, receipt), os.fsencode(source.address))
 
 
 def source_of(home: Path, receipt: Receipt) -> Source:

@@ -2,7 +2,8 @@
 
 from ...core.errors import NightdeskError
 from ...core.text import one_line
-from ..exchange.trees import check_paths, list_commit, objection, objects_of
+from ..exchange.quarantine import objection
+from ..exchange.trees import check_paths, list_commit, objects_of
 from ..layout import ARCHIVE, MEMORY_FILES, SKILLS, STATE, VERSION_FILE, check_version
 from ..library import Library
 from ..store.repository import Repository
