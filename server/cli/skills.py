@@ -8,9 +8,9 @@ from ..core.text import one_line
 from ..operations import NoParams, skills
 from ..operations import skill_history as history
 from .shared import json_option, perform, print_json, say
+from .terminal import DIFF_COLOURS
 
 _OWNERS = {"agent": "learned", "user": "written", "hub": "installed"}
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 # These act at once, since each can be undone. Scripts pass --yes all the same.
 _accept_yes = click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
 
@@ -52,7 +52,7 @@ def diff(target: str, as_json: bool) -> None:
         return
     _show_entry(result.entry)
     for line in result.diff.removesuffix("\n").split("\n"):
-        say(line.removesuffix("\r"), fg=_DIFF_COLOURS.get(line[:1]))
+        say(line.removesuffix("\r"), fg=DIFF_COLOURS.get(line[:1]))
 
 
 @click.command()

@@ -15,7 +15,7 @@ from ..core.ports import Approval, Frontend, Verdict
 from ..core.text import one_line, printable
 
 _RESULT_LINES = 4
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 class Terminal(Frontend):
@@ -102,7 +102,7 @@ class Terminal(Frontend):
             self._note(request.subject)
         is_diff = "\n@@ " in f"\n{request.detail}"
         for line in printable(request.detail).splitlines():
-            self._note(line, fg=_DIFF_COLOURS.get(line[:1]) if is_diff else None)
+            self._note(line, fg=DIFF_COLOURS.get(line[:1]) if is_diff else None)
         self._note(request.title, bold=True)
 
     def _note(self, text: str, **style: Any) -> None:

@@ -26,7 +26,7 @@ _ROLES = {
 }
 _IMAGE_URL = re.compile(r"data:(image/(?:png|jpeg|gif|webp));base64,(.+)", re.DOTALL)
 _NOT_IN_A_NAME = re.compile(r"[^a-zA-Z0-9_-]")
-_NO_RESULT = "No result was recorded for this call."
+NO_RESULT = "No result was recorded for this call."
 
 
 def from_chat(chat: Sequence[Chat]) -> tuple[str, list[Message]]:
@@ -104,7 +104,7 @@ class _Calls:
 
     def results(self, message: Message) -> list[Message]:
         return [
-            Message(role="tool", call_id=call.id, text=_NO_RESULT, outcome="failed")
+            Message(role="tool", call_id=call.id, text=NO_RESULT, outcome="failed")
             if (text := self._results[call.id]) is None
             else Message(role="tool", call_id=call.id, text=text)
             for call in message.calls

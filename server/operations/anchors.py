@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Literal
 
 from ..app import App
 from ..core.errors import NightdeskError
-from ..core.events import SkillCommitted
 from ..core.shape import Shape
 from ..core.text import encodable, one_line
 from ..skills.layout import MEMORY_FILES
@@ -89,7 +88,7 @@ async def fix(app: App, params: FixSkillsParams) -> FixedSkills:
             lines.append(str(error))
             continue
         if done:
-            app.emit(SkillCommitted(name=name, commit=done.commit, subject=done.subject, origin="user"))
+            app.emit(done.event(name, "user"))
             lines.append(f"{done.commit[:8]} {done.subject}")
             commits.append(done.commit)
     return FixedSkills(message="\n".join(lines) or "Nothing is stale.", commits=commits)

@@ -13,7 +13,7 @@ from ..core.errors import NightdeskError
 from ..core.shape import Shape
 from ..core.versions import Versioned, refuse_newer, version_of
 from .format import Skill
-from .layout import STATE, inside, marker
+from .layout import inside, marker, markers_in
 
 if TYPE_CHECKING:
     from .store import Draft
@@ -49,9 +49,7 @@ class _Record(Versioned):
 
 def verdicts(store: Path, skills: Iterable[Skill]) -> dict[str, TrialVerdict]:
     """By name, for those skills that were tried as they now read. `store` is the workspace's."""
-    found, tried = {}, set()
-    with suppress(OSError):
-        tried = {f"{STATE}/{name}" for name in os.listdir(store / STATE)}
+    found, tried = {}, markers_in(store)
     for skill in skills:
         if (path := marker(skill.name, _KIND)) in tried:
             # A store is shared, so a record may be damaged or from a newer version. Then there is no verdict.

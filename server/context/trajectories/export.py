@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ...core.messages import Message, ToolCall
 from ...core.secrets import mask
 from ...core.transcript import Transcript
-from ..chat_form import to_chat
+from ..chat_form import NO_RESULT, to_chat
 from .runs import dumps, encode
 from .sharegpt import to_sharegpt
 
@@ -19,7 +19,7 @@ async def export_line(session: Transcript, outcome: str | None, form: str) -> by
     """Empty for a session with no messages."""
     originals = [message for message in await session.history() if message.id]
     whole = copy(session, messages=originals, journal=None)
-    await whole.answer_open_calls("No result was recorded for this call.")
+    await whole.answer_open_calls(NO_RESULT)
     return await asyncio.to_thread(_line, whole, outcome, form) if originals else b""
 
 

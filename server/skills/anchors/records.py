@@ -10,7 +10,7 @@ from typing import Literal
 
 import msgspec
 
-from ...core.errors import NightdeskError
+from ...core.versions import refuse_newer
 from ..layout import marker, name_of
 
 VERSION = 1
@@ -52,8 +52,8 @@ def page_key(file: str) -> str:
 
 def decode(data: bytes, path: str) -> Record:
     """A store is shared, so a damaged line, or one that points outside the workspace, is passed over."""
-    if any(int(version) > VERSION for version in _NEWER.findall(data)):
-        raise NightdeskError(f"{path} was written by a newer Nightdesk. Upgrade to use it.")
+    for version in _NEWER.findall(data):
+        refuse_newer(int(version), VERSION, path, "use it")
     record: Record = {}
     for text in data.splitlines():
         with suppress(msgspec.DecodeError, UnicodeError):
