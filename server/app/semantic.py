@@ -11,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from ..core.errors import NightdeskError
+from ..core.errors import NightdeskError, needs_extra
 from ..core.events import Notice, Progress
 from ..core.text import counted
 
@@ -119,7 +119,7 @@ class Semantic:
         try:
             embedder = await self._embedder()
         except ImportError as error:
-            raise NightdeskError("It needs an extra: pip install 'nightdesk[semantic]'.") from error
+            raise NightdeskError(f"It {needs_extra('semantic')}") from error
         from ..context.search.meaning import SessionMeaning
         from ..context.search.passages import PassageIndex
         from ..skills.meaning import LibraryMeaning

@@ -2,6 +2,10 @@ class NightdeskError(Exception):
     """A failure that a person or a model can act on. The message is a sentence that names the cause."""
 
 
+def needs_extra(name: str) -> str:
+    return f"needs the extra nightdesk[{name}]. In Nightdesk's clone, run: pipx install --force '.[{name}]'"
+
+
 class ModelError(NightdeskError):
     """The model cannot answer, and retrying has not helped. The message gives cause and remedy."""
 

@@ -15,7 +15,7 @@ from ..agent.commands.environment import bash
 from ..agent.commands.sandbox import sandbox_problem
 from ..app import App
 from ..core import ripgrep
-from ..core.errors import NightdeskError
+from ..core.errors import NightdeskError, needs_extra
 from ..core.git import git
 from ..core.places import config_file
 from ..core.shape import Shape
@@ -92,9 +92,7 @@ def _semantic(app: App) -> list[Check]:
         advice = f"put `enabled = true` under [semantic] in {config_file()}"
         return [Check("semantic", "warning", f"installed but off: {advice}")]
     if settings.enabled and not installed:
-        return [
-            Check("semantic", "error", "enabled, but it needs an extra: pip install 'nightdesk[semantic]'")
-        ]
+        return [Check("semantic", "error", f"enabled, but it {needs_extra('semantic')}")]
     return [Check("semantic", "ok", settings.model)] if installed else []
 
 

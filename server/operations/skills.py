@@ -151,10 +151,9 @@ def _listed(skill: Skill) -> ListedSkill:
 def _with_records(skills: list[Skill], history: History, store: Path) -> list[ListedSkill]:
     trials, listed = verdicts(store, skills), []
     for skill in skills:
-        counts = (now := lifecycle.standing(skill, history)).counts
-        record = replace(
-            _listed(skill), state=now.state, idle_days=now.idle_days, trial=trials.get(skill.name)
-        )
+        trial = trials.get(skill.name)
+        counts = (now := lifecycle.standing(skill, history, trial.verdict if trial else "")).counts
+        record = replace(_listed(skill), state=now.state, idle_days=now.idle_days, trial=trial)
         record.offered, record.loaded = counts.offered, counts.loaded
         record.successes, record.failures = counts.successes, counts.failures
         listed.append(record)

@@ -2,7 +2,7 @@ import math
 import os
 from pathlib import Path
 
-from ...core.errors import NightdeskError
+from ...core.errors import NightdeskError, needs_extra
 from ...core.text import encodable, one_line
 from ...core.tokens import Count, estimate
 
@@ -19,9 +19,7 @@ def load_tokenizer(name: str, root: Path) -> Count:
     try:
         from tokenizers import Tokenizer
     except ImportError as error:
-        raise NightdeskError(
-            "Choosing a tokenizer needs an extra: pip install 'nightdesk[tokenizers]'."
-        ) from error
+        raise NightdeskError(f"Choosing a tokenizer {needs_extra('tokenizers')}") from error
     path = root / os.path.expanduser(name)
     try:
         if path.exists() or path.suffix == ".json":
