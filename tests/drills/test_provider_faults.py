@@ -24,7 +24,8 @@ LASTING = [
 @pytest.mark.parametrize("provider", PROVIDERS)
 async def test_no_fault_runs_a_call_twice_or_spoils_the_session(workspace, provider):
     with ScriptedModel() as model:
-        async with editor_on(workspace, model.env(provider), rich=True) as editor:
+        env = model.env(provider) | {"NIGHTDESK_REVIEW_INTERVAL": "0"}
+        async with editor_on(workspace, env, rich=True) as editor:
             session = (await editor.ask())["sessionId"]
 
             async def turn(*script, prompt="Go on."):
