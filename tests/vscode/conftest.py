@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.scripted_model import ScriptedModel
@@ -10,6 +12,9 @@ CALCULATOR = "def add(a, b):\n    return a + b\n"
 @pytest.fixture(scope="package")
 def running(tmp_path_factory):
     with ScriptedModel() as model, vscode(tmp_path_factory.mktemp("vscode"), model) as workbench:
+        (workbench.scratch / "home").mkdir()
+        hub = json.dumps(str(workbench.scratch / "hub"))
+        (workbench.scratch / "home/config.toml").write_text(f"hub.repositories = [{hub}]\n")
         workbench.project("project", {"calc.py": CALCULATOR})
         yield workbench
 

@@ -40,7 +40,7 @@ SETTINGS = {
 
 
 @contextmanager
-def vscode(scratch, model):
+def vscode(scratch, model, **variables):
     """A workbench with no folder open yet. The server is on its PATH, and the model in its environment."""
     node, chromium = editor_program("node"), editor_program("chromium")
     data = scratch / "data"
@@ -50,6 +50,7 @@ def vscode(scratch, model):
     theirs = ("NIGHTDESK_", "ANTHROPIC_", "OPENAI_", "GIT_", "XDG_", "VSCODE_")
     env = {name: value for name, value in os.environ.items() if not name.startswith(theirs)} | model.env()
     env |= {"HOME": str(scratch), "NIGHTDESK_HOME": str(scratch / "home"), "EXTENSIONS_GALLERY": "{}"}
+    env |= variables
     env["PATH"] = os.pathsep.join([str(Path(NIGHTDESK).parent), env["PATH"]])
     env["VSCODE_CLI"] = "1"  # or VS Code would take the PATH of a login shell
     subprocess.run([*command, "--install-extension", package(node)], env=env, check=True)

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from playwright.sync_api import expect
 
@@ -93,3 +95,46 @@ def test_edit_selection_sends_the_selected_lines(code):
     code.replied("Seen.")
     expect(code.chat.locator(".user .chip")).to_have_text("list.txt:2")
     assert "(lines 2-2):\n<selection>\nbeta\n" in code.model.requests[-1].last_user
+
+
+def test_a_key_answers_the_diff_on_screen_and_a_double_click_answers_nothing_more(code):
+    code.script(Say("Noted."), call("write_file", path="newer.txt", content="text\n"), Say("Made."))
+    code.say("A session to keep.")
+    code.replied("Noted.")
+    code.command("Nightdesk: Delete Session")
+    code.option("A session to keep.").click()
+    expect(code.card).to_contain_text("for good?")
+    code.say("Make a file.")
+    expect(code.tab("newer.txt (proposed)")).to_be_visible()
+    code.status.focus()
+    code.keys.press("Control+k")
+    code.keys.press("y")
+    code.replied("Made.")
+    assert (code.root / "newer.txt").exists()
+
+    code.card.get_by_role("button", name="Yes").dispatch_event("click", {"detail": 2})
+    code.command("Nightdesk: Reject")
+    code.answer("Why not?", "I need it", after_looking_away=True)
+    expect(code.toast("Nothing was deleted. I need it")).to_be_visible()
+
+
+def test_a_selection_in_an_untitled_text_goes_with_the_question(code):
+    code.command("File: New Untitled Text File")
+    code.editor.click()
+    code.keys.insert_text("a pasted traceback")
+    code.keys.press("Control+a")
+    code.script(Say("Seen."))
+    code.keys.press("Control+k")
+    code.keys.press("a")
+    code.answer("Untitled-1:1", "Why?", after_looking_away=True)
+    code.replied("Seen.")
+    assert "<selection>\na pasted traceback" in code.model.requests[-1].last_user
+    code.command("View: Revert and Close Editor")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a name cannot hold a colon")
+def test_a_files_name_is_no_link_to_a_command(code):
+    code.open("[open](command:nightdesk.showLog).txt", "text\n")
+    code.command("Nightdesk: Ask")
+    expect(code.page.locator(".quick-input-message")).to_contain_text("(command:nightdesk.showLog)")
+    code.box.press("Escape")

@@ -124,6 +124,58 @@ def test_a_skill_is_read_installed_pinned_and_synced(code):
     assert "tidy-imports" in git(code.scratch / "origin.git", "ls-tree", "-r", "nightdesk")
 
 
+def test_a_skill_is_found_updated_and_promoted_and_a_change_of_several_files_is_read(code):
+    file = write_skill(code.scratch / "hub", "brew-tea", "Steep it for long.\n", "Use to brew tea.")
+    (file.parent / "references").mkdir()
+    (file.parent / "references/water.md").write_text("Soft water is best.\n")
+    yes = code.card.get_by_role("button", name="Yes")
+
+    code.command("Nightdesk: Search Skill Repositories")
+    code.answer("Search Skill Repositories", "tea")
+    code.option("brew-tea").click()
+    yes.click()
+    expect(code.toast("brew-tea is installed")).to_be_visible()
+    code.command("Nightdesk: Show Skill History")
+    code.option("brew-tea").click()
+    expect(code.page.locator(".multiDiffEditor")).to_contain_text("Steep it for long.")
+    expect(code.page.locator(".multiDiffEditor")).to_contain_text("water.md")
+
+    file.write_text(file.read_text().replace("for long", "briefly"))
+    code.command("Nightdesk: Update Installed Skills")
+    yes.click()
+    expect(code.toast("brew-tea is updated")).to_be_visible()
+    code.command("Nightdesk: Use Skill in Every Workspace")
+    code.option("brew-tea").click()
+    yes.click()
+    expect(code.toast("brew-tea is promoted")).to_be_visible()
+    assert "briefly" in (code.scratch / "home/user/skills/brew-tea/SKILL.md").read_text()
+
+
+def test_a_proposal_of_several_files_is_rejected_and_an_archived_skill_is_restored(code):
+    file = write_skill(code.root / ".nightdesk/skills", "old-way", "Deploy by hand.\n")
+    rule = "We never deploy by hand any more."
+    archive = call("skill_manage", action="archive", name="old-way", reason="it is outdated", evidence=rule)
+    code.script(Say("Noted."), review=[call("skill_view", name="old-way"), archive])
+    code.say(rule)
+    code.replied("Noted.")
+    code.command("Nightdesk: Review Now")
+    code.chat.locator(".lesson").get_by_role("button", name="View").click()
+    expect(code.page.locator(".multiDiffEditor")).to_contain_text("Deploy by hand.")
+    code.editor_action("Reject Proposal").click()
+    expect(code.chat.locator(".lesson")).to_contain_text("Rejected")
+    expect(code.tab("(proposed)")).to_have_count(0)
+    assert file.exists()
+
+    write_skill(code.root / ".nightdesk/archive", "older-way")
+    code.command("Nightdesk: Refresh Skills")
+    code.page.get_by_role("button", name="Chat Section").click()  # The view draws only the rows that fit.
+    code.row("Archived").click()
+    code.row("older-way").hover()
+    code.row("older-way").get_by_label("Restore Skill").click()
+    code.until((code.root / ".nightdesk/skills/older-way/SKILL.md").exists)
+    code.go_to_chat()
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
 def test_a_trial_runs_and_its_verdict_shows(code):
     write_skill(code.root / ".nightdesk/skills", "a-tip", "The tip.\n")
@@ -143,6 +195,33 @@ def test_a_trial_runs_and_its_verdict_shows(code):
     code.card.get_by_role("button", name="Yes").click()
     expect(code.toast("a-tip: helps")).to_contain_text("100% pass with it, 0% without")
     expect(code.row("a-tip")).to_contain_text("trial: helps")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
+def test_a_trial_too_small_to_tell_says_so_and_the_skill_is_evolved(code):
+    file = write_skill(code.root / ".nightdesk/skills", "a-weak-tip", "The tip.\n")
+    tasks = [{"prompt": f"Create made{n}", "check": f"test -f made{n}"} for n in range(4)]
+    (code.root / "few.jsonl").write_text("\n".join(map(json.dumps, tasks)))
+
+    def works_only_with_a_better_tip(seen):
+        if not seen.tools:
+            return Say("Say more.\n```\nBetter tip.\n```")
+        if seen.results or "Better tip." not in seen.last_user:
+            return Say("Finished.")
+        return call("write_file", path=seen.last_user.split()[1], content="")
+
+    def run(title):
+        code.command(f"Nightdesk: {title}")
+        code.option("a-weak-tip").click()
+        code.option("few.jsonl").click()
+        code.card.get_by_role("button", name="Yes").click()
+
+    code.model.script = works_only_with_a_better_tip
+    run("Run Skill Trial")
+    expect(code.toast("a-weak-tip: not enough evidence")).to_contain_text("It takes at least")
+    run("Evolve Skill")
+    expect(code.tab("Evolved a-weak-tip")).to_be_visible()
+    assert "Better tip." in file.read_text()
 
 
 def test_evolve_runs_a_spec_and_opens_its_report(code):

@@ -64,16 +64,41 @@ def test_each_folder_has_its_own_server_and_chat_and_cannot_grant_itself_authori
     assert code.model.requests[-1].body["model"] == "scripted"
 
 
-def test_setting_up_a_model_keeps_the_key_out_of_the_settings(code):
+def test_the_walkthrough_knows_what_was_set_up_before_it_opened(code):
+    code.command("Welcome: Open Walkthrough...")
+    code.option("Get Started with Nightdesk").click()
+    for step in ("server", "model"):
+        expect(code.page.locator(f'.complete[data-done-step-id$="#start#{step}"]')).to_be_visible()
+
+
+def test_setting_up_a_model_lets_work_end_drops_the_old_model_and_keeps_the_key_secret(code):
+    code.script(Say("Noted."))
+    code.say("A session to delete.")
+    code.replied("Noted.")
+    code.command("Nightdesk: Choose Model")
+    code.option("Another Model").click()
+    code.answer("Enter", "of-the-old-provider")
+    expect(code.chat.get_by_title("Model")).to_have_text("of-the-old-provider")
+    code.command("Nightdesk: Delete Session")
+    code.option("A session to delete.").click()
+    expect(code.card).to_contain_text("for good?")
+
+    def saved():
+        return "".join(file.read_text() for file in (code.scratch / "data").rglob("settings.json"))
+
     code.command("Nightdesk: Set Up Model")
     code.option("OpenAI-compatible").click()
     code.answer("address", f"{code.model.url}/v1")
     code.answer("API key", "typed-in-key")
-    code.answer("The model", "another")
-    expect(code.chat.get_by_title("Model")).to_have_text("another")
+    code.answer("The model", "")
+    code.until(lambda: code.model.url in saved())
+    code.page.wait_for_timeout(1500)  # A restart that did not wait would withdraw the question by now.
+    code.card.get_by_role("button", name="Yes").click()
+    expect(code.chat.locator(".welcome")).to_be_visible()
+
+    expect(code.chat.get_by_title("Model")).to_have_text("scripted")
     code.script(Say("Hello."))
     code.say("Hi.")
     code.replied("Hello.")
     assert code.model.requests[-1].headers["authorization"] == "Bearer typed-in-key"
-    saved = "".join(file.read_text() for file in (code.scratch / "data").rglob("settings.json"))
-    assert "another" in saved and "typed-in-key" not in saved
+    assert "typed-in-key" not in saved()

@@ -62,10 +62,14 @@ class Workbench:
     def option(self, text):
         return self.page.locator(".quick-input-list .monaco-list-row", has_text=text).first
 
-    def answer(self, prompt, text):
+    def answer(self, prompt, text, after_looking_away=False):
         """Fill the input box that shows these words."""
         expect(self.page.locator(".quick-input-widget:visible")).to_contain_text(prompt)
         self.box.fill(text)
+        if after_looking_away:
+            self.status.focus()
+            self.page.wait_for_timeout(200)
+            expect(self.box).to_be_visible()
         self.box.press("Enter")
 
     def open(self, name, text=None):

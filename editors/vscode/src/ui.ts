@@ -19,7 +19,7 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Notifications turn `[text](command:…)` into a link, and some of their text is a model's. */
+/** Notifications and input boxes turn `[text](command:…)` into a link, even in a model's text or a file's name. */
 export function inert(text: string): string {
   return text.replaceAll("](", "]\u200b(");
 }

@@ -33,7 +33,10 @@ export class Cards {
     );
   });
 
-  constructor(private readonly leave: () => void) {}
+  constructor(private readonly leave: () => void) {
+    // The second half of a double click would answer the card that has taken the first one's place.
+    this.element.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), true);
+  }
 
   update({ cards, obstacle }: PageState): void {
     this.showObstacle(obstacle);

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import type { Approvals } from "../editing/approvals";
 import { activePlace, contextOf, labelOf, type Place, problemsAt } from "../editing/context";
 import type { Servers } from "../server/servers";
-import { type CommandTable, given, runCommand } from "../ui";
+import { type CommandTable, given, inert, runCommand } from "../ui";
 import type { Chats } from "./chats";
 import type { Conversation } from "./conversation";
 import type { ChatView } from "./view";
@@ -32,8 +32,9 @@ export function chatCommands(
     const active = activePlace();
     // A file from elsewhere goes along only if part of it is selected.
     const place = active && (servers.of(active.document.uri) || !active.range.isEmpty) ? active : undefined;
+    const prompt = place && inert(labelOf(place));
     const text = await given(
-      vscode.window.showInputBox({ title, placeHolder, prompt: place && labelOf(place) }),
+      vscode.window.showInputBox({ title, placeHolder, prompt, ignoreFocusOut: true }),
     );
     if (text.trim()) await send(lead + text, place);
   }
@@ -51,14 +52,21 @@ export function chatCommands(
     focusChat: () => view.focus(),
     ask: () => ask("Ask Nightdesk", "A question or a task"),
     askAboutSelection: () => ask("Ask About Selection", "What do you want to know?"),
-    editSelection: () => ask("Edit Selection", "What should change?", "Edit the selection: "),
+
+    async editSelection() {
+      if (activePlace()?.document.uri.scheme !== "file")
+        throw new Error("Only text in a file can be edited.");
+      await ask("Edit Selection", "What should change?", "Edit the selection: ");
+    },
 
     async fixProblem(document?: vscode.TextDocument, diagnostics?: vscode.Diagnostic[]) {
       const here = activePlace();
       const problems = diagnostics ?? (here ? problemsAt(here) : []);
       const [file, first] = [document ?? here?.document, problems[0]];
       if (!file || !first) throw new Error("There is no problem on this line.");
-      const range = file.lineAt(first.range.start.line).range.union(file.lineAt(first.range.end.line).range);
+      const range = file.validateRange(
+        new vscode.Range(first.range.start.line, 0, first.range.end.line, Infinity),
+      );
       // The messages go as context: they are another program's words, and must not pass for the user's.
       await send(
         problems.length > 1 ? "Fix these problems." : "Fix this problem.",

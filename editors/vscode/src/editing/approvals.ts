@@ -48,16 +48,18 @@ export class Approvals {
     await this.previews.showDiff("nightdesk-edit", `${basename(subject)} (proposed)`, [file], question, true);
   }
 
-  /** The question of a diff editor, or else the oldest. */
+  /** A diff's buttons pass its URI. A key means the question in the active tab, or else the oldest. */
   find(uri?: vscode.Uri): Question | undefined {
-    const about = uri instanceof vscode.Uri ? this.previews.about(uri) : this.questions[0];
-    return this.questions.find((question) => question === about);
+    const about = this.previews.about(uri instanceof vscode.Uri ? uri : undefined);
+    const shown = this.questions.find((question) => question === about);
+    return uri instanceof vscode.Uri ? shown : (shown ?? this.questions[0]);
   }
 
   async rejectWithReason(question: Question): Promise<void> {
     const options = {
       title: question.request.title,
       prompt: "Why not? The agent learns from your reason. It may be empty.",
+      ignoreFocusOut: true,
     };
     question.answer({ decision: "reject", reason: await given(vscode.window.showInputBox(options)) });
   }

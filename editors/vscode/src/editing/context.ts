@@ -9,9 +9,10 @@ export interface Place {
   range: vscode.Range;
 }
 
+/** What is no file, such as an untitled text or a log, counts only while part of it is selected. */
 export function activePlace(): Place | undefined {
   const editor = vscode.window.activeTextEditor;
-  return editor?.document.uri.scheme === "file"
+  return editor && (editor.document.uri.scheme === "file" || !editor.selection.isEmpty)
     ? { document: editor.document, range: editor.selection }
     : undefined;
 }

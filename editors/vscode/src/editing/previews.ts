@@ -31,9 +31,10 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
     return this.shown.get(uri.authority)?.texts.get(uri.query) ?? "";
   }
 
-  /** What the preview in an editor was opened for. */
-  about(uri: vscode.Uri): unknown {
-    return this.shown.get(uri.authority)?.about;
+  /** What a preview was opened for. Without a URI, the one in the active tab. */
+  about(uri?: vscode.Uri): unknown {
+    const id = uri?.authority ?? previewIn(vscode.window.tabGroups.activeTabGroup.activeTab);
+    return this.shown.get(id ?? "")?.about;
   }
 
   async showDiff(
@@ -52,11 +53,12 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
     if (only && !second) {
       await vscode.commands.executeCommand("vscode.diff", ...only, title, { preserveFocus, preview: true });
     } else {
-      await vscode.commands.executeCommand(
-        "vscode.changes",
+      // As the Git extension does. `vscode.changes` would give the tab a URI of its own, and so no buttons.
+      await vscode.commands.executeCommand("_workbench.openMultiDiffEditor", {
         title,
-        pairs.map(([before, after]) => [after, before, after]),
-      );
+        multiDiffSourceUri: document(title, ""),
+        resources: pairs.map(([originalUri, modifiedUri]) => ({ originalUri, modifiedUri })),
+      });
     }
   }
 
@@ -94,12 +96,11 @@ function tabsOf(id: string): vscode.Tab[] {
   return allTabs().filter((tab) => previewIn(tab) === id);
 }
 
-function previewIn({ input }: vscode.Tab): string | undefined {
-  const uri =
-    input instanceof vscode.TabInputTextDiff
-      ? input.modified
-      : input instanceof vscode.TabInputText
-        ? input.uri
-        : undefined;
+function previewIn(tab: vscode.Tab | undefined): string | undefined {
+  // A text, a diff, or several diffs. VS Code publishes no class for the last.
+  const input = tab?.input as
+    | Partial<vscode.TabInputText & vscode.TabInputTextDiff & { textDiffs: vscode.TabInputTextDiff[] }>
+    | undefined;
+  const uri = input?.uri ?? input?.modified ?? input?.textDiffs?.[0]?.modified;
   return SCHEMES.some((scheme) => scheme === uri?.scheme) ? uri?.authority : undefined;
 }

@@ -20,6 +20,7 @@ import { launchSettings } from "./settings";
 const MOST_CRASHES = 4;
 const CRASH_WINDOW_MS = 180_000;
 const SHUTDOWN_MS = 5_000;
+const REST_MS = 1_000;
 
 export type Handlers = {
   [M in keyof Requests]: (
@@ -52,6 +53,8 @@ export class Server {
   private client: Promise<Client | undefined> = Promise.resolve(undefined);
   private crashes: number[] = [];
   private outdated = false;
+  /** Commands under way. A trial or an install leaves the state at "idle". */
+  private pending = 0;
 
   constructor(
     readonly folder: vscode.WorkspaceFolder,
@@ -71,6 +74,7 @@ export class Server {
     const progress = client.onProgress(lsp.WorkDoneProgress.type, workDoneToken, (step) => {
       if (step.kind === "report" && step.message) report?.(step.message);
     });
+    this.pending++;
     try {
       const request = { command: `nightdesk.${name}`, arguments: [params], workDoneToken };
       return (await client.sendRequest(
@@ -85,6 +89,8 @@ export class Server {
       throw lost ? new InterruptedError() : error;
     } finally {
       progress.dispose();
+      this.pending--;
+      this.restartAfterRest();
     }
   }
 
@@ -122,9 +128,10 @@ export class Server {
 
   /** Restarts with the new settings, once the work in hand is done. */
   settingsChanged(affects: (name: string) => boolean): void {
-    this.chosen = Object.fromEntries(Object.entries(this.chosen).filter(([name]) => !affects(name)));
+    if (affects("approval")) delete this.chosen.approval;
+    if (["model", "provider", "baseUrl"].some(affects)) delete this.chosen.model;
     this.outdated = true;
-    if (this.state !== "working" && this.state !== "reviewing") void this.restart();
+    this.restartIfDue();
   }
 
   async restart(): Promise<void> {
@@ -136,6 +143,7 @@ export class Server {
   }
 
   async stop(): Promise<void> {
+    this.outdated = false;
     const ending = this.end();
     this.client = Promise.resolve(undefined);
     this.enter("stopped", "The server was stopped.");
@@ -192,8 +200,17 @@ export class Server {
     this.host.heard(this, event);
     if (event.type !== "status" || this.state === "starting") return;
     this.enter(event.state);
-    // The turn's answer, and the review that follows it, come a moment after "idle".
-    if (this.outdated) setTimeout(() => this.outdated && this.state === "idle" && void this.restart(), 1_000);
+    this.restartAfterRest();
+  }
+
+  /** A review can begin a moment after its turn has ended. */
+  private restartAfterRest(): void {
+    if (this.outdated) setTimeout(() => this.restartIfDue(), REST_MS);
+  }
+
+  private restartIfDue(): void {
+    const busy = this.pending > 0 || this.state === "working" || this.state === "reviewing";
+    if (this.outdated && !busy) void this.restart();
   }
 
   private enter(state: Server["state"], problem?: string): void {

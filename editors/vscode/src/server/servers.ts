@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 
 import type { Event } from "../protocol";
-import { given, runCommand, setContext, tell } from "../ui";
+import { given, runCommand, tell } from "../ui";
 import { type Handlers, type Host, Server } from "./server";
 
 const SETTLE_MS = 300;
@@ -93,8 +93,8 @@ export class Servers {
 
   private changed(server: Server): void {
     this.changes.fire(server);
-    setContext("hasServer", server.status !== undefined);
-    setContext("hasModel", server.status?.problem === "");
+    if (server.status) this.tick("server");
+    if (server.status?.problem === "") this.tick("model");
     if (!server.installed && !this.offeredInstall) {
       this.offeredInstall = true;
       tell("Nightdesk needs its server, a Python program. Install it now?", {
@@ -103,5 +103,12 @@ export class Servers {
           vscode.commands.executeCommand("workbench.action.openSettings", "nightdesk.serverPath"),
       });
     }
+  }
+
+  /** A walkthrough's own `onContext` event never fires for a key that was set before it opened. */
+  private tick(step: string): void {
+    const id = `${this.host.context.extension.id}#start#${step}`;
+    // It fails while the walkthrough is still loading, but only after the step is recorded.
+    vscode.commands.executeCommand("welcome.markStepComplete", id).then(undefined, () => undefined);
   }
 }
