@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 from hypothesis import settings
@@ -18,6 +19,8 @@ def home(tmp_path_factory, monkeypatch):
         if name.startswith(("NIGHTDESK_", "ANTHROPIC_", "OPENAI_", "GIT_", "XDG_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
+    # As if activated: the sandbox hides /tmp and the home folder, except for what is on PATH.
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
     monkeypatch.setenv("NIGHTDESK_HOME", str(folder / "nightdesk"))
     return folder / "nightdesk"
 
