@@ -13,7 +13,7 @@ from ..harness.agent import environment
 from ..harness.messages import write_sessions
 from ..harness.model import LeanModel
 from ..harness.nightdesk import places_in
-from . import history, learning, neovim, turns
+from . import history, learning, neovim, turns, vscode
 from .tour import Tour
 
 
@@ -31,7 +31,7 @@ _STOPS = (
     *(turns.starting, turns.steps, turns.editing, turns.commands, turns.completion),
     *(history.long_session, history.sessions, history.symbols, history.stream_during_search),
     *(learning.library, learning.review, learning.anchors),
-    neovim.neovim,
+    *(neovim.neovim, vscode.vscode),
 )
 
 
