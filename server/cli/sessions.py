@@ -65,8 +65,8 @@ def show(session_id: str, as_json: bool) -> None:
     for message in session.messages:
         if message.role == "tool":
             outcome = "" if message.outcome == "ok" else f"[{message.outcome}] "
-            for line in (outcome + clip(message.text, _RESULT_CHARACTERS)).splitlines():
-                say(f"    {line}", dim=True)
+            lines = (outcome + clip(message.text, _RESULT_CHARACTERS)).splitlines()
+            say("\n".join(f"    {line}" for line in lines), dim=True)
             continue
         say(f"\n{message.role.capitalize()} {message.message_id}", bold=True, fg="cyan")
         if message.text:

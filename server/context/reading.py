@@ -13,7 +13,7 @@ from ..core.messages import Message, ToolCall
 from ..core.secrets import mask
 from ..core.shape import Shape
 from ..core.text import one_line
-from .tables import decode_message, session_size
+from .tables import decode_message
 
 COLUMNS = "id, position, time, imported, body"
 _TITLE_FROM = 4_000
@@ -76,11 +76,15 @@ def position_of(db: sqlite3.Connection, session: int, message_id: int) -> int:
 
 
 def describe(db: sqlite3.Connection, session: int) -> SessionInfo:
-    (session_id,) = db.execute("SELECT id FROM sessions WHERE number = ?", (session,)).fetchone()
-    size = session_size(db, session)
-    row = db.execute("SELECT time FROM messages WHERE session = ? AND position = ?", (session, size - 1))
-    updated = timestamp((row.fetchone() or [0])[0])
-    return SessionInfo(session_id=session_id, title=_title(db, session), messages=size, updated=updated)
+    session_id, size, updated = db.execute(
+        "SELECT sessions.id, coalesce(position + 1, 0), coalesce(time, 0) FROM sessions"
+        " LEFT JOIN messages ON messages.id ="
+        " (SELECT id FROM messages WHERE session = ?1 ORDER BY position DESC LIMIT 1) WHERE number = ?1",
+        (session,),
+    ).fetchone()
+    return SessionInfo(
+        session_id=session_id, title=_title(db, session), messages=size, updated=timestamp(updated)
+    )
 
 
 def recent(db: sqlite3.Connection, limit: int) -> list[SessionInfo]:
@@ -107,9 +111,15 @@ def _title(db: sqlite3.Connection, session: int) -> str:
     for entry in entries(db, session, 0, _OPENING_MESSAGES):
         text = entry.message.text.strip()[:_TITLE_FROM]
         if text and entry.message.role == "user":
-            return one_line(mask(text), 80)
+            return _as_title(text)
         fallback = fallback or text
-    return one_line(mask(fallback), 80) or "Untitled"
+    return _as_title(fallback) or "Untitled"
+
+
+@lru_cache(maxsize=256)
+def _as_title(text: str) -> str:
+    """Remembered, since each key typed into a picker brings mostly the same sessions up."""
+    return one_line(mask(text), 80)
 
 
 def _arguments(call: ToolCall) -> str:

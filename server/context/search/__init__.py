@@ -39,7 +39,6 @@ class SessionSearch:
         self, query: str, limit: int, *, in_view: tuple[str, Collection[int]] = ("", ()), only: str = ""
     ) -> list[SessionHit]:
         """Best first. `in_view` is a session and positions in it to skip; `only` keeps to one session."""
-        await self._index.catch_up()
         scope = Scope()
         if in_view[1] or only:
             scope = await self._index.log.read(
@@ -57,7 +56,7 @@ class SessionSearch:
             return rank(db, asked, depth, scope), {term for clause in asked for term in clause.terms}
 
         nothing: tuple[list[Ranked], set[str]] = [], set()
-        ranked, wanted = await self._index.database.read(look_up, nothing)
+        ranked, wanted = await self._index.read_current(look_up, nothing)
         if meaning:
             ranked = (await meaning.fuse(encodable(query), ranked, scope))[:limit]
         return await self._index.log.read(lambda db: _hits(db, ranked, wanted), [])

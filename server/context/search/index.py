@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 from math import inf
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from ...core.database import Database, scrub
+from ...core.database import Database, Work, scrub
 from ...core.places import Places
 from ..reading import COLUMNS, Entry
 from ..tables import log_database
@@ -29,6 +29,7 @@ _RECIPE = 1
 """Raise it when the same message gets other terms or keys. Each index is then built anew."""
 _BATCH_BYTES = 1_000_000
 
+T = TypeVar("T")
 Row = tuple[Any, ...]
 
 
@@ -42,6 +43,14 @@ class SearchIndex:
         self.log = log_database(places)
         self.database = Database(places, "search.db", _MIGRATIONS)
         self._vectors = vector_database(places)
+
+    async def read_current(self, work: Work[T], missing: T) -> T:
+        """Read an index that has all of the log. If it has already, checking costs no extra trip."""
+        logged = await self.log.read(log_progress, None)
+        if current := await self.database.read(lambda db: [work(db)] if progress(db) == logged else [], []):
+            return current[0]
+        await self.catch_up()
+        return await self.database.read(work, missing)
 
     async def catch_up(self) -> None:
         """Index what the log has gained. Other processes may be doing the same."""

@@ -50,8 +50,14 @@ def rank(db: sqlite3.Connection, clauses: list[Clause], limit: int, scope: Scope
         share = size + 1 if 0 < size < min(left, _WHOLE_CLAUSE) else _PART_OF_A_CLAUSE
         left -= share
         lists.append(_Postings(db, clause, corpus, scope, share, limit))
+
+    def scored(sessions: list[int]) -> list[Ranked]:
+        return [
+            _score(session, damping, lists, corpus) for session, damping in corpus.dampings(sessions).items()
+        ]
+
     if scope.only:
-        return [_score(scope.only, lists, corpus)] if any(each.within(scope.only) for each in lists) else []
+        return scored([scope.only]) if any(each.within(scope.only) for each in lists) else []
 
     rough = _rough_scores(lists, corpus)
     quoted = [postings.by_session for postings in lists if postings.clause.kind == "quote"]
@@ -59,7 +65,7 @@ def rank(db: sqlite3.Connection, clauses: list[Clause], limit: int, scope: Scope
     finalists = nlargest(
         limit + _SPARE_FINALISTS, exact or rough, key=lambda session: (rough[session], session)
     )
-    return nlargest(limit, (_score(session, lists, corpus) for session in finalists))
+    return nlargest(limit, scored(finalists))
 
 
 def _rough_scores(lists: list["_Postings"], corpus: "_Corpus") -> dict[int, float]:
@@ -80,10 +86,10 @@ def _rough_scores(lists: list["_Postings"], corpus: "_Corpus") -> dict[int, floa
     return rough
 
 
-def _score(session: int, lists: list["_Postings"], corpus: "_Corpus") -> Ranked:
+def _score(session: int, damping: float, lists: list["_Postings"], corpus: "_Corpus") -> Ranked:
     own: dict[int, float] = defaultdict(float)
     matches: list[dict[int, float]] = []
-    whole, damping = 0.0, corpus.session_damping(session)
+    whole = 0.0
     for postings in lists:
         if keys := postings.within(session):
             # However often a word comes up in tool output, it counts for less than being said once.
@@ -101,7 +107,9 @@ def _score(session: int, lists: list["_Postings"], corpus: "_Corpus") -> Ranked:
         return sum(max([scores.get(position, 0) * share for position, share in near]) for scores in matches)
 
     centres = sorted(sorted(own), key=own.__getitem__, reverse=True)[:_CENTRES]
-    return Ranked(max(map(with_neighbours, centres)) + _SESSION_WEIGHT * whole, session, centres[0])
+    # Neighbours only add clauses that a message lacks.
+    best = max(map(with_neighbours, centres)) if len(matches) > 1 else own[centres[0]]
+    return Ranked(best + _SESSION_WEIGHT * whole, session, centres[0])
 
 
 def _rarity(matching: float, total: int) -> float:
@@ -125,9 +133,12 @@ class _Corpus:
     def best_weight(self, keys: list[int]) -> float:
         return max([self.weights[key & TRAITS_MASK] for key in keys])
 
-    def session_damping(self, session: int) -> float:
-        (length,) = self._db.execute("SELECT length FROM sessions WHERE number = ?", (session,)).fetchone()
-        return float(_SESSION_K * (1 - _SESSION_B + _SESSION_B * length / self._session_length))
+    def dampings(self, sessions: list[int]) -> dict[int, float]:
+        query = "SELECT number, length FROM sessions WHERE number IN (SELECT value FROM json_each(?))"
+        return {
+            session: _SESSION_K * (1 - _SESSION_B + _SESSION_B * length / self._session_length)
+            for session, length in self._db.execute(query, (json.dumps(sessions),))
+        }
 
     def sessions_from(self, session: int) -> int:
         return int(
