@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import chain
 
 from ..core.errors import NightdeskError
 from ..core.text import one_line
@@ -30,7 +31,8 @@ def find_commit(store: Store, revision: str) -> Commit | None:
 def latest_change(store: Store, name: str) -> Commit | None:
     """The last change to its text that still stands, so that each revert goes one further back."""
     undone = store.rulings.reverted(store.head())
-    for commit in log(store, name, 2 * len(undone) + 50):
+    # Mostly it is the last one, and git walks the whole history to fill a longer list.
+    for commit in chain.from_iterable(log(store, name, limit) for limit in (1, 2 * len(undone) + 50)):
         # A merge names nothing. Reverting it would take back all that a team has learned since.
         if commit.names and not commit.reverts and commit.id not in undone:
             paths = store.repository.changes(commit.id)
