@@ -47,8 +47,12 @@ class SearchIndex:
     async def read_current(self, work: Work[T], missing: T) -> T:
         """Read an index that has all of the log. If it has already, checking costs no extra trip."""
         logged = await self.log.read(log_progress, None)
-        if current := await self.database.read(lambda db: [work(db)] if progress(db) == logged else [], []):
-            return current[0]
+
+        def if_current(db: sqlite3.Connection) -> tuple[T] | None:
+            return (work(db),) if progress(db) == logged else None
+
+        if found := await self.database.read(if_current, None):
+            return found[0]
         await self.catch_up()
         return await self.database.read(work, missing)
 
