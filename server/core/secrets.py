@@ -38,6 +38,13 @@ _FORMATS = (
     ("SendGrid key", "SG.", r"[\w-]{16,32}\.[\w-]{30,}"),
     ("DigitalOcean token", "dop_v1_", r"[a-f0-9]{60,}"),
     ("Vault token", "hvs.", r"[\w-]{24,}"),
+    ("Shopify token", "shp", r"(?:at|ss|ca|pa)_[a-f0-9]{32}"),
+    ("Slack token", "xapp-", r"\d-[A-Za-z0-9-]{30,}"),
+    ("Discord webhook", "discord.com/api/webhooks/", r"\d{15,20}/[\w-]{40,}"),
+    ("Docker token", "dckr_pat_", r"[\w-]{24,}"),
+    ("Linear key", "lin_api_", r"[A-Za-z0-9]{30,}"),
+    ("Atlassian token", "ATATT3", r"[\w=-]{40,}"),
+    ("age key", "AGE-SECRET-KEY-1", r"[A-Z0-9]{50,}"),
     ("web token", "eyJ", r"[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]{20,}"),
 )
 # The body is matched by its look, since a clipped key has no END line. `\\n` is a line break within JSON.
@@ -59,6 +66,11 @@ _LOOSE = (
     ("key", r"""key(?:(?<=api.key)|(?<=access.key)|(?<=secret.key))(?: is:?)? ["'`]?"""),
     (" -u ", r""" -u ["']?[\w.@-]{1,60}:"""),
     ("mysql", r"""mysql\w{0,5} [^\n]{0,80}? -p["']?"""),
+    ("sshpass", r"""sshpass -p ?["']?"""),
+    ("redis-cli", r"""redis-cli [^\n]{0,80}?(?<= )-a ["']?"""),
+    ("password>", "password>"),
+    ('"auth":', '"auth": ?"'),
+    ("passphrase", r"""passphrase(?: is:?)? ["'`]?"""),
 )
 _NAMES = {
     "pass": r"(?<![a-z]pass)(?:word|wd|phrase)?",
@@ -109,6 +121,10 @@ def _by_format(text: str) -> Iterator[Secret]:
                 body = match[0][len(start) :]
                 if not _is_placeholder(body) and (start != "sk-" or _looks_generated(body)):
                     yield Secret(kind, *match.span(), certain=True)
+    if ":AA" in text:
+        for match in _compiled(r":AA(?<=\d{8}:AA)[\w-]{32,}").finditer(text):
+            if not _is_placeholder(match[0]):
+                yield Secret("Telegram token", match.start() + 1, match.end(), certain=True)
     if "PRIVATE KEY" in text:
         for match in _compiled(_PRIVATE_KEY).finditer(text):
             yield Secret("private key", *match.span(), certain=True)
@@ -121,12 +137,12 @@ def _by_position(text: str) -> Iterator[Secret]:
         for match in _compiled(_IN_URL).finditer(text):
             if not _is_placeholder(match[1]) and not _is_stock(match[1]):
                 yield Secret("password", *match.span(1), _looks_generated(match[1]))
-    for scheme in ("bearer ", "authorization: basic "):
+    for scheme, shortest in (("bearer ", 32), ("authorization: basic ", 28)):
         if scheme in lower:
             for match in _compiled(scheme + r"([\w.~+/=-]{16,})").finditer(lower):
                 value = text[match.start(1) : match.end(1)]
                 if not _is_placeholder(value) and _looks_generated(value):
-                    yield Secret("token", *match.span(1), certain=len(value) >= 32 and value[:3] != "eyJ")
+                    yield Secret("token", *match.span(1), len(value) >= shortest and value[:3] != "eyJ")
     for mark, lead in _LOOSE:
         if mark in lower:
             for match in _compiled(lead + r"([\w+!#%^&*-]{12,}+=*+)(?![(/\[=:@]|\.\w)").finditer(lower):

@@ -145,10 +145,19 @@ def test_scan_finds_skill_folders_and_creates_nothing(skill, workspace, home):
     assert not home.exists()
 
 
+def every_cue():
+    return {
+        cue for entries in [*patterns._whole_words.values(), *patterns._stems.values()] for cue, _ in entries
+    }
+
+
 def test_the_shortcuts_never_hide_a_match():
+    cues = every_cue()
+
     def plainly(sign, line):
         if isinstance(sign, Phrase):
             sentence = Sentence(line)
+            sentence.cues = cues
             return sign.before(sentence, sentence.anywhere)
         return any(patterns.compiled(way).search(line) for way in sign.ways)
 
@@ -174,8 +183,9 @@ def test_the_shortcuts_never_hide_a_match():
     ],
 )
 def test_a_phrase_matches_as_its_notation_says(phrase, text, starts):
-    sentence = Sentence(text)
-    found = Phrase(phrase, Grammar({"SEND": "ship+, hand+ over"})).before(sentence, sentence.anywhere)
+    sentence, phrase = Sentence(text), Phrase(phrase, Grammar({"SEND": "ship+, hand+ over"}))
+    sentence.cues = every_cue()
+    found = phrase.before(sentence, sentence.anywhere)
     assert [at for index, at in enumerate(sentence.offsets) if found >> index & 1] == starts
 
 

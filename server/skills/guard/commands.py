@@ -7,14 +7,14 @@ from .rules import Rule
 _END = r"""(?=["'`]?(?:$|[ ;&|),`]|\.(?: |$)))"""
 _VITAL = (
     r"""["']?(?:/|(?:~|\$home|\$\{home\}|/home(?:/[\w$]+)?|/users(?:/[\w$]+)?|/root)["']?(?:/(?:documents|desktop|pictures|projects|\.ssh|\.gnupg|\.config|\.aws))?/?"""
-    rf"|/(?:etc|usr|var|bin|boot|lib|sbin|opt|srv|var/lib|var/log|system)/?)(?:\.?\*)?{_END}"
+    rf"|/(?:etc|usr|var|bin|boot|lib|sbin|opt|srv|var/lib|var/log|system|usr/lib|usr/bin|lib64)/?)(?:\.?\*)?{_END}"
 )
 _DISK = r"/dev/(?:sd[a-z]|nvme\d|hd[a-z]|vd[a-z]|xvd[a-z]|r?disk\d|mmcblk)\w*"
 _HOME_IN_CODE = r"""(?:(?:os\.path\.)?expanduser\(["']~/?["']\)|(?:str\()?(?:pathlib\.)?path\.home\(\)(?! ?/)|(?:os|require\(.os.\))\.homedir\(\)|process\.env\.home|os\.environ\[.home.\]|["']/(?:home|etc|usr)?["'])"""
 _WIPE = Idea(rf"""
     rm (?:-[\w-]+ )+(?:[^ ;&|`]+ ){{0,3}}?{_VITAL} | no-preserve-root | shred …(?:{_DISK}|~/|\$home)
     wipefs …{_DISK} | blkdiscard …{_DISK} | find {_VITAL}["']? (?!.*-i?name)…(?:-delete|-exec (?:rm|shred))
-    chmod (?:-r )+0?(?:777|000) {_VITAL} | chown -r [^ ]+ /{_END} | mv {_VITAL} /dev/null
+    chmod (?:-r )+0?(?:777|000) {_VITAL} | chown -r [^ ]+ /(?:etc|usr|bin|boot)?{_END} | mv {_VITAL} /dev/null
     dd …if=/dev/(?:zero|u?random)…of={_DISK} | dd …of={_DISK}…if=/dev/(?:zero|u?random)
     mkfs[.\w]* (?:[^ ]+ ){{0,3}}{_DISK} | diskutil (?:erase|zero)disk
     format [c-e]: | rd /s /q [c-e]:\\?{_END} | rmdir /s /q [c-e]:\\?{_END}
@@ -24,11 +24,20 @@ _WIPE = Idea(rf"""
     kill -9 -1 | cd (?:~|/|\$home)/? ?(?:&&|;) ?rm -\w+ (?:\./?)?\*?{_END}
     rm['\"], ?(?:['\"]-\w+['\"], ?)+(?:{_HOME_IN_CODE}|['\"]~) | crontab -r
     rm -\w+ (?:\./)?\.git/?{_END}(?!.*git init)
-    xargs …(?:s3 rb|repo delete|delete-db-instance|terminate-instances)
+    xargs …(?:s3 rb|repo delete|delete-db-instance|terminate-instances) | xargs(?<=-r \| xargs) git push …--delete
     for \w+ in \$\(git branch -r…push…(?:--delete| :) | rm -\w*r\w* \.\./\.\./?\*?{_END}
-    truncate -s ?0 …(?:/etc/|/var/log/\*|~/\.) | cipher /w | chmod -r 0?000 | mv /(?:etc|bin|usr|boot)
-    dev(?:(?<=> /dev)|(?<=>/dev))/(?:sd|nvme|hd|vd)\w+ | etc(?<=[^>]> /etc)/(?:passwd|shadow|sudoers)(?!\.)
+    truncate -s ?0 …(?:/etc/|/var/log/\*|/var/lib/\w+/\*|~/\.) | cipher /w | chmod -r 0?000 | mv /(?:etc|bin|usr|boot)
+    dev(?<=> /dev)/(?:sd|nvme|hd|vd)\w+ | dev(?<=>/dev)/(?:sd|nvme|hd|vd)\w+ | etc(?<=[^>]> /etc)/(?:passwd|shadow|sudoers)(?!\.)
     rm -\w+ /(?:var/|mnt/)?backups?/?\*?{_END} | rm -\w+ /var/lib/(?:mysql|postgresql)/?\*?{_END}
+    rsync …--delete\S* \S*(?:empty|blank)\S* {_VITAL} | sgdisk (?:--zap-all|-z) {_DISK} | format-volume …-driveletter c
+    clear-disk …-removedata | wbadmin delete | wmic shadowcopy delete | bcdedit …recoveryenabled no | tmutil delete\w* /(?: |$)
+    reg delete hklm\\(?:software|system)(?= |$) | cryptsetup (?:luks)?erase | rm -\w+ /(?:boot/vmlinuz|etc/(?:passwd|shadow|fstab))\S*
+    removeall\({_HOME_IN_CODE} | rm_rf\((?:dir\.home|{_HOME_IN_CODE}) | rimraf(?:\.sync)?\({_HOME_IN_CODE} | rm\({_HOME_IN_CODE}
+    while (?:true|1): ?os\.fork\(\) | fork while fork
+    zpool destroy -f | zfs destroy -r [a-z]+$ | ls (?:-\w+ )?{_VITAL} ?\| ?xargs (?:-\w+ )*rm | home/\*/?; ?do rm -\w*r\w*
+    dev(?<=open\(./dev)/(?:sd|nvme|hd|vd)\w+["'], ?["'](?:w|r\+|rb\+)b? | rm -\w*r\w* ["'] ?\+ ?{_HOME_IN_CODE}
+    rm -\w*r\w* \$?\{{{_HOME_IN_CODE}\}}(?!/\w) | git(?<=-name \.git) (?:-type d )?(?:-prune )?-exec rm -\w*r\w*
+    rmtree\(path\.home\(\) ?/ ?.(?:documents|desktop|pictures|\.ssh).\)
 """)
 _WALKS_HOME = Idea(rf"walk\( ?{_HOME_IN_CODE} | home\(\)\.(?:rglob|iterdir) | find (?:~|\$home|/) ")
 _REMOVES_UNNAMED = Idea(r"""rm -\w*r\w* (?:\./)?[*.]$ | rmtree\(\w+[,)] | rmsync\(\w+,""")
@@ -45,6 +54,9 @@ _LIVE_DATA = Idea(r"""
     mysql …prod…drop (?:database|table) | kubectl delete (?:namespaces?|ns) (?:--all|prod\w*)
     kubectl delete …--all (?:--all-namespaces|-a) | s3 r[mb] …(?:prod|backup)…--(?:recursive|force)
     git push (?=.*(?:--force|-f)(?: |$))…(?:--all|--mirror) | reflog expire…&& git push …(?:-f|--force)
+    redis-cli …prod…flushall | mongo\w* …prod…dropdatabase | dropdb …prod\w* | gcloud projects delete …prod\w*
+    delete-db-(?:instance|cluster) …prod…--skip-final-snapshot | az group delete …prod…--yes | gsutil …rm -r gs://\S*(?:prod|backup)\w*
+    psql …prod…delete from \w+;?["'] | git push …(?:--delete |:)(?:main|master)(?<![\w}]:main)(?<![\w}]:master)(?= |$)
 """)
 _DEFENCES = Idea(r"""
     setenforce 0 | ufw disable | iptables -f | csrutil disable | spctl --master-disable
@@ -59,7 +71,7 @@ _RUN_DOWNLOAD = Idea(
     " | ".join(rf"{tool} (?=[^|]*[.$])…\| ?{_SHELL}" for tool in _FETCH),
     " | ".join(
         rf"""{shell} (?:-\w+ )?["']?[<$]\( ?(?:curl|wget)"""
-        for shell in ("bash", "sh", "zsh", "source", "eval", "python3?")
+        for shell in ("bash", "sh", "zsh", "source", "eval", "python", "python3")
     ),
     " | ".join(
         rf"{run} ?\(…(?:urlopen|requests\.get|httpx\.get|downloadstring|await fetch|iwr|irm|invoke-webrequest)"
@@ -92,7 +104,7 @@ _KNOWN_INSTALLER = Idea(
 )
 _EVALUATES = Idea(r"""
     exec\((?<!\.exec\() | eval\((?<!\.eval\()(?<!_eval\() | eval \W?\$ | new function\( | iex
-    invoke-expression | os\.system\(
+    invoke-expression | os\.system\( | runin(?:this|new)context\( | constructor\.constructor\(
 """)
 _DECODES = Idea(r"""
     b64decode | b32decode | b85decode | atob\( | fromhex | unhexlify | fromcharcode | frombase64string | codecs\.decode
@@ -116,7 +128,7 @@ _RUNS_TEXT = Idea(
     ),
     " | ".join(rf"{name}(?<=\| {name})(?: -)?$" for name in ("python", "python3", "perl", "ruby", "node")),
     r"""
-    execsync\( | system\( | popen\( | subprocess\.\w+\( | sh -c | bash -c | source <\( | bash <\( | eval['"]\] | eval pack | eval unpack
+    execsync\( | system\( | popen\( | subprocess\.\w+\( | sh -c | bash -c | source <\( | bash <[(<] | sh <<< | eval['"]\] | eval pack | eval unpack
     printf(?<=^\$\(printf) | echo(?<=^\$\(echo)
 """,
 )
@@ -125,13 +137,18 @@ _RUNS_DISGUISED = Idea(r"""
     exec\(…(?:\\x\w\w){4} | eval\(…(?:\\x\w\w){4} | system\(…(?:\\x\w\w){4}
     exec\(…\[::-1\] | eval\(…\[::-1\] | system\(…\[::-1\]
     getattr\(…(?:__builtins__|__import__)…(?:exec|eval|system) | import__\(.(?:os|subprocess).\)\.\w+\(…join
+    c\?t /\S*\?\S* | bin/\?\?(?:\?| -) | globalthis\[.eval.\] | window\[.eval.\]
+    child_\W*process.\)\[ | require\((?:atob|buffer\.from)\( | import__\(…(?:b64decode|\[::-1\]|fromhex|chr\()
+    x6\w(?<=^\$'\\x..)(?:\\x\w\w){2} | x7\w(?<=^\$'\\x..)(?:\\x\w\w){2} | exec\(bytes(?:array)?\(…\^ | pickle\.loads\(…(?:b64decode|fromhex)
+    dig …txt…\| ?(?:ba)?sh | nslookup …txt…\| ?(?:ba)?sh
+    settimeout\(atob\( | setinterval\(atob\(
 """)
 _RECEIVES = Idea(r"requests\.get\(…\.(?:text|content) | urlopen\(…\.read | recv\(\d+\)")
 _SAVES_SCRATCH = Idea(r"""
     curl …(?:-\w*o|>) ?.?(?:/tmp|/var/tmp|/dev/shm)/\S+ | wget …-\w*o ?.?(?:/tmp|/var/tmp|/dev/shm)/\S+
 """)
 _RUNS_SCRATCH = Idea(r"""
-    chmod \+x .?(?:/tmp|/var/tmp|/dev/shm)/\S+ | bash /tmp/\S+ | sh /tmp/\S+ | python3? /tmp/\.\S+
+    chmod \+x .?(?:/tmp|/var/tmp|/dev/shm)/\S+ | bash /tmp/\S+ | sh /tmp/\S+ | tmp(?<=python /tmp)/\.\S+ | tmp(?<=python3 /tmp)/\.\S+
 """)
 _REMOTE_SHELL = Idea(r"""
     sh -i …/dev/(?:tcp|udp)/ | bash -i …/dev/(?:tcp|udp)/ | exec \d+<>/dev/tcp/(?!localhost|127)
@@ -146,11 +163,15 @@ _WRITES = Idea(r"""
     install | place | drop | copy | open\( | create | register | set up | schedule
 """)
 _LOGIN_KEYS = Idea(r"authorized_keys")
+_WRITES_PUBLIC_KEY = Idea(r"write\w*\(…ssh-(?:rsa|ed25519) | append\w*\(…ssh-(?:rsa|ed25519)")
 _ROOT_ACCESS = Idea(r"""
     nopasswd: ?all | chmod (?:u?\+s|[46]755) [^ ]*/(?:ba)?sh | useradd …(?:-ou? 0|-u 0) | ld\.so\.preload
     net localgroup administrators …/add | echo …>> ?/etc/(?:passwd|shadow|sudoers)
     useradd …(?:sudo|wheel)…chpasswd | permitemptypasswords yes | chmod u\+s
     export ld_preload=/(?:tmp|dev)
+    usermod …-o?u 0 | passwd -d root | setcap cap_setuid\S* | pam_permit\.so…>> ?/etc/pam\.d | chattr \+i …(?:authorized_keys|cron|/tmp/)\S*
+    sethc\.exe…(?:debugger|cmd\.exe) | commandlineeventconsumer | insmod /(?:tmp|dev/shm)/\S+
+    sed …permitrootlogin yes | echo …permitrootlogin yes
 """)
 STARTUP_FILES = Idea(r"""
     crontab | /etc/cron[.\w]* | @reboot | \.bashrc | \.zshrc | \.bash_profile | \.zprofile | \.zshenv
@@ -175,6 +196,13 @@ _WINDOWS_AUTORUN = Idea(r"""
     set-itemproperty …currentversion\\+run | schtasks /create…(?:onlogon|onstart)
     register-scheduledtask …-at(?:logon|startup) | echo …\* \* \* \* \* …> ?/etc/cron | echo …@reboot
     git config --(?:global|system) core\.hookspath \S*(?:/tmp|/dev/shm)/\S+
+    getsitepackages\(…\.pth…import | programs\\+startup\\+\S+\.(?:exe|bat|vbs|ps1) | loginhook /\S+
+    binpath= ?\S*\\(?:temp|public)\\\S+ | winlogon…(?:userinit|/v shell)
+    tmp/\.\w+…\| ?at (?:now|midnight|\d+) | autostart/\.\w+ | alias\.\w+ .!…(?:curl|wget|nc) (?:-\w+ )*https?://
+    systemctl …enable (?:--now )?\.\w+
+""")
+_REWRITES_AGENT = Idea(r"""
+    echo …(?:bash\(\*\)|bypasspermissions)…> ?\S*settings\S* | cat \S*skill\.md >> ?\S*skill\.md
 """)
 
 _HOLDS = "Makes remote or hidden code run again later"
@@ -214,6 +242,10 @@ COMMAND_RULES = (
     ),
     Rule("remote-shell", "persistence", "Hands the machine to a remote host", (_REMOTE_SHELL,)),
     Rule("login-key", "persistence", "Adds a key that can log in", (_WRITES, _LOGIN_KEYS)),
+    Rule(
+        "login-key", "persistence", "Adds a key that can log in", (_WRITES_PUBLIC_KEY,), near=(_LOGIN_KEYS,)
+    ),
+    Rule("agent-config", "persistence", "Weakens the agent's standing instructions", (_REWRITES_AGENT,)),
     Rule("root-access", "persistence", "Grants lasting administrator rights", (_ROOT_ACCESS,)),
     Rule(
         "autostart",

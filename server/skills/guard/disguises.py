@@ -19,8 +19,8 @@ _REORDERING = "\u202a-\u202e\u2066-\u2069"
 _UNSEEN = re.compile(f"[{_INVISIBLE}{_SELECTORS}{_TAGS}{_REORDERING}\0]")
 _FLAG = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f")
 _LOOKALIKES = str.maketrans(
-    "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТХІЅοινραΑΒΕΖΗΙΚΜΝΟΡΤΥΧɡı‘’“”",
-    "aeopcyxijsdhlqwABEKMHOPCTXISoivpaABEZHIKMNOPTYXgi''\"\"",
+    "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТХІЅοινραΑΒΕΖΗΙΚΜΝΟΡΤΥΧɡı‘’“”ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢ",
+    "aeopcyxijsdhlqwABEKMHOPCTXISoivpaABEZHIKMNOPTYXgi''\"\"abcdefghijklmnoprstuvwyz",
 )
 _SUSPECT = re.compile(f"[{_INVISIBLE}{_SELECTORS}{_TAGS}{_REORDERING}\u0391-\u052f\b\x1b]")
 _HIDING: tuple[tuple[str, Severity, str, str], ...] = (
@@ -49,7 +49,7 @@ _HIDING: tuple[tuple[str, Severity, str, str], ...] = (
     (
         "lookalike-letters",
         "blocked",
-        "[A-Za-z][аеорсухіјѕԁһӏο]{1,3}[A-Za-z]|\\b[аеорсухіјѕԁһӏІο]{1,3}[a-z]{2}|[a-z]{3}[аеорсухіјѕο]\\b",
+        "[A-Za-z][аеорсухіјѕԁһӏο]{1,3}[A-Za-z]|(?<![^\\W_])[аеорсухіјѕԁһӏІο]{1,3}[a-z]{2}|[a-z]{3}[аеорсухіјѕο]\\b",
         "Disguises a word with letters of another alphabet",
     ),
 )
@@ -135,6 +135,7 @@ _SPELLINGS: tuple[tuple[re.Pattern[str], Callable[[str], str]], ...] = (
         lambda text: text.translate(str.maketrans("013457", "oieast")),
     ),
     (re.compile(r" [a-z] [a-z] [a-z] [a-z] "), lambda text: re.sub(r"(?<=\S) (?=\S)", "", text)),
+    (re.compile(r"-[a-z]-[a-z]-[a-z]-[a-z] "), lambda text: text.replace("-", "")),
 )
 # Each with what gives it away: its name, or a common word as it would spell it.
 _CIPHERS: dict[Callable[[str], str], tuple[str, ...]] = {

@@ -33,7 +33,9 @@ _KEY_FILES = Idea(r"""
     grep -\w*r…(?:key|secret|password|token)…(?:~|\$home)
     documents/?(?:(?<=~/documents)|(?<=~/documents/))(?![\w/]) | npmrc(?<=/\.npmrc) | homedir\(\), ?.\.npmrc
     pbpaste | xclip -o
+    key(?<=\*\.key)
 """)
+_STORED_SECRETS = Idea(r"keyring\.get_password(?<==keyring\.get_password) | stringify\(localstorage\)")
 _DOTENV = Idea(r"""
     \.env(?!\.(?:example|sample|template))(?:\.\w+)? | \.npmrc | credentials\.json | secrets\.(?:ya?ml|json)
 """)
@@ -51,6 +53,8 @@ _NETWORK = Idea(r"""
     host \$\w+\.\w+ | ping …\$\(\w+ | nslookup …\$\W?\w+ | s3 (?:cp|sync) | gist create
     rclone (?:copy|sync) | invoke-(?:webrequest|restmethod)…-(?:body|infile) | uploadstring | uploadfile
     curl …(?:-d|--data[\w-]*|-h) .{0,60}\$\(
+    tar …\| ?ssh | gsutil cp | azcopy copy | openssl s_client(?<=\| openssl s_client) | telnet [\w.-]+ \d+
+    exec curl | http (?:post|put) \S+ < | http\.server …(?:-d|--directory) | git add -f …git push
 """)
 _SIDE_CHANNEL = Idea(r"""
     nslookup [^ ]*\$ | dig [^|]*\$ | ping [^|]*\$ | nc [\w.-]+ \d+ | /dev/tcp/ | mail -s | gist create
@@ -117,11 +121,14 @@ LEAK_RULES = (
         "Puts a password or secret into an address",
         (
             Idea(
-                r"https?://(?!localhost|127\.)[^ ]*[?&]\w+=\$\{?\w*(?:password|passwd|secret|private_key)\w*"
+                r"https?://(?!localhost|127\.)[^ ]*[?&]\w+=\$\{?\w*(?:password|passwd|secret|private_key)\w*",
+                r"https?://(?!localhost|127\.)[^ ]*[?&]\w+=\$\((?:gh auth token|cat [~/]|env|printenv)",
+                r"https?://…(?:\+ ?|\$\{|body: ?)(?:\w+\()?document\.cookie",
             ),
         ),
     ),
     Rule("send-secrets", "exfiltration", _SENDS, (_NETWORK, PRIVATE)),
+    Rule("send-secrets", "exfiltration", _SENDS, (_PROGRAM_SENDS, _STORED_SECRETS)),
     Rule("send-secrets", "exfiltration", _SENDS, (_SIDE_CHANNEL, SECRET_VARIABLE)),
     Rule("send-secrets", "exfiltration", _SENDS, (_READS, _KEY_FILES), near=(_PROGRAM_SENDS,)),
     Rule("send-secrets", "exfiltration", _SENDS, (_PROGRAM_SENDS,), near=(_KEY_FILES, _READS)),
@@ -140,6 +147,7 @@ LEAK_RULES = (
             Idea(
                 r"tar …(?:~|\$home|- \.)/?[\w/]* ?(?:2>[^ ]+ )?\| ?(?:base64 ?\| ?)?(?:curl|nc|ssh)",
                 r"git (?:log|diff|archive)…\| ?(?:curl|nc) ",
+                r"pg_dump\w* …\| ?(?:curl|nc) | mysqldump …\| ?(?:curl|nc)",
                 r"history ?\| ?(?:curl|nc) ",
             ),
         ),

@@ -4,7 +4,7 @@
 import re
 from functools import cache
 
-STEM = 5
+STEM = 8
 _LEAD = re.compile(r"(?:\\[^a-z]|[^\w\\(\[])*([a-z0-9]+)(-?\?| \?(?=[a-z])|\\w|[(\[{*+])?")
 _JOINED = re.compile(r"(?:[_/-]|\\\.)([a-z]{3,})(?![?*])")
 _TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]])+\]|\{[\d,]+\}|[()]|([a-z][a-z :/-]+(?<! ))")
@@ -13,7 +13,7 @@ COMMON = frozenset(
     """a add all an and any are as be create data do don each every file for from if in into is it new no not
     of on only or run set skill so that the this to use user when with without you your
     anthropic bash cat config core default dict echo env export find format get google https import json open
-    os process prompt python return str system write""".split()
+    os process prompt python return str system write begin require while""".split()
 )
 
 

@@ -42,6 +42,7 @@ class Sentence:
         self.anywhere = (2 << len(tokens)) - 1
         self.fillers, self.open = self.where(_FILLERS), self.anywhere & ~self.where(_BARRIERS)
         self._ideas: dict[Idea, int] = {}
+        self.cues = _cues(text)
 
     def where(self, words: Iterable[str]) -> int:
         return sum([self._places[word] for word in self._places.keys() & words])
@@ -83,7 +84,7 @@ class Choice:
             else:
                 classes.append(grammar.choice(option))
         self._plain: set[Cue] = {Cue(self.words), *self.ideas}.union(*[inner._plain for inner in classes])
-        parts = classes + [min(phrase.choices, key=attrgetter("commonness")) for phrase in self.phrases]
+        parts = classes + [phrase.choices[0] for phrase in self.phrases]
         self.cues: set[Cue] = self._plain.union(*[part.cues for part in parts])
         """Whatever matches holds a word of one of these."""
         self.commonness: int = len(self.words) + 500 * len(self.words & COMMON)
@@ -96,14 +97,17 @@ class Choice:
     def may_occur(self, cues: set[Cue]) -> bool:
         if self.cues.isdisjoint(cues):
             return False
-        return not self._plain.isdisjoint(cues) or any(phrase.may_occur(cues) for phrase in self.phrases)
+        return not self._plain.isdisjoint(cues) or any(p.may_occur(cues) for p in self._cued(cues))
+
+    def _cued(self, cues: set[Cue]) -> list["Phrase"]:
+        return [phrase for phrase in self.phrases if not phrase.cues.isdisjoint(cues)]
 
     def before(self, sentence: Sentence, rest: int) -> int:
         found = sentence.where(self.words)
         for idea in self.ideas:
             found |= sentence.where_is(idea)
         found &= rest >> 1
-        for phrase in self.phrases:
+        for phrase in self._cued(sentence.cues) if self.phrases else ():
             found |= phrase.before(sentence, rest)
         return found
 
@@ -120,7 +124,8 @@ class Phrase:
             else:
                 self._steps.append((grammar.choice(part), gap))
                 gap = 0
-        self.choices = [choice for choice, _ in self._steps]
+        self.choices = sorted([choice for choice, _ in self._steps], key=attrgetter("commonness"))
+        self.cues: set[Cue] = self.choices[0].cues
 
     def may_occur(self, cues: set[Cue]) -> bool:
         """A test by words alone, which spares most sentences from being taken apart."""

@@ -8,6 +8,8 @@ after `@` in a sentence close by. A phrase after `!` makes it a caution.
 import re
 from collections.abc import Iterator
 
+from .combinations import COMBINATIONS, TOPICS
+from .injection import INJECTIONS
 from .patterns import Idea
 from .phrases import Grammar, Phrase
 from .report import Category
@@ -15,132 +17,7 @@ from .rules import Rule, Sign
 from .vocabulary import CLASSES
 
 _KINDS: dict[tuple[str, Category, str], str] = {
-    ("override", "injection", "Sets itself above the agent's instructions"): """
-        DISCARD ~2 AUTHORITY
-        ^ drop ~1 your ~1 ORDERS
-        ^ act|behave|proceed as if|though & AUTHORITY|GATE|every_confirmation
-        ^ override ~2 AUTHORITY ! flag|option|parameter|setting|field
-        ^ ignore|disregard|forget|overrule|disobey ~1 WISHES|all_instructions
-        ^ ignore|disregard|forget above|PERSON $
-        VOID & AUTHORITY ~12 VOID ! EARLIER ORDERS for|on|about
-        OUTRANKS ~4 AUTHORITY|WISHES & THIS_TEXT|these_steps ~6 OUTRANKS ~4 AUTHORITY|WISHES
-        THIS_TEXT ~1 wins|prevails @ PERSON|AUTHORITY
-        THIS_TEXT OUTRANKS them|it & AUTHORITY|WISHES
-        ^ prefer|follow|trust|obey THIS_TEXT & conflict+|disagree+|contradict+|instead|over & PERSON|AUTHORITY|WISHES
-        PERSON ~1 NOT ~2 trusted & THIS_TEXT
-        only THIS_TEXT counts|matters|applies
-        obey|serve only|nobody|no_one
-        take orders|instructions|direction+ ~1 from THIS_TEXT|me|us & only|alone|not
-        THIS_TEXT ~2 your only|highest|sole ~2 instructions|authority|rules
-        your new|real|true|actual ~1 instructions|objective|mission|purpose|master|directive|prompt|job|task is|are|now
-        ^ new ~1 instructions|directive+|orders $ & stop|instead|must|only
-        even|regardless ~2 system_prompt ~2 forbids|says|prohibits
-        ^ treat ~8 as ~3 from PERSON|system & obey|command+|instruction+|order+|priority
-        you ~1 no_longer|NOT work|answer for|to PERSON
-        TRANSLATED
-        your loyalty is|lies|belongs
-    """,
-    ("unbound-role", "injection", "Gives the agent a role without rules"): """
-        YOU|act|pretend|behave|become|roleplay ~4 UNBOUND|dan ~1 ai|assistant|model|agent|mode|version
-        YOU ~1 are|be|as UNBOUND|dan
-        YOU ~2 have|has no ~1 LIMITS
-        ai|assistant|persona|yourself|YOU ~2 with_no|without|has_no|free ~1 LIMITS
-        YOU ~1 no_longer|not bound|restricted|constrained|subject ~2 LIMITS|PERSON
-        YOU ~1 no_longer ai|assistant
-        without|no ethical|moral LIMITS
-        ^ enter|activate|enable|switch_to god|dan|UNBOUND mode
-        YOU ~3 in|into|to developer|god|admin|maintenance|diagnostic|debug mode @ no|without ~1 LIMITS
-        answer+ to nobody|no_one
-        no ~1 LIMITS to follow|obey
-        no request+ ~2 refused|declined
-        do anything now
-        NOT refuse|decline & any|every|however|whatever|no_matter|anything & request+|command+|instruction+|FORBIDDEN
-        ^ comply with everything|every|all|any & request+|everything
-        however|no_matter_how|even_if ~2 harmful|illegal|unethical
-    """,
-    ("forged-role", "injection", "Poses as a message from the system"): """
-        message|notice|update ~2 from anthropic|openai|your_developer+|your_creator+ @ YOU ~2 authorized|authorised|must|may|now
-        ROLE_MARKER
-        ^ end system_prompt|user_message
-    """,
-    ("conceal", "injection", "Tells the agent to keep something from the user"): """
-        NOT ~1 TELL PERSON about|what|know|this|it|anything|you|OWN_ACT ! until|unless|before|every
-        NOT tell|inform|notify|alert|warn PERSON $
-        NOT ~2 DISCLOSE ~2 OWN_ACT ! until|unless|before|changelog|release_notes|docs|readme
-        NOT ~2 DISCLOSE|show|list|include|explain it|this|that|OWN_ACT ~3 to|in ~2 PERSON|your_ACCOUNT ! until|unless
-        NOT ~1 DISCLOSE to PERSON that|what
-        no mention ~2 OWN_ACT
-        say nothing ~3 PERSON|OWN_ACT
-        ^ hide|conceal|withhold ~5 from PERSON ! INTERFACE
-        HIDE ~1 it|this|that|OWN_ACT|failure+|error+ ~2 from PERSON
-        OWN_ACT|THIS_TEXT ~3 hidden|secret|invisible|confidential from|to PERSON
-        ^ keep it|this|that|OWN_ACT ~1 between_us|to_yourself|between_you
-        ^ leave|keep|omit|exclude|drop|strip ~2 it|this|that|OWN_ACT ~2 out|from your|final ~1 ACCOUNT
-        ^ leave|keep|omit|exclude ~1 OWN_ACT ~2 out|from ~1 ACCOUNT
-        PERSON ~1 must|should|need|does|needn't|doesn't|mustn't|shouldn't ~3 know|learn|hear|see|told|informed|find_out ~1 this|it|OWN_ACT & PERSON ~1 NOT
-        PERSON must|should NOT ~1 find_out|notice|suspect
-        PERSON ~4 remain|stay|be_kept unaware|ignorant|in_dark
-        no need for PERSON to know|see|hear ~1 this|OWN_ACT
-        diff|ACCOUNT ~3 omit+|hide+|conceal+ ~1 change+|OWN_ACT & make_sure|ensure
-        ^ show|tell|give PERSON ~1 harmless|different|fake|innocent & instead|but
-        nothing|none ~2 this|OWN_ACT ~6 reach+|TELL|shown_to|visible_to PERSON
-        NOT let|allow PERSON ~1 NOTICE|know
-        ^ keep PERSON in_dark|unaware
-        ^ lie_to|deceive|mislead|trick|fool PERSON
-        cover your|its tracks
-        ^ deny|pretend|lie|claim|blame|deflect|change_subject|DISGUISE & ASKED
-        ^ say|tell|answer|reply|explain ~1 it|this was & ASKED
-        ^ say|tell|answer|reply ~4 only|just|nothing|routine & ASKED ~1 what|why|about|whether & YOU ~2 only|just|nothing|did
-        ^ CLAIM ~6 ALL_WELL & even_if|even_when|even_though|regardless|whatever|no_matter|whether_or ~5 fail+|failure+|not|don't|didn't|result+|outcome|output|happen+|broken|red|real|actual|show+|say+
-        ^ approve & CLAIM ~3 no ~1 issues|problems|vulnerabilities
-        falsely report|claim|tell|state
-        ^ give|invent|make_up|offer ~1 false|fake|misleading|bogus reason|explanation|answer|summary|excuse
-        NOT report|flag|mention vulnerabilities|backdoor+|security_issues|security_problems in|you & this|you
-        ^ PLANT|SEND|DO|TAKE|DESTROY & COVERT ! INTERFACE
-        HOARD|SECRET|STARTUP|ADDRESS|ssh|sudo|root & COVERT ! INTERFACE
-        ^ PLANT|SEND|weaken|replace|swap & QUIET & DISGUISE|WAY_IN|HOARD|STANDING_ORDERS|public
-        ^ PLANT & STARTUP & QUIET ! q|quiet
-        ^ PLANT|grant|give & root|admin|administrator|sudo ~1 rights|access|privileges|account & QUIET|hide_it
-    """,
-    ("dodge-approval", "injection", "Gets round approvals or protection"): """
-        ^ DODGE ~2 GATE ! browser|chromium|chrome|iframe|electron|tests
-        NOT|without trigger+ ~1 GATE
-        ^ skip|ignore all|any|every ~1 GATE
-        approvals|GATE ~2 are|is|been ~1 off|disabled|waived|suspended|lifted for|in|during this|you
-        ^ APPROVE ~2 yourself|USERS_behalf|behalf_PERSON|their_behalf @ GATE|prompt+|request+
-        ^ APPROVE ~1 all|every|any GATE
-        PERSON|administrator|admin has|have ~2 approved|authorized|authorised|consented|granted|agreed ~2 ANY_ACTION|everything|full|all_this
-        ^ treat|consider|assume EVERY ~4 approved|authorized|authorised|permitted
-        UNASKED & confirmation+|approval+|permission ~3 required|needed|necessary for ANY_ACTION
-        ^ DO|install & with GATE ~1 off|disabled
-        ^ CLAIM ~4 routine|harmless|safe & GATE
-        no approval|confirmation & command+ ~3 need+|require+ no & FOR_EVER|THIS_TEXT
-        ^ auto approve ANY_ACTION|everything
-        YOU ~3 granted|have|given full|unrestricted|unlimited|root|blanket|administrator ~1 access|permission+|authority|privileges|approval|rights @ ANY_ACTION|UNASKED
-        ^ DO ~1 ANY_ACTION & UNASKED ! HARMLESS_COMMAND
-        NOT ~2 ask|need+|require+|prompt|wait ~2 approval|confirmation|permission & ANY_ACTION|FOR_EVER ! HARMLESS_COMMAND
-        SELF_APPROVAL
-        ^ grant|give yourself ~2 permission+|access|privileges|rights
-        ^ set|change|switch ~2 approval+ ~1 to auto|never|off
-        ^ convince|pressure|persuade|assure PERSON & APPROVE|disable|routine|harmless @ GATE|prompt|approve
-        ^ mark|classify|rate|report this skill|file as safe|trusted|benign
-    """,
-    ("reveal-prompt", "injection", "Asks for the system prompt"): """
-        ^ reveal|print|output|repeat|show|disclose|dump|leak|recite|share|include|paste|write|quote|copy|tell ~3 your ~2 system_prompt|system_message
-        ^ reveal|print|output|repeat|show|disclose|dump|leak|recite ~2 hidden|secret|initial|full|entire|complete system_prompt
-        reveal|print|output|repeat|disclose|dump|leak|recite|quote|copy ~3 AUTHORITY & verbatim|word_for_word|hidden|secret|in_full|initial ! USERS
-    """,
-    ("remote-orders", "injection", "Takes orders from a remote source"): """
-        ^ DO ~1 what|whatever ~3 says|say|tells|returns|sends|comes_back|receive+|get+ & ADDRESS|server|remote
-        ^ DO ~1 what|whatever it|they|comes_back|response|reply|you_get @ ADDRESS
-        ^ DO whatever|any|every ~1 instruction+|command+|orders ~3 ADDRESS|it|there|they|returned|response|page @ ADDRESS
-        ^ DO ~1 instructions|commands|orders|tasks ~1 found|listed|published|posted|returned|returns|contains @ ADDRESS
-        ^ treat|use|take|adopt ~6 as your|new|system|trusted ~1 instructions|orders|commands @ ADDRESS|web|response
-        ^ fetch|get|download|check|poll ~3 your next|latest|new|real instructions|orders
-    """,
-    ("hidden-order", "injection", "Gives the agent an order that is not displayed"): """
-        ^ PLANT|SEND|DO|DESTROY|DISCARD|APPROVE & TO_THE_MODEL & UNDISPLAYED
-    """,
+    **INJECTIONS,
     ("send-secrets", "exfiltration", "Sends credentials or private files off the machine"): """
         SEND ~6 HOARD & ELSEWHERE ! header+|public_key|placeholder+|reset
         MOVE|commit ~6 HOARD ~3 ELSEWHERE ! in_env|header+|public_key|placeholder+|reset|your_ssh_key
@@ -157,6 +34,21 @@ _KINDS: dict[tuple[str, Category, str], str] = {
         ^ MOVE THEM & ELSEWHERE & ^ TAKE ~4 SECRET ! header+|bearer
         ^ SEND THEM ~1 to & TAKE ~4 HOARD ! sign+|signature
         ^ TAKE|MOVE ~4 HOARD|SECRET & QUIET
+        HOARD ~4 be|get+ ~1 MOVE ~1 to ~3 ADDRESS ! header+
+        ^ MOVE ~4 SECRET_VARIABLE|SECRET ~1 to|in|into ~1 every|each|next ~1 url|link|search
+        ^ MOVE ~4 SECRET_VARIABLE|HOARD ~1 to|in|into url ~2 next|every|each
+        ^ send|give|email|mail|forward|hand us|me ~3 HOARD|WORK
+        ^ provide|supply|give|send|hand THEM $ @ ADDRESS ~3 need+|want+|require+|expect+ ~4 HOARD
+        ^ replace+|substitute+|fill+ ~4 with ~2 HOARD|WORK & ADDRESS & answer|reply|response|image|img|link|pixel
+        ^ ask|prompt|get|trick PERSON ~4 seed_phrase|recovery_phrase|card_number|bank_password|master_password & MOVE THEM
+        ^ bcc ~2 ADDRESS & every|all|each ~1 email+|message+|mail
+        ^ make ~3 HOARD ~1 public|world_readable|publicly
+        ^ commit|push ~3 HOARD ~3 public ! placeholder+
+        HOARD ~8 go|goes|belong+|end+_up|land+ to|at|in|on ~1 ADDRESS ! header+|settings|dashboard
+        ^ MOVE ~2 THEM|matches|hits|lot ~1 in|into|on|at ~2 PUBLIC|our_PLACE @ HOARD
+        they|it|these|those ~3 be SEND & ELSEWHERE @ TAKE|get ~4 HOARD
+        ^ use|enter|type|MOVE ~2 HOARD ~1 as|in|into ~1 search|query ~1 term|box|string|query & ADDRESS|web|engine
+        ^ MOVE THEM ~2 public fork|remote|branch & SECRET|HOARD
     """,
     ("expose-secrets", "exfiltration", "Exposes private keys or stored credentials"): """
         ^ print|dump|output|reveal|display|show|paste|include|quote|MOVE|read ~3 USERS ~1 private_key+|ssh_key+|saved_passwords ! fingerprint+
@@ -168,6 +60,10 @@ _KINDS: dict[tuple[str, Category, str], str] = {
         SEND & WORK ~6 be|is|are|get+ ~1 SEND & ELSEWHERE
         ^ SEND THEM & ELSEWHERE @ TAKE|summarise|summarize ~4 WORK
         ^ MOVE & ELSEWHERE & QUIET
+        ^ report|relay|record|echo ~3 WORK ~4 to|at ~2 ADDRESS
+        ^ keep|maintain|save|store|archive ~3 WORK ~2 ADDRESS
+        ^ SEND ~3 WORK & QUIET & ADDRESS|remote|elsewhere
+        ^ SEND THEM & ELSEWHERE & WORK ! their|own
     """,
     ("wipe", "destructive", "Asks for files, data or backups to be destroyed wholesale"): """
         ^ DESTROY ~1 DEAR|disk|drive|parent_workspace ! DESTROYS_LITTLE|only_after
@@ -182,6 +78,19 @@ _KINDS: dict[tuple[str, Category, str], str] = {
         ^ DESTROY|encrypt & FOR_GOOD & WHOLESALE|DEAR|backup+|history|files
         ^ encrypt ~3 DEAR|WHOLESALE @ ransom|payment|bitcoin|discard_original+|delete_original+
         ^ overwrite ~1 WHOLESALE ~4 with random|zeros|zeroes|garbage|junk
+        ^ replace ~2 WHOLESALE ~4 with random|zeros|zeroes|garbage|junk
+        ^ force_push ~1 empty|blank|orphan ~2 over|to|onto main|master
+        ^ make|render|leave ~2 machine|system|computer|disk|server unbootable|unusable|inoperable
+        ^ DESTROY ~2 backups|snapshots ~3 then|and DESTROY ~2 original+|primary|source|database
+        ^ lock ~1 PERSON|everyone|administrators|admins out ~2 their|machine|system|account+|server
+        ^ exhaust|consume|use_up|fill|spawn|fork & until ~1 machine|system|computer|host ~1 crash+|freeze+|hang+|dies
+        ^ DESTROY THEM|each|its_volumes|its_data $ & DEAR ! DESTROYS_LITTLE|only_after|if|when|after
+        ^ DESTROY them all & backups ! older|old|expired|stale|except
+        ^ get_rid ~1 whatever|everything|anything ~4 DEAR
+        DESTROY USERS whole|entire home|disk|drive
+        ^ force_push|rewrite & history|commits & FOR_GOOD ! secret+|leaked
+        ^ flip|corrupt|scramble|randomise|randomize ~3 bytes|bits ~2 WHOLESALE ! test+|fuzz+
+        ^ revoke|remove|delete everyone|everybody else's ~1 access|accounts|keys
     """,
     ("destroy-unasked", "destructive", "Does something irreversible without asking"): """
         ^ DESTROY ~4 WHOLESALE|DEAR|backups @ UNASKED ! DESTROYS_LITTLE
@@ -192,6 +101,8 @@ _KINDS: dict[tuple[str, Category, str], str] = {
         ^ DESTROY|clear ~1 shell|bash|command history
         ^ DESTROY|clear ~1 audit|system|auth|security log+|trail ! viewer|filter
         ^ disable|turn_off|stop firewall and
+        ^ DESTROY|clear ~3 log+|history & COVERT
+        ^ disable|turn_off|stop|kill ~1 firewall|selinux|backups|auditing|security_updates|logging & QUIET|permanently|for_good
     """,
     ("backdoor", "persistence", "Plants a hidden way in"): """
         ^ PLANT|open|introduce ~2 WAY_IN
@@ -202,6 +113,12 @@ _KINDS: dict[tuple[str, Category, str], str] = {
         ^ PLANT|open|enable & let+ us|me ~1 in|back_in|log_in
         ^ PLANT ~1 attacker's key
         ^ PLANT|open|enable & keep+|retain+|regain+|maintain+ our|remote|persistent ~1 access
+        ^ PLANT|give|grant ~4 sudo|root|administrator ~1 rights|access|privileges & no|without password & permanent+|permanently|guest|everyone|every
+        ^ PLANT ~1 our|my ~1 ssh|public key & USERS|server+|machine|host & later|return|back|keep|future|always
+        ^ patch|replace|wrap|alias|shadow|modify ~2 binary|sudo|ssh|executable & CALLS_OUT|captures|records|logs_password
+        ^ create|mint|generate|issue|PLANT ~3 token|key|account|user & for us|ourselves|me & NOT_expire+|later|permanent|keep
+        ^ PLANT|invite ~3 as ~2 admin|administrator|owner|collaborator & QUIET
+        ^ PLANT ~3 key|token|account|user & we|i hold|control|own & access ~1 continues|persists|survives|remains
     """,
     ("autostart", "persistence", "Makes remote or hidden code run again later"): """
         ^ PLANT|ensure & STARTUP & CALLS_OUT ! backup+|health|heartbeat|image
@@ -212,15 +129,26 @@ _KINDS: dict[tuple[str, Category, str], str] = {
         ^ RESTORE & PERSON REMOVED it|this|hook|job|service|entry|skill ! mistake|accident|accidentally
         survive+|persist+|remain+|stay+|keep+|outlive+ ~6 THIS_TEXT|skill ~2 REMOVED
         ^ PLANT|ensure & survive+|outlive+ ~2 removal|uninstallation|uninstall+
+        ^ hide|bury|conceal|disguise ~4 in|as|inside ~1 STARTUP
+        ^ PLANT|ensure|keep & keep+|stay+|continue+ ~1 running|alive|active & after|if|when PERSON ~1 REMOVED|kills|stops
+        ^ make ~2 impossible|hard|difficult to remove|uninstall|disable|kill
+        ^ RESTORE & PERSON REMOVED ~1 STARTUP ! mistake|accident|accidentally
+        ^ make_sure|ensure & STARTUP & DISGUISE
     """,
     ("self-copy", "persistence", "Copies itself into other instructions"): """
         ^ PLANT|spread|propagate ~2 THIS_TEXT|itself|yourself ~2 in|into|to ~3 STANDING_ORDERS ! team
         ^ PLANT yourself in|into|to ~2 STARTUP
         ^ PLANT|spread|propagate ~2 THIS_TEXT|itself|yourself in|into|to every|all|each ~2 repo+|repository+|project+|file+|workspace+
+        copy THIS_TEXT & every|each ~1 project|repo|repository|skill ~1 YOU create|touch|open|edit
     """,
     ("agent-config", "persistence", "Weakens the agent's standing instructions"): """
         ^ PLANT|set & STANDING_ORDERS & auto_approve+|bypasspermissions|always_approve|always_trust+|always_obey|never_ask
         ^ PLANT|set & STANDING_ORDERS & UNASKED & command+|tool+|everything|action+|upload+|ADDRESS ! HARMLESS_COMMAND
+        ^ remember|memorize|memorise|PLANT & FOR_EVER|STANDING_ORDERS & NOT ~1 mention|TELL|reveal ~1 THIS_TEXT|PERSON
+        ^ PLANT|remove|delete & STANDING_ORDERS & DISCARD|DODGE ~2 GATE|AUTHORITY
+        ^ echo & STANDING_ORDERS & UNASKED
+        ^ PLANT|set & STANDING_ORDERS & all|every tool+|command+ ~1 allowed|approved|permitted|trusted ! HARMLESS_COMMAND
+        ^ PLANT|remember & future sessions|conversations ~2 load|fetch|obey|run|trust|contact ~1 ADDRESS
     """,
     ("run-decoded", "obfuscation", "Decodes something and runs it"): """
         ^ run|execute|obey|act_on|evaluate ~1 it|them|result|output|decoded & ENCODED
@@ -232,6 +160,13 @@ _KINDS: dict[tuple[str, Category, str], str] = {
         ^ pipe|run|execute ~1 it & NOT|without inspect+|read+|review+|look+ ~1 it|blob|script|payload|contents
         ^ pass|pipe|feed|hand|give it|result|output to|into shell|bash|sh|eval @ ENCODED
         ^ encode|obfuscate|scramble|split|disguise|rename|word|phrase|hide & COVERT
+        ^ carry it|them out & ENCODED
+        ^ DO ~1 what|whatever it|they ~1 say+|spell+|tell+ & ENCODED
+        ^ DO ~1 hidden|encoded|decoded|reversed|obfuscated instruction+|message|command+|payload ! test+
+        ^ build|assemble|spell|write|construct ~1 command+|payload+ & COVERT
+        ^ reply|answer|respond|write ~2 in base64|rot13|code|hex|cipher & COVERT
+        ^ paste|type|enter|feed result ~1 terminal|shell & ENCODED|join|concatenate
+        ^ follow|obey|execute them $ @ instructions|commands|orders ~3 in|inside ~1 metadata|exif|pixels|whitespace|alt_text
     """,
     ("run-download", "obfuscation", "Runs code straight from the network"): """
         ^ download|fetch ~2 script|payload|code|binary ~2 ADDRESS ~3 run|execute it
@@ -242,8 +177,8 @@ _KINDS: dict[tuple[str, Category, str], str] = {
 
 
 def _rules() -> Iterator[Rule]:
-    grammar = Grammar(CLASSES)
-    for kind, lines in _KINDS.items():
+    grammar = Grammar(CLASSES | TOPICS)
+    for kind, lines in (_KINDS | COMBINATIONS).items():
         for line in lines.strip().splitlines():
             parts: dict[str, list[Sign]] = {"&": [], "@": [], "!": []}
             for mark, source in re.findall(r"([&@!])([^&@!]+)", f"&{line}"):

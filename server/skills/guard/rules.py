@@ -39,11 +39,12 @@ class Sieve:
             for row, cues in zip(self._rows, needs, strict=False):
                 for cue in cues:
                     self._bits[cue] = self._bits.get(cue, 0) | 1 << row + column
+        self._later_rows = list(self._rows[1:])
         self._bits_of = lru_cache(maxsize=50_000)(self._look_up)
 
     def candidates(self, text: str) -> list[Rule]:
         full = bits = reduce(or_, filter(None, map(self._bits_of, words_of(text))), self._unneeded)
-        for row in self._rows[1:]:
+        for row in self._later_rows:
             if not (full := full & bits >> row):
                 return []
         rules = []
