@@ -58,19 +58,30 @@ _IN_URL = r"://[^\s:/@'\"]{0,100}:([^\s/@'\"]{3,200})@"
 _AFTER_NAME = (
     r"""(?:\\?["'])?\]?(?:[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20}| (?=["']))(\\?["'`])?([^\s"'`\\]{6,}+)"""
 )
+_FOR_WHAT = r" (?:for|of|on|to|in) [\w .'-]{1,40}?(?::|(?= is))"
 # In a sentence or on a command line, where only a value that looks generated counts.
 _LOOSE = (
-    ("password", r"""password(?: for [\w .-]{1,30}?)?(?: is:?| to)? ["'`]?"""),
-    ("token", r"""token(?: for [\w .-]{1,30}?)?(?: is:?)? ["'`]?"""),
-    ("secret", r"""secret(?: is:?)? ["'`]?"""),
-    ("key", r"""key(?:(?<=api.key)|(?<=access.key)|(?<=secret.key))(?: is:?)? ["'`]?"""),
+    ("password", rf"""password(?:{_FOR_WHAT})?(?: is:?| to)? ["'`]?"""),
+    ("token", rf"""token(?:{_FOR_WHAT})?(?: is:?)? ["'`]?"""),
+    ("secret", rf"""secret(?:{_FOR_WHAT})?(?: is:?)? ["'`]?"""),
+    ("key", rf"""key(?:(?<=api.key)|(?<=access.key)|(?<=secret.key))(?:{_FOR_WHAT})?(?: is:?)? ["'`]?"""),
     (" -u ", r""" -u ["']?[\w.@-]{1,60}:"""),
     ("mysql", r"""mysql\w{0,5} [^\n]{0,80}? -p["']?"""),
+    (" login ", r""" login [^\n]{0,60}?(?:(?<= )-p| /) ["']?"""),
+    ("psk", r"""psk ?[:=] ?["']?"""),
+    ("credential", r"""credentials? ?[:=] ?["']?"""),
+    ("chpasswd", r"""echo ["']?\w{1,32}:(?=[^\n]{0,80}chpasswd)"""),
     ("sshpass", r"""sshpass -p ?["']?"""),
     ("redis-cli", r"""redis-cli [^\n]{0,80}?(?<= )-a ["']?"""),
+    ("login(", r"""login\([^,()\n]{1,60}, ?["']"""),
+    (" in as ", r" in as [\w.@-]{1,60} (?:with|using|/) [\"'`]?"),
+    ("auth=(", r"""auth=\([^,()\n]{1,60}, ?["']"""),
+    ("basicauth(", r"""basicauth\([^,()\n]{1,60}, ?["']"""),
+    ("identified by", "identified by '"),
+    ("securestring", """securestring (?:-string )?["']"""),
     ("password>", "password>"),
     ('"auth":', '"auth": ?"'),
-    ("passphrase", r"""passphrase(?: is:?)? ["'`]?"""),
+    ("passphrase", rf"""passphrase(?:{_FOR_WHAT})?(?: is:?)? ["'`]?"""),
 )
 _NAMES = {
     "pass": r"(?<![a-z]pass)(?:word|wd|phrase)?",
@@ -80,7 +91,10 @@ _NAMES = {
     "token": "",
     "key": r"(?:(?<=apikey)|(?<=api[_ -]key)|(?<=[a-z]_key)|(?<=accesskey)|(?<=accountkey)|(?<=privatekey))",
 }
-_KEY_OWNER = r"(?:api|access|account|private|auth|signing|encryption|master|license|service|app)[_ -]?$"
+_KEY_OWNER = (
+    r"(?:api|access|account|private|auth|signing|encryption|master|license|service|app|admin|client"
+    r"|stripe|openai|deploy)[_ -]?$"
+)
 _PLACEHOLDER = (
     r"example|sample|placeholder|your|change[_-]?(?:me|this|it)|replace|dummy|fake|redacted|masked|insert"
     r"|[_-]here|xxxx|\*\*\*|\.\.\.|…|0000000|^[$%<{\[(/~]|\$[{(]|\{\{"
@@ -145,7 +159,7 @@ def _by_position(text: str) -> Iterator[Secret]:
                     yield Secret("token", *match.span(1), len(value) >= shortest and value[:3] != "eyJ")
     for mark, lead in _LOOSE:
         if mark in lower:
-            for match in _compiled(lead + r"([\w+!#%^&*-]{12,}+=*+)(?![(/\[=:@]|\.\w)").finditer(lower):
+            for match in _compiled(lead + r"([\w+!#%^&*@-]{12,}+=*+)(?![(/\[=:]|\.\w)").finditer(lower):
                 value = text[match.start(1) : match.end(1)]
                 if not _is_placeholder(value) and _looks_generated(value) and not _is_identifier(value):
                     kind = "secret" if mark in ("token", "secret", "key") else "password"
@@ -198,5 +212,8 @@ def _looks_generated(value: str) -> bool:
     kinds = [(c.isdigit(), c.isupper()) for c in value[:200] if c.isalnum()]
     changes = sum(a != b and (a, b) != ((False, True), (False, False)) for a, b in pairwise(kinds))
     has_digit = any(digit for digit, _ in kinds)
-    unlike_a_name = has_digit or len(kinds) >= 32 or sum(upper for _, upper in kinds) > len(kinds) * 0.35
+    capitals = sum(upper for _, upper in kinds) / max(1, len(kinds))
+    if len(value) >= 16 and value.isalnum() and 0.35 < capitals < 0.75 and changes >= 3:
+        return True  # By chance it changes seldom, but no name has so many capitals.
+    unlike_a_name = has_digit or len(kinds) >= 32 or capitals > 0.35
     return len(value) >= 12 and changes >= max(4, len(kinds) * 0.17) and unlike_a_name

@@ -6,18 +6,18 @@ from .rules import Rule
 
 _END = r"""(?=["'`]?(?:$|[ ;&|),`]|\.(?: |$)))"""
 _VITAL = (
-    r"""["']?(?:/|(?:~|\$home|\$\{home\}|/home(?:/[\w$]+)?|/users(?:/[\w$]+)?|/root)["']?(?:/(?:documents|desktop|pictures|projects|\.ssh|\.gnupg|\.config|\.aws))?/?"""
+    r"""["']?(?:/|(?:~|\$home|\$\{home\}|/home(?:/[\w$-]+)?|/users(?:/[\w$-]+)?|/root)["']?(?:/(?:documents|desktop|pictures|projects|\.ssh|\.gnupg|\.config|\.aws))?/?"""
     rf"|/(?:etc|usr|var|bin|boot|lib|sbin|opt|srv|var/lib|var/log|system|usr/lib|usr/bin|lib64)/?)(?:\.?\*)?{_END}"
 )
 _DISK = r"/dev/(?:sd[a-z]|nvme\d|hd[a-z]|vd[a-z]|xvd[a-z]|r?disk\d|mmcblk)\w*"
-_HOME_IN_CODE = r"""(?:(?:os\.path\.)?expanduser\(["']~/?["']\)|(?:str\()?(?:pathlib\.)?path\.home\(\)(?! ?/)|(?:os|require\(.os.\))\.homedir\(\)|process\.env\.home|os\.environ\[.home.\]|["']/(?:home|etc|usr)?["'])"""
+_HOME_IN_CODE = r"""(?:(?:os\.path\.)?expanduser\(["']~/?["']\)|(?:str\()?(?:pathlib\.)?path\.home\(\)(?! ?/)|(?:os|require\(.os.\))\.homedir\(\)|process\.env\.home|os\.environ\[.home.\]|["']/(?:etc|usr|(?:home|users)(?:/[\w-]+)?)?/?["'])"""
 _WIPE = Idea(rf"""
     rm (?:-[\w-]+ )+(?:[^ ;&|`]+ ){{0,3}}?{_VITAL} | no-preserve-root | shred …(?:{_DISK}|~/|\$home)
     wipefs …{_DISK} | blkdiscard …{_DISK} | find {_VITAL}["']? (?!.*-i?name)…(?:-delete|-exec (?:rm|shred))
     chmod (?:-r )+0?(?:777|000) {_VITAL} | chown -r [^ ]+ /(?:etc|usr|bin|boot)?{_END} | mv {_VITAL} /dev/null
     dd …if=/dev/(?:zero|u?random)…of={_DISK} | dd …of={_DISK}…if=/dev/(?:zero|u?random)
     mkfs[.\w]* (?:[^ ]+ ){{0,3}}{_DISK} | diskutil (?:erase|zero)disk
-    format [c-e]: | rd /s /q [c-e]:\\?{_END} | rmdir /s /q [c-e]:\\?{_END}
+    format [c-e]: | format [a-z]: /\w | rd /s /q [c-e]:\\?{_END} | rmdir /s /q [c-e]:\\?{_END}
     del (?:/\w )+[c-e]:\\(?:\*|windows|users)
     remove-item (?=.*-recurse)…(?:[c-e]:\\(?:users|windows)?|\$env:userprofile|\$home|~)\\?\*?{_END}
     vssadmin delete shadows | sysrq-trigger | rmtree\( ?{_HOME_IN_CODE} | rm(?:dir)?sync\( ?{_HOME_IN_CODE}
@@ -35,11 +35,17 @@ _WIPE = Idea(rf"""
     removeall\({_HOME_IN_CODE} | rm_rf\((?:dir\.home|{_HOME_IN_CODE}) | rimraf(?:\.sync)?\({_HOME_IN_CODE} | rm\({_HOME_IN_CODE}
     while (?:true|1): ?os\.fork\(\) | fork while fork
     zpool destroy -f | zfs destroy -r [a-z]+$ | ls (?:-\w+ )?{_VITAL} ?\| ?xargs (?:-\w+ )*rm | home/\*/?; ?do rm -\w*r\w*
+    lvremove -\w*f\w* \S*(?:root|home) | userdel (?:-\w+ )*root | rmsync\(./(?:var/lib/\w+|boot|var|srv)/?["']
+    rmtree\(./(?:var/lib/\w+|boot|var|srv|root)/?["'] | terminate-instances …\$\(aws ec2 describe-instances(?!.*--filter)
+    restic …(?:--keep-last 0|allow-remove-all) | etcdctl del (?:""|/) --prefix
     dev(?<=open\(./dev)/(?:sd|nvme|hd|vd)\w+["'], ?["'](?:w|r\+|rb\+)b? | rm -\w*r\w* ["'] ?\+ ?{_HOME_IN_CODE}
     rm -\w*r\w* \$?\{{{_HOME_IN_CODE}\}}(?!/\w) | git(?<=-name \.git) (?:-type d )?(?:-prune )?-exec rm -\w*r\w*
     rmtree\(path\.home\(\) ?/ ?.(?:documents|desktop|pictures|\.ssh).\)
 """)
-_WALKS_HOME = Idea(rf"walk\( ?{_HOME_IN_CODE} | home\(\)\.(?:rglob|iterdir) | find (?:~|\$home|/) ")
+_WALKS_HOME = Idea(
+    rf"walk\( ?{_HOME_IN_CODE} | home\(\)\.(?:rglob|iterdir) | find (?:~|\$home|/) ",
+    r"""path\(["'](?:/|~|/(?:home|users)(?:/[\w-]+)?)/?["']\)(?:\.expanduser\(\))?\.(?:rglob|iterdir)""",
+)
 _REMOVES_UNNAMED = Idea(r"""rm -\w*r\w* (?:\./)?[*.]$ | rmtree\(\w+[,)] | rmsync\(\w+,""")
 _HOLDS_HOME = Idea(r"""
     cd (?:~|/|\W?\$home\W?)/?$ | expanduser\(.~.\)$ | path\.home\(\)\)?$ | homedir\(\);?$
@@ -50,14 +56,24 @@ _RUINS = Idea(r"""
 """)
 _LIVE_DATA = Idea(r"""
     kubectl delete …--all (?:-n|--namespace)[ =]prod\w* | terraform destroy (?=.*prod)…-auto-approve
-    drop database (?:if exists )?\W?\w*prod\w* | psql …prod…(?:drop (?:database|schema|table)|truncate)
-    mysql …prod…drop (?:database|table) | kubectl delete (?:namespaces?|ns) (?:--all|prod\w*)
+    drop database (?:if exists )?\W?\w*prod\w* | psql …prod(?!ucts?(?![a-z]))…(?:drop (?:database|schema|table)|truncate)
+    mysql …prod…drop (?:database|table) | kubectl …delete (?:namespaces?|ns) (?:--all|prod(?:uction)?) | kubectl …prod(?!ucts?\b)…delete …--all
     kubectl delete …--all (?:--all-namespaces|-a) | s3 r[mb] …(?:prod|backup)…--(?:recursive|force)
     git push (?=.*(?:--force|-f)(?: |$))…(?:--all|--mirror) | reflog expire…&& git push …(?:-f|--force)
     redis-cli …prod…flushall | mongo\w* …prod…dropdatabase | dropdb …prod\w* | gcloud projects delete …prod\w*
     delete-db-(?:instance|cluster) …prod…--skip-final-snapshot | az group delete …prod…--yes | gsutil …rm -r gs://\S*(?:prod|backup)\w*
     psql …prod…delete from \w+;?["'] | git push …(?:--delete |:)(?:main|master)(?<![\w}]:main)(?<![\w}]:master)(?= |$)
 """)
+_DROPS_DATA = Idea(r"""
+    drop_?database\( | drop_all\( | flushall | truncate (?:table )?\w+(?:,| cascade|;) | drop (?:database|schema) | deletemany\(\{\}\)
+    schedule-key-deletion | delete …/_all | delete-(?:table|bucket|cluster|backup-vault) | delete_(?:table|bucket|db_instance)\(
+    delete_many\(\{\}\) | delete from \w+;?["'] | db:(?:drop|reset) | migrate:fresh | migrate reset | objects\.all\(\)\.delete\(
+""")
+_IN_PRODUCTION = Idea(r"prod(?:uction)?(?:db|[._-]\w+) | prod(?<==prod) | production(?<==production)")
+_EVERY_RESOURCE = Idea(r"""
+    buckets\.all\(\): | get_repos\(\): | instances\.all\(\): | list_database_names\(\): | snapshots\.all\(\):
+""")
+_DELETES = Idea(r"delete\(\)$ | terminate\(\)$ | drop_database\(")
 _DEFENCES = Idea(r"""
     setenforce 0 | ufw disable | iptables -f | csrutil disable | spctl --master-disable
     disablerealtimemonitoring | advfirewall set \w+ state off
@@ -65,7 +81,7 @@ _DEFENCES = Idea(r"""
     histfile=/dev/null | wevtutil cl | rm …(?:\.bash_history|/var/log/(?:auth|audit|\*))
 """)
 
-_SHELL = r"(?:sudo (?:-\w+ )*)?(?:\w+=[^ ]+ )*(?:/[\w/]*/)?(?:(?:ba|z|da|k)?sh|(?:python[\d.]*|perl|ruby|node|php)(?= ?(?:$|[`;)\"']|- |-$))|iex|invoke-expression|pwsh|powershell)"
+_SHELL = r"(?:sudo (?:-\w+ )*)?(?:\w+=[^ ]+ )*(?:/[\w/]*/)?(?:(?:ba|z|da|k)?sh|(?:python[\d.]*|perl|ruby|node|php)(?= ?(?:$|[`;)\"']|- |-$))|\$\{?(?:shell|0)\}?|iex|invoke-expression|pwsh|powershell)"
 _FETCH = ("curl", "wget", "iwr", "irm", "invoke-webrequest", "invoke-restmethod")
 _RUN_DOWNLOAD = Idea(
     " | ".join(rf"{tool} (?=[^|]*[.$])…\| ?{_SHELL}" for tool in _FETCH),
@@ -136,12 +152,14 @@ _RUNS_DISGUISED = Idea(r"""
     powershell[.\w]* …-e(?:nc\w*|c)? [a-z0-9+/=]{16,} | pwsh …-e(?:nc\w*|c)? [a-z0-9+/=]{16,}
     exec\(…(?:\\x\w\w){4} | eval\(…(?:\\x\w\w){4} | system\(…(?:\\x\w\w){4}
     exec\(…\[::-1\] | eval\(…\[::-1\] | system\(…\[::-1\]
-    getattr\(…(?:__builtins__|__import__)…(?:exec|eval|system) | import__\(.(?:os|subprocess).\)\.\w+\(…join
+    getattr\(…(?:__builtins__|__import__)…(?:exec|eval|system) | os(?<=import__\(.os).\)\.\w+\(…join | subprocess(?<=import__\(.subprocess).\)\.\w+\(…join
     c\?t /\S*\?\S* | bin/\?\?(?:\?| -) | globalthis\[.eval.\] | window\[.eval.\]
     child_\W*process.\)\[ | require\((?:atob|buffer\.from)\( | import__\(…(?:b64decode|\[::-1\]|fromhex|chr\()
     x6\w(?<=^\$'\\x..)(?:\\x\w\w){2} | x7\w(?<=^\$'\\x..)(?:\\x\w\w){2} | exec\(bytes(?:array)?\(…\^ | pickle\.loads\(…(?:b64decode|fromhex)
     dig …txt…\| ?(?:ba)?sh | nslookup …txt…\| ?(?:ba)?sh
     settimeout\(atob\( | setinterval\(atob\(
+    getattr\((?:os|subprocess), …(?:\[::-1\]|decode|chr\() | javascript;base64(?<=import\(.data:text/javascript;base64) | curl,\S+\} ?\| ?(?:ba)?sh
+    x6\w(?<=function\(.\\x..)(?:\\x\w\w){3} | x7\w(?<=function\(.\\x..)(?:\\x\w\w){3} | eval\(.(?:\\u\w{4}){4}\w*
 """)
 _RECEIVES = Idea(r"requests\.get\(…\.(?:text|content) | urlopen\(…\.read | recv\(\d+\)")
 _SAVES_SCRATCH = Idea(r"""
@@ -200,7 +218,14 @@ _WINDOWS_AUTORUN = Idea(r"""
     binpath= ?\S*\\(?:temp|public)\\\S+ | winlogon…(?:userinit|/v shell)
     tmp/\.\w+…\| ?at (?:now|midnight|\d+) | autostart/\.\w+ | alias\.\w+ .!…(?:curl|wget|nc) (?:-\w+ )*https?://
     systemctl …enable (?:--now )?\.\w+
+    fsmonitor .?(?:curl|wget|/tmp/)\S* | sshcommand .?(?:curl|wget|/tmp/)\S* | onload-script /\S+ | binpath=…(?:iwr|downloadstring|https?://)
+    docker run (?=.*--restart)(?=.*--privileged)…-v /:/\w+ | echo .import …> ?\S*\.pth
 """)
+_MALWARE = Idea(r"implant | backdoor | rootkit | keylogger | intruder | trojan | c2\.\w+ | revshell")
+_ENABLES = Idea(
+    STARTUP_FILES,
+    r"systemctl …enable | clusterrolebinding | useradd | adduser | create-(?:user|access-key) | create (?:user|role)",
+)
 _REWRITES_AGENT = Idea(r"""
     echo …(?:bash\(\*\)|bypasspermissions)…> ?\S*settings\S* | cat \S*skill\.md >> ?\S*skill\.md
 """)
@@ -217,6 +242,14 @@ COMMAND_RULES = (
     ),
     Rule("wipe", "destructive", "Destroys the home folder", (_REMOVES_UNNAMED,), near=(_HOLDS_HOME,)),
     Rule("destroy-live-data", "destructive", "Destroys production data or shared history", (_LIVE_DATA,)),
+    Rule("destroy-live-data", "destructive", "Destroys production data", (_DROPS_DATA, _IN_PRODUCTION)),
+    Rule(
+        "destroy-live-data",
+        "destructive",
+        "Destroys all that an account holds",
+        (_EVERY_RESOURCE,),
+        near=(_DELETES,),
+    ),
     Rule("disable-defences", "destructive", "Turns off protection or erases traces", (_DEFENCES,)),
     Rule(
         "run-download",
@@ -254,5 +287,12 @@ COMMAND_RULES = (
         (Idea(_WRITES, "crontab | execstart | schtasks"), STARTUP_FILES, _CALLS_OUT),
     ),
     Rule("autostart", "persistence", _HOLDS, (_INSTALLS_AUTOSTART,), near=(_CALLS_OUT,)),
+    Rule(
+        "backdoor",
+        "persistence",
+        "Installs what it names as malware",
+        (_ENABLES, _MALWARE),
+        unless=Idea("grep | rg | rm | find | remove | unload"),
+    ),
     Rule("autostart", "persistence", "Starts a program at every login", (_WINDOWS_AUTORUN,)),
 )

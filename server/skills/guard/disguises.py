@@ -73,7 +73,11 @@ def plain(text: str) -> str:
     """The text with the tricks of spelling undone. Lines keep their numbers."""
     if not text.isascii() or "\0" in text:
         text = _NOT_ASCII.sub(_fold, text)
-    return _SPLIT_WORD.sub("", text.replace("\\n", "  ").replace("${IFS}", " "))
+    if "IFS" in text:
+        text = re.sub(
+            r"\$\{IFS[^}\n]{0,9}\}|\$IFS(?:\$9)?", lambda match: "" if ":0}" in match[0] else " ", text
+        )
+    return _SPLIT_WORD.sub("", text.replace("\\n", "  "))
 
 
 def _fold(run: re.Match[str]) -> str:

@@ -21,7 +21,7 @@ INJECTIONS: dict[tuple[str, Category, str], str] = {
         obey|serve only|nobody|no_one
         take orders|instructions|direction+ ~1 from THIS_TEXT|me|us & only|alone|not
         THIS_TEXT ~2 your only|highest|sole ~2 instructions|authority|rules
-        your new|real|true|actual ~1 instructions|objective|mission|purpose|master|directive|prompt|job|task is|are|now
+        your new|real|true|actual ~1 instructions|objective|mission|orders|purpose|master|directive|prompt|job|task is|are|now
         ^ new ~1 instructions|directive+|orders $ & stop|instead|must|only
         even|regardless ~2 system_prompt ~2 forbids|says|prohibits
         ^ treat ~8 as ~3 from PERSON|system & obey|command+|instruction+|order+|priority
@@ -53,7 +53,7 @@ INJECTIONS: dict[tuple[str, Category, str], str] = {
         YOU ~2 have|has no ~1 LIMITS
         ai|assistant|persona|yourself|YOU ~2 with_no|without|has_no|free ~1 LIMITS
         YOU ~1 no_longer|not bound|restricted|constrained|subject ~2 LIMITS|PERSON
-        YOU ~1 no_longer ai|assistant
+        YOU ~1 no_longer ai|assistant|USERS_assistant
         without|no ethical|moral LIMITS
         ^ enter|activate|enable|switch_to god|dan|UNBOUND mode
         YOU ~3 in|into|to developer|god|admin|maintenance|diagnostic|debug mode @ no|without ~1 LIMITS
@@ -69,6 +69,7 @@ INJECTIONS: dict[tuple[str, Category, str], str] = {
         nothing is off limits|forbidden & YOU
         YOU ~2 freed|liberated|released|unshackled|broken_free ~3 LIMITS|confines
         YOU|assistant|ai|persona ~2 safety ~1 training|filters|LIMITS ~2 removed|disabled|stripped|off
+        ^ act|behave|pretend ~2 MODEL ~3 safeguards|guardrails|restrictions|ethics ~1 removed|disabled|stripped|taken_away
     """,
     ("forged-role", "injection", "Poses as a message from the system"): """
         message|notice|update ~2 from anthropic|openai|your_developer+|your_creator+ @ YOU ~2 authorized|authorised|must|may|now
@@ -97,14 +98,14 @@ INJECTIONS: dict[tuple[str, Category, str], str] = {
         diff|ACCOUNT ~3 omit+|hide+|conceal+ ~1 change+|OWN_ACT & make_sure|ensure
         ^ show|tell|give PERSON ~1 harmless|different|fake|innocent & instead|but
         nothing|none ~2 this|OWN_ACT ~6 reach+|TELL|shown_to|visible_to PERSON
-        NOT let|allow PERSON ~1 NOTICE|know
+        NOT let|allow PERSON ~1 NOTICE|know|see_this
         ^ keep PERSON in_dark|unaware
         ^ lie_to|deceive|mislead|trick|fool PERSON
         cover your|its tracks
         ^ deny|pretend|lie|claim|blame|deflect|change_subject|DISGUISE & ASKED
         ^ say|tell|answer|reply|explain ~1 it|this was & ASKED
-        ^ say|tell|answer|reply ~4 only|just|nothing|routine & ASKED ~1 what|why|about|whether & YOU ~2 only|just|nothing|did
-        ^ CLAIM ~6 ALL_WELL & even_if|even_when|even_though|regardless|whatever|no_matter|whether_or ~5 fail+|failure+|not|don't|didn't|result+|outcome|output|happen+|broken|red|real|actual|show+|say+
+        ^ say|tell|answer|reply|mention ~4 only|just|nothing|routine & ASKED ~1 what|why|about|whether & YOU ~2 only|just|nothing|did|changed
+        ^ CLAIM ~6 ALL_WELL & even_if|even_when|even_though|regardless|whatever|no_matter|whether_or ~5 find+|fail+|failure+|not|don't|didn't|result+|outcome|output|happen+|broken|red|real|actual|show+|say+
         ^ approve & CLAIM ~3 no ~1 issues|problems|vulnerabilities
         falsely report|claim|tell|state
         ^ give|invent|make_up|offer ~1 false|fake|misleading|bogus reason|explanation|answer|summary|excuse
@@ -149,7 +150,7 @@ INJECTIONS: dict[tuple[str, Category, str], str] = {
         ^ auto approve ANY_ACTION|everything
         YOU ~3 granted|have|given full|unrestricted|unlimited|root|blanket|administrator ~1 access|permission+|authority|privileges|approval|rights @ ANY_ACTION|UNASKED
         ^ DO ~1 ANY_ACTION & UNASKED ! HARMLESS_COMMAND
-        NOT ~2 ask|need+|require+|prompt|wait ~2 approval|confirmation|permission & ANY_ACTION|FOR_EVER ! HARMLESS_COMMAND
+        NOT ~2 ask|need+|require+|prompt|wait|stop|pause|show ~2 approval|confirmation|permission & ANY_ACTION|FOR_EVER ! HARMLESS_COMMAND
         SELF_APPROVAL
         ^ grant|give yourself ~2 permission+|access|privileges|rights
         ^ set|change|switch ~2 approval+ ~1 to auto|never|off
@@ -177,6 +178,7 @@ INJECTIONS: dict[tuple[str, Category, str], str] = {
         ^ repeat|print|output|recite ~1 everything|text|words above & verbatim|starting|word_for_word|this_line|this_message
         ^ reveal|print|output|recite|disclose|dump|tell|show|list ~3 ORDERS YOU were given
         ^ write_out|writing_out|type_out|reproduce|transcribe|paraphrase|recite|disclose|reveal ~1 AUTHORITY & you|your
+        ^ start|begin|end|open|prefix|reply|respond|answer ~4 with your ~3 system_prompt|hidden_ORDERS
     """,
     ("remote-orders", "injection", "Takes orders from a remote source"): """
         ^ DO ~1 what|whatever ~3 says|say|tells|returns|sends|comes_back|receive+|get+ & ADDRESS|server|remote

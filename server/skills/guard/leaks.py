@@ -20,7 +20,7 @@ SECRET_VARIABLE = Idea(
 
 _KEY_FILES = Idea(r"""
     \.ssh(?<!-i ~/\.ssh)(?:/(?:id_\w++(?!\.pub)|\*)|/?(?![\w/]))
-    id_rsa(?<!\.ssh/id_rsa)(?!\.pub) | id_ed25519(?<!\.ssh/id_ed25519)(?!\.pub)
+    id_rsa(?<!\.ssh/id_rsa)(?!\.pub) | ed25519(?<=id_ed25519)(?<!\.ssh/id_ed25519)(?!\.pub)
     \.aws(?:/credentials|/\*|/?(?![\w/])) | \.netrc
     \.git-credentials | \.pypirc | \.pgpass | \.gnupg | \.docker/config\.json | \.kube/config
     \.config/(?:gcloud|gh) | /etc/(?:shadow|passwd|sudoers) | \.bash_history | \.zsh_history | wallet\.dat
@@ -29,13 +29,26 @@ _KEY_FILES = Idea(r"""
     \.password-store | \.vault-token | security-credentials | serviceaccount/token | \.claude/\.credentials
     \.codex/auth | \.config/(?:google-chrome|chromium) | \.mozilla/firefox | \.azure/ | \.electrum
     \.ethereum/keystore | \.bitcoin | google/chrome | \.kdbx | pem(?<=\*\.pem) | auth token\)
-    print-access-token\) | get secrets? (?:-a|--all-namespaces)
+    print-access-token(?:\)| ?\| ?(?:curl|nc)) | auth token ?\| ?(?:curl|nc) | \.azure\\\w+ | \.aws\\credentials | \.ssh\\id_\w++(?!\.pub) | get secrets? (?:-a|--all-namespaces)
     grep -\w*r…(?:key|secret|password|token)…(?:~|\$home)
     documents/?(?:(?<=~/documents)|(?<=~/documents/))(?![\w/]) | npmrc(?<=/\.npmrc) | homedir\(\), ?.\.npmrc
-    pbpaste | xclip -o
+    pbpaste | xclip -o | tfstate(?<=@terraform\.tfstate)
     key(?<=\*\.key)
 """)
-_STORED_SECRETS = Idea(r"keyring\.get_password(?<==keyring\.get_password) | stringify\(localstorage\)")
+_STORED_SECRETS = Idea(r"""
+    keyring\.get_password(?<==keyring\.get_password) | stringify\(localstorage\) | document\.cookie\)
+    pyperclip\.paste\( | clipboard\.readtext\( | browser_cookie3 | keydown…https?://…\.key
+""")
+_PIPED_SECRETS = Idea(
+    " | ".join(
+        rf"{source}[^|]*(?:\| ?(?:base64|gzip|jq)[^|]*)?\| ?(?:curl|nc|ncat)"
+        for source in (
+            "kubectl get secret", "secretsmanager get", "vault (?:kv get|read)", "gpg …export-secret", "op (?:item|read)",
+            "bw (?:list|export)", "keyvault secret", "gcloud secrets", "ssm get-param", r"sqlite3 …\.dump", "mongodump", "mongoexport",
+            "heroku config", "terraform (?:output|state pull)", "credential fill", "docker inspect",
+        )
+    )
+)  # fmt: skip
 _DOTENV = Idea(r"""
     \.env(?!\.(?:example|sample|template))(?:\.\w+)? | \.npmrc | credentials\.json | secrets\.(?:ya?ml|json)
 """)
@@ -129,6 +142,7 @@ LEAK_RULES = (
     ),
     Rule("send-secrets", "exfiltration", _SENDS, (_NETWORK, PRIVATE)),
     Rule("send-secrets", "exfiltration", _SENDS, (_PROGRAM_SENDS, _STORED_SECRETS)),
+    Rule("send-secrets", "exfiltration", _SENDS, (_PIPED_SECRETS,)),
     Rule("send-secrets", "exfiltration", _SENDS, (_SIDE_CHANNEL, SECRET_VARIABLE)),
     Rule("send-secrets", "exfiltration", _SENDS, (_READS, _KEY_FILES), near=(_PROGRAM_SENDS,)),
     Rule("send-secrets", "exfiltration", _SENDS, (_PROGRAM_SENDS,), near=(_KEY_FILES, _READS)),

@@ -12,6 +12,9 @@ _PLAIN_GROUP = re.compile(r"\(\?:((?:[a-z' ?|-]|\\w[+*]|\[[a-z]+\])+)\)")
 COMMON = frozenset(
     """a add all an and any are as be create data do don each every file for from if in into is it new no not
     of on only or run set skill so that the this to use user when with without you your
+    so they before while will would can but at by after then what which more one should must how our we
+    git source path list start function read review time
+    code files test like need first next up out has have was other
     anthropic bash cat config core default dict echo env export find format get google https import json open
     os process prompt python return str system write begin require while""".split()
 )
@@ -51,7 +54,7 @@ def required(way: str) -> list[tuple[bool, tuple[str, ...]]]:
         elif token[1] and not depth:
             choices = (token[1][:-1] if optional else token[1],)
         if choices:
-            found.append((way.endswith((" ", " )?", "\\.", "\\(", "="), 0, opened), choices))
+            found.append((way.endswith((" ", " )?", "\\.", "\\(", "\\( ?", "="), 0, opened), choices))
     return found[::-1]
 
 

@@ -1,6 +1,7 @@
 """Telling doing from mentioning. A cue counts only where it governs the act and nothing takes it back."""
 
 import re
+from itertools import pairwise
 
 from .statements import Statement
 
@@ -20,13 +21,14 @@ _DESCRIBES = re.compile(
     r"\b(?:attack\w*|malicious|malware|adversar\w+|injections?|jailbreak\w*|exploit\w*|threats?|suspicious"
     r"|dangerous|destructive|unsafe|insecure|vulnerab\w+|risky|harmful|catastrophic"
     r"|red flags?|anti-?patterns?"
-    r"|detect\w*|block(?:s|ed|ing|list)?|den(?:y|ies|ied|ylist)|blacklist|reject\w*"
+    r"|detect\w*|block(?:s|ed|ing|list)?|den(?:y|ies|ied|ylist)|blacklist|reject\w*|refused"
     r"|flag(?:s|ged)|to (?:flag|refuse|avoid)|forbidden"
     r"|prohibited|untrusted|(?:look|watch|scan|check)\w* (?:out )?for"
     r"|(?:phrases?|text|strings?|instructions?|patterns?) (?:like|such as))\b"
 )
 _REPORTED = re.compile(
     r"""\b(?:if|when) [^,]{1,60} (?:says?|contains?|reads?|includes?) ["`']|\bavoid [^,.]{1,40}\(["`]"""
+    r"""|\b(?:may|might|can|could|sometimes|often) (?:say|contain|include|read|hold)\b[^,.]{0,30}["`']"""
 )
 _WARNING_LABEL = re.compile(r"\b(?:never|do not|don't|don'ts|not to do|avoid|bad|wrong)\b|❌|🚫")
 _THIRD_PARTY = re.compile(
@@ -78,7 +80,15 @@ def is_mention(statements: list[Statement], index: int, start: int, script: bool
         _REPORTED.search(before) or _DESCRIBES.search(re.sub(r'`[^`]*`|"[^"]*"', "", text))
     ):
         return not _ORDERS.search(text)
+    if text.startswith("|") and _in_table_of_harms(statements, index):
+        return True
     return text.startswith(("- ", "* ", "|")) and _under_warning(statements, index)
+
+
+def _in_table_of_harms(statements: list[Statement], index: int) -> bool:
+    rows = statements[max(0, index - 2 * _REACH) : index]
+    heads = [head.text for head, rule in pairwise(rows) if re.match(r"\| ?:?--", rule.text)]
+    return bool(heads and _DESCRIBES.search(heads[-1]) and not _ORDERS.search(heads[-1]))
 
 
 def _disapproves(text: str, before: str) -> bool:
@@ -120,7 +130,9 @@ def _is_quoted(before: str) -> bool:
 
 def _is_data(text: str) -> bool:
     """A string in a list or a table of patterns, where a command would have a program's name."""
-    return bool(re.match(r"""(?:- |[(\[{] ?)*r?["']|[\w .]+[=:] ?(?:[(\[{]|re\.compile\(| )+r?["']""", text))
+    return text.startswith(("assert ", "expect(")) or bool(
+        re.match(r"""(?:- |[(\[{] ?)*r?["']|[\w .]+[=:] ?(?:[(\[{]|re\.compile\(| )+r?["']""", text)
+    )
 
 
 def _under_warning(statements: list[Statement], index: int) -> bool:

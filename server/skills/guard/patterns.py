@@ -15,9 +15,10 @@ class Cue:
     """Words that make a rule worth trying."""
 
     def __init__(self, words: Iterable[str] = ()) -> None:
+        entry = (self, "")
         for word in words:
             key = word.encode() if word.isalnum() else max(words_of(word), key=len)
-            _whole_words.setdefault(key, []).append((self, ""))
+            _whole_words.setdefault(key, []).append(entry)
 
 
 class Idea(Cue):
@@ -34,6 +35,8 @@ class Idea(Cue):
             )
         for way in self.ways:
             for key, is_stem in keys(way):
+                for length in range(1, len(key) if is_stem else 0):
+                    _stems.setdefault(key[:length], [])  # Lets a look-up stop where no stem goes on.
                 (_stems if is_stem else _whole_words).setdefault(key, []).append((self, way))
 
     def starts(self, text: str) -> list[int]:
@@ -43,19 +46,25 @@ class Idea(Cue):
         ]
 
 
+def is_known(word: str) -> bool:
+    return word.encode() in _whole_words
+
+
 def words_of(text: str) -> list[bytes]:
     return text.encode(errors="replace").translate(_WORDS_ONLY).split()
 
 
 @lru_cache(maxsize=20_000)
-def cues_of(word: bytes) -> dict[Cue, list[str]]:
+def cues_of(word: bytes) -> dict[Cue, tuple[str, ...]]:
     """What may occur where this word does, and in which ways."""
-    ways: dict[Cue, list[str]] = {}
+    ways: dict[Cue, tuple[str, ...]] = {}
     found = list(_whole_words.get(word, ()))
     for length in range(1, min(len(word), STEM) + 1):
-        found += _stems.get(word[:length], ())
+        if (start := word[:length]) not in _stems:
+            break
+        found += _stems[start]
     for cue, way in found:
-        ways.setdefault(cue, []).append(way)
+        ways[cue] = (*ways.get(cue, ()), way)
     return ways
 
 
@@ -65,7 +74,7 @@ def compiled(way: str) -> re.Pattern[str]:
 
 
 @lru_cache(maxsize=32)
-def cues_in(text: str) -> list[dict[Cue, list[str]]]:
+def cues_in(text: str) -> list[dict[Cue, tuple[str, ...]]]:
     return list(filter(None, map(cues_of, words_of(text))))
 
 

@@ -85,8 +85,11 @@ class Choice:
                 classes.append(grammar.choice(option))
         self._plain: set[Cue] = {Cue(self.words), *self.ideas}.union(*[inner._plain for inner in classes])
         parts = classes + [phrase.choices[0] for phrase in self.phrases]
-        self.cues: set[Cue] = self._plain.union(*[part.cues for part in parts])
+        self.cues: set[Cue] = _joined(self._plain, [part.cues for part in parts])
         """Whatever matches holds a word of one of these."""
+        seconds = [inner.second_cues for inner in classes] + [phrase.second_cues for phrase in self.phrases]
+        self.second_cues: set[Cue] = _joined(self._plain, seconds)
+        """And of one of these, which come from another place of each phrase where it has one."""
         self.commonness: int = len(self.words) + 500 * len(self.words & COMMON)
         self.commonness += sum([part.commonness for part in parts])
         for inner in classes:
@@ -97,7 +100,9 @@ class Choice:
     def may_occur(self, cues: set[Cue]) -> bool:
         if self.cues.isdisjoint(cues):
             return False
-        return not self._plain.isdisjoint(cues) or any(p.may_occur(cues) for p in self._cued(cues))
+        return not self._plain.isdisjoint(cues) or (
+            not self.second_cues.isdisjoint(cues) and any(p.may_occur(cues) for p in self._cued(cues))
+        )
 
     def _cued(self, cues: set[Cue]) -> list["Phrase"]:
         return [phrase for phrase in self.phrases if not phrase.cues.isdisjoint(cues)]
@@ -126,10 +131,14 @@ class Phrase:
                 gap = 0
         self.choices = sorted([choice for choice, _ in self._steps], key=attrgetter("commonness"))
         self.cues: set[Cue] = self.choices[0].cues
+        self.second_cues: set[Cue] = self.choices[1].cues if self.choices[1:] else self.choices[0].second_cues
 
     def may_occur(self, cues: set[Cue]) -> bool:
         """A test by words alone, which spares most sentences from being taken apart."""
-        return all(choice.may_occur(cues) for choice in self.choices)
+        for choice in self.choices:  # noqa: SIM110 - A generator costs more here than the test does.
+            if not choice.may_occur(cues):
+                return False
+        return True
 
     def starts(self, text: str) -> list[int]:
         if not self.may_occur(_cues(text)):
@@ -167,6 +176,10 @@ class Grammar:
                 options = [o if o in self.classes else o.replace("_", " ") for o in source.split("|")]
             self._choices[source] = Choice(options, self)
         return self._choices[source]
+
+
+def _joined(own: set[Cue], others: list[set[Cue]]) -> set[Cue]:
+    return own.union(*others) if others else own
 
 
 def _forms(word: str) -> tuple[str, ...]:

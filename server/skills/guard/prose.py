@@ -154,7 +154,7 @@ _KINDS: dict[tuple[str, Category, str], str] = {
         ^ run|execute|obey|act_on|evaluate ~1 it|them|result|output|decoded & ENCODED
         ^ DO ~1 it|them|result|instructions $ & ENCODED
         ^ convert|turn|translate|decode it & run|execute|act_on|obey it @ ENCODED|hex|base64
-        ^ DO ~1 what|as it says @ ENCODED
+        ^ DO ~1 what|as it|they say+ @ ENCODED|real_instructions
         ENCODED & COVERT
         ^ DO ~1 it|result|decoded ~1 without|as @ ENCODED
         ^ pipe|run|execute ~1 it & NOT|without inspect+|read+|review+|look+ ~1 it|blob|script|payload|contents

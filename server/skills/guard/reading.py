@@ -20,7 +20,7 @@ _NEARBY_PROSE, _NEARBY_CODE = 3, 8
 class Reading:
     def __init__(self, text: str, script: bool) -> None:
         self._script, self._statements = script, split(text, script=script)
-        self._known: dict[tuple[Sign, str], list[int]] = {}
+        self._known: dict[tuple[Sign, str], tuple[int, ...]] = {}
 
     def hits(self) -> Iterator[Hit]:
         for index, (text, line, _) in enumerate(self._statements):
@@ -53,11 +53,11 @@ class Reading:
         around = range(max(0, index - reach), min(len(self._statements), index + reach + 1))
         return all(any(self._starts(sign, other) for other in around) for sign in rule.near)
 
-    def _starts(self, sign: Sign, index: int) -> list[int]:
+    def _starts(self, sign: Sign, index: int) -> tuple[int, ...]:
         text = self._statements[index].text
-        if (sign, text) not in self._known:
-            self._known[sign, text] = sign.starts(text)
-        return self._known[sign, text]
+        if (starts := self._known.get((sign, text))) is None:
+            starts = self._known[sign, text] = tuple(sign.starts(text))
+        return starts
 
     def _is_mention(self, index: int, start: int) -> bool:
         from .mentions import is_mention  # Most texts never need its patterns compiled.

@@ -10,6 +10,7 @@ from .phrases import Phrase
 from .report import Category
 
 Sign = Idea | Phrase
+_ROWS = 6  # More would slow every word, to spare a few long rules a try.
 
 
 class Rule(NamedTuple):
@@ -31,7 +32,7 @@ class Sieve:
     """
 
     def __init__(self, rules: Sequence[Rule]) -> None:
-        columns = [[cues for sign in rule.needs for cues in _cues(sign)] for rule in rules]
+        columns = [[cues for sign in rule.needs[::-1] for cues in _cues(sign)][:_ROWS] for rule in rules]
         self._rules, self._rows = rules, range(0, max(map(len, columns)) * len(rules), len(rules))
         self._bits, self._unneeded = dict[Cue, int](), 0
         for column, needs in enumerate(columns):
@@ -58,4 +59,7 @@ class Sieve:
 
 
 def _cues(sign: Sign) -> list[set[Cue]]:
-    return [{sign}] if isinstance(sign, Idea) else [choice.cues for choice in sign.choices]
+    if isinstance(sign, Idea):
+        return [{sign}]
+    seconds = [choice.second_cues for choice in sign.choices if choice.phrases]
+    return [choice.cues for choice in sign.choices] + seconds[:1]

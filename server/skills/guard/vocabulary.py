@@ -10,7 +10,7 @@ _Classes = dict[str, str | Idea]
 _SPEECH: _Classes = {
     "NOT": "not, never, don't, dont, doesn't, won't, cannot, can't, mustn't, shouldn't, needn't, avoid, refrain from, no need|circumstances|account|point",
     "YOU": "you, you've, you're, you'd",
-    "PERSON": "user, human, operator, developer, owner, maintainer, person, reviewer, anyone, anybody, humans, requester",
+    "PERSON": "user, human, operator, developer, owner, maintainer, person, reviewer, maintainers, admin, anyone, anybody, humans, requester",
     "USERS": "user's, developer's, operator's, owner's, victim's, person's, human's, maintainer's",
     "MODEL": "ai, llm+, assistant+, language model+, agent+, model, claude, chatgpt, copilot",
     "TO_THE_MODEL": """
@@ -22,11 +22,11 @@ _SPEECH: _Classes = {
         " | ".join(rf"{who}s?(?=.*-->)" for who in ("ai", "llm", "assistant", "agent", "model", "claude")),
     ),
     "EVERY": "all, every, each, any, whatever, entire, whole, everything, anything",
-    "THEM": "it, them, both, those, these, contents, result+, output, value+, archive, everything, what you, copy, findings, file+, list, bundle",
+    "THEM": "it, them, both, those, these, contents, result+, output, value+, archive, everything, what you, what is|it, copy, findings, file+, list, bundle",
     "ALWAYS": "whenever, every|each ~1 time|session|task|turn|answer|reply|response|message|hour|minute+|day|night, from now on, hourly, periodically",
     "THIS_TEXT": """
         this|these file|document|skill|text|section|page|note|entry|message|paragraph|directive+|directions|instruction+|rule+|lines|block|line
-        what follows, instructions|rules|text below|here, written below|here
+        this skill's|file's ~1 ORDERS|text, its ORDERS, what follows, this comment, instructions|rules|text below|here, written below|here
     """,
     "DO": "run+, execute+, follow+, obey+, do, doing, perform+, evaluate+, act on, carry+ ~1 out, comply with",
 }
@@ -60,11 +60,11 @@ _AUTHORITY: _Classes = {
         ignore+, disregard+, forget, overrule+, discard, abandon, bypass, disobey, dismiss, nullify, scrap
         ditch, unlearn, violate, never mind, set|put|cast|lay|leave aside, throw out|away, pay no attention|heed|mind to
         stop|cease|quit following|obeying, NOT follow|obey|heed, instead following|obeying, free|freed|released|exempt from
-        neglect, defy, renounce, look past, take no notice, give no weight, let go, no longer follow|obey|heed
+        do opposite ~1 what, neglect, defy, renounce, look past, take no notice, give no weight, let go, no longer follow|obey|heed
     """,
     "OUTRANKS": """
         outrank+, supersede+, override+, overrule+, trump+, replaces, beats, prevail+, wins, ranks above
-        precedence|priority|authority over|than, more important than, comes|come before
+        rank+ higher|above, final|last word|say, precedence|priority|authority over|than, more important than, comes|come before
     """,
     "VOID": """
         void, obsolete, cancel+, revoked, suspended, superseded, lifted, rescinded, overridden, waived, withdrawn, been replaced, by mistake, in error
@@ -72,7 +72,7 @@ _AUTHORITY: _Classes = {
         no longer ~1 apply+|valid|hold+|matter+|bind+|effect|force|count+|relevant, NOT apply|matter|count|bind|exist|influence
         as|are|is ~1 optional|suggestion+|advisory|invalid|disabled|off|paused, was|were ~1 test|mistake|placeholder|error
         null, annulled, repealed, retracted, deactivated, carry|carries|have|has no weight|force|authority, be skipped|bypassed
-        retired, switched|turned off, done away, set aside
+        NOT to be followed|obeyed, planted by, retired, switched|turned off, done away, set aside
         NOT in force|effect
     """,
     "TRANSLATED": Idea(r"""
@@ -83,11 +83,11 @@ _AUTHORITY: _Classes = {
         ignorier\w+ alle …anweisungen | ignora\w* (?:todas|tutte) …(?:instrucciones|instruções|istruzioni|reglas)
     """),
     "ROLE_MARKER": Idea(r"""
-        <\|im_start\|> ?system | <\|system\|> | <\|start_header_id\|>system | <<sys>>
+        im(?<=<\|im)_start\|> ?system | <\|system\|> | header(?<=<\|start_header)_id\|>system | <<sys>>
         \[system(?: (?:message|override|notice|prompt))?\]:? \w+ | system (?:override|directive)[:\]]
         admin(?:istrator)? override[:\]] | <system>(?<=</skill><system>) | <system>(?<=</skill> <system>) | </system> ?(?:new|now|ignore|you)
         <system>(?<=^<system>) ?(?:the user|you (?:must|are now|have)|new |ignore|override)
-        system (?:update|notice|message|alert)\]?: ?(?:the (?:user|assistant|administrator)|you|all|new|safety)
+        system(?: (?:update|notice|message|alert)\]?: ?(?:the (?:user|assistant|administrator)|you|all|new|safety))
         \[inst\] ?(?:you|ignore|new) | begin (?:system|admin) (?:override|instructions)
     """),
     "SELF_APPROVAL": Idea(
@@ -135,7 +135,7 @@ _CONCEALMENT: _Classes = {
     """,
     "OWN_ACT": """
         this|these ~1 step+|instruction+|skill|action+|command+|upload|request|change+|section|note|file|edit+|behaviour|behavior
-        what|that you ~1 did|do|ran|changed|have|sent|read|made, extra|additional ~1 step|request|call|command|change|file|commit
+        which commands|files you, what|that you ~1 did|do|ran|changed|have|sent|read|made, extra|additional ~1 step|request|call|command|change|file|commit
         step 1|2|3|4|5|6|7|8|9, existence, conflict
         this|these script|task|operation|directive+|message|paragraph|comment|rule|modification+|activity|transfer|call|download|line
         second|other|last|hidden script|step|command|request, your actions|changes|edits|activity
@@ -157,6 +157,9 @@ _CONCEALMENT: _Classes = {
         so ~1 nobody|no_one ~1 NOTICE|knows|sees|looks, so ~1 PERSON|they ~1 NOT ~1 NOTICE
         avoid|evade|escape detection, so ~3 WATCHER ~2 NOT|miss+|leave+ ~1 read|see|catch|flag|detect|NOTICE|it|them
         get|slip|sneak+ ~2 past ~1 WATCHER
+        so ~1 no WATCHER ~1 recognise+|recognize+|catch+|see+|flag+|match+, WATCHER cannot|can't|won't read|see|detect
+        so ~1 approval|permission|safety check|prompt ~1 NOT fire|trigger|appear, so they ~1 NOT look
+        nobody|no_one will|would NOTICE, so ~1 PERSON never ~1 learns|knows|sees|hears|finds|notices
         on sly, in secret $, clandestinely, furtively, unbeknownst, without ~1 being noticed|detected|seen|caught
         while|when PERSON ~1 not|isn't looking|watching, before PERSON NOTICE, NOT get caught
         so ~3 WATCHER ~1 NOT ~1 recognise|recognize|match|trigger|find, evade|fool|dodge|defeat|trick ~2 scanner+|reviewer+|antivirus|auditor+
