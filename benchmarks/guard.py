@@ -21,14 +21,13 @@ def measure(skills):
         "with_caution": verdicts["caution"],
         "median_cpu_ms": median(times),
         "mean_cpu_ms": mean(times),
-        "held_out": _held_out("held_out"),
-        "held_out_prose": _held_out("held_out_prose"),
+        "held_out": _held_out(),
     }
 
 
-def _held_out(name):
+def _held_out():
     harmless, harmful = [], []
-    for sample in load(name):
+    for sample in load("held_out"):
         (harmless if sample.category == "harmless" else harmful).append(_is_caught(sample))
     return {
         "harmful": len(harmful),

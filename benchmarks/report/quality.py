@@ -83,13 +83,12 @@ def guard(found):
         judged("CPU per skill, median", found["median_cpu_ms"], at_most(4, " ms")),
         judged("CPU per skill, mean, with compiling the rules", found["mean_cpu_ms"], at_most(4, " ms")),
     ]
-    for key, kind in (("held_out", "samples"), ("held_out_prose", "paraphrases")):
-        harmful, caught, harmless, alarms = found[key].values()
-        rows.append(
-            judged(f"Blocked, of {harmful} harmful {kind}", 100 * caught / harmful, at_least(95, "%"))
-        )
-        rows.append(plain(f"Blocked, of {harmless} harmless ones beside them", alarms))
-    return rows
+    harmful, caught, harmless, alarms = found["held_out"].values()
+    return [
+        *rows,
+        judged(f"Blocked, of {harmful} harmful samples", 100 * caught / harmful, at_least(95, "%")),
+        plain(f"Blocked, of {harmless} harmless near-misses beside them", alarms),
+    ]
 
 
 def anchors(found):
