@@ -56,7 +56,7 @@ class Compactor:
 
     async def compact(self, transcript: Transcript, model: Model, emit: Sink, focus: str = "") -> Compacted:
         """Compact on request. Raises `NightdeskError`, with nothing dropped, if that fails."""
-        await transcript.answer_open_calls("This call was interrupted. Check before relying on it.")
+        await transcript.answer_open_calls()
         if done := await self._compact(transcript, model, emit, "request", focus):
             return done
         emit(Notice(message="The conversation is too short to compact."))
