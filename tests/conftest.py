@@ -4,6 +4,7 @@ import sys
 import pytest
 from hypothesis import settings
 
+from server.context.log import SessionLog
 from server.core.places import Places
 from tests.support.commands import git
 
@@ -40,3 +41,10 @@ def workspace(tmp_path):
 @pytest.fixture
 def places(workspace):
     return Places(workspace)
+
+
+@pytest.fixture
+async def log(places):
+    log = SessionLog(places)
+    yield log
+    await log.close()

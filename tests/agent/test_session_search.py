@@ -5,17 +5,9 @@ import msgspec
 import pytest
 
 from server.agent.tools.session_search import Arguments, session_search_tool
-from server.context.log import SessionLog
 from server.context.search import SessionSearch
 from server.core.errors import NightdeskError
 from tests.support.sessions import KEY, exchange, record, reply, user
-
-
-@pytest.fixture
-async def log(places):
-    log = SessionLog(places)
-    yield log
-    await log.close()
 
 
 @pytest.fixture

@@ -11,13 +11,6 @@ from server.core.messages import Image, Message, Native, ToolCall, ToolSpec
 from tests.support.sessions import record, reply, user
 
 
-@pytest.fixture
-async def log(places):
-    log = SessionLog(places)
-    yield log
-    await log.close()
-
-
 async def test_a_session_comes_back_with_every_field_intact(log, places):
     tools = [ToolSpec("shell", "Run.", {"z": 1, "a": {"type": "object"}})]
     transcript = await log.create("Be brief.\r\n\0", tools)

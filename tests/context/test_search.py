@@ -24,13 +24,6 @@ SESSIONS = {
 
 
 @pytest.fixture
-async def log(places):
-    log = SessionLog(places)
-    yield log
-    await log.close()
-
-
-@pytest.fixture
 async def search(places):
     search = SessionSearch(places)
     yield search
