@@ -221,6 +221,7 @@ def test_a_trial_too_small_to_tell_says_so_and_the_skill_is_evolved(code):
     expect(code.toast("a-weak-tip: not enough evidence")).to_contain_text("It takes at least")
     run("Evolve Skill")
     expect(code.tab("Evolved a-weak-tip")).to_be_visible()
+    expect(code.report.locator("svg").first).to_be_visible()
     assert "Better tip." in file.read_text()
 
 
@@ -230,7 +231,4 @@ def test_evolve_runs_a_spec_and_opens_its_report(code):
     code.command("Nightdesk: Evolve from a Spec")
     code.option("spec.toml").click()
     expect(code.tab("Evolved regex/spec.toml")).to_be_visible()
-    report = code.page.frame_locator('iframe.webview:not([src*="webviewView"])').frame_locator(
-        "#active-frame"
-    )
-    expect(report.locator("svg").first).to_be_visible()
+    expect(code.report.locator("svg").first).to_be_visible()

@@ -5,12 +5,14 @@ import time
 from urllib.parse import urlencode
 
 import psutil
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from tests.support.commands import git
 from tests.support.scripts import by_role
 
 PATIENCE = 60
+_PALETTE_MS = 10_000
 
 
 class Workbench:
@@ -19,6 +21,8 @@ class Workbench:
         self._address, self._process = address, process
         self.keys = page.keyboard
         self.chat = page.frame_locator('iframe.webview[src*="webviewView"]').frame_locator("#active-frame")
+        panel = page.frame_locator('iframe.webview:not([src*="webviewView"])')
+        self.report = panel.frame_locator("#active-frame")
         self.message = self.chat.get_by_label("Message", exact=True)
         self.card = self.chat.locator(".question")
         self.status = page.locator(".statusbar-item", has_text="Nightdesk:")
@@ -53,11 +57,23 @@ class Workbench:
         self.page.wait_for_timeout(500)
 
     def command(self, title):
-        self.status.focus()
-        self.keys.press("F1")
-        self.box.fill(f">{title}")
-        label = self.page.locator(".quick-input-list .label-name")
-        label.filter(has_text=re.compile(f"^{re.escape(title)}$")).first.click()
+        labels = self.page.locator(".quick-input-list .label-name")
+        self._pick("F1", f">{title}", labels.filter(has_text=re.compile(f"^{re.escape(title)}$")).first)
+
+    def _pick(self, key, text, row):
+        """A webview that finishes loading takes the focus, which closes the palette. A user opens it again."""
+
+        def is_picked():
+            self.status.focus()
+            self.keys.press(key)
+            try:
+                self.box.fill(text, timeout=_PALETTE_MS)
+                row.click(timeout=_PALETTE_MS)
+            except PlaywrightTimeout:
+                return False
+            return True
+
+        self.until(is_picked)
 
     def option(self, text):
         return self.page.locator(".quick-input-list .monaco-list-row", has_text=text).first
@@ -75,10 +91,7 @@ class Workbench:
     def open(self, name, text=None):
         if text is not None:
             (self.root / name).write_text(text)
-        self.status.focus()
-        self.keys.press("Control+p")
-        self.box.fill(str(self.root / name))
-        self.option(name.rpartition("/")[2]).click()
+        self._pick("Control+p", str(self.root / name), self.option(name.rpartition("/")[2]))
         expect(self.tab(name.rpartition("/")[2])).to_have_class(re.compile(r"\bactive\b"))
         self.editor.click()
         self.keys.press("Control+Home")
