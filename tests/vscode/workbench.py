@@ -61,7 +61,7 @@ class Workbench:
         self._pick("F1", f">{title}", labels.filter(has_text=re.compile(f"^{re.escape(title)}$")).first)
 
     def _pick(self, key, text, row):
-        """A webview that finishes loading takes the focus, which closes the palette. A user opens it again."""
+        """A webview takes the focus once loaded, which closes the palette. A user would open it again."""
 
         def is_picked():
             self.status.focus()
