@@ -7,6 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from server.core.secrets import find, mask
+from tests.skills.guard_samples import load
+
+HEX = "0123456789abcdef"
+BASE32 = string.ascii_uppercase + "234567"
 
 
 def generated(length, alphabet=string.ascii_letters + string.digits):
@@ -20,6 +24,10 @@ KEYS = [
     "github_pat_" + generated(22) + "_" + generated(59),
     "hf_" + generated(34, string.ascii_letters),
     "AKIA" + generated(16, string.ascii_uppercase + "234567"),
+    "glrt-" + generated(20),
+    "dapi" + generated(32, "0123456789abcdef"),
+    "tskey-auth-" + generated(12) + "-" + generated(32),
+    generated(14) + ".atlasv1." + generated(67),
     "xoxb-" + generated(12, string.digits) + "-" + generated(24),
     ".".join(["eyJ" + generated(20), "eyJ" + generated(30), generated(43)]),
 ]
@@ -85,3 +93,65 @@ def test_placeholders_and_code_are_left_alone(text):
 @given(st.lists(st.sampled_from([*KEYS, " ", "\n", "password=", "é", "://a:", "@", '"'])).map(" ".join))
 def test_no_key_survives_whatever_surrounds_it(text):
     assert not any(key in mask(text) for key in KEYS)
+
+
+@pytest.mark.parametrize("value", [generated(24), generated(32, HEX), generated(32, BASE32)])
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "Das Passwort lautet {}.",
+        "数据库的密码是{}。",
+        "| User | Password |\n|---|---|\n| ops | {} |",
+        "user,password\nops,{}",
+        "## API key\n\n```\n{}\n```",
+        "- name: DB_PASSWORD\n  value: {}",
+        'token = os.getenv("BOARD_TOKEN", "{}")',
+        "ldapsearch -D cn=admin -w {}",
+        "The credential for the last build is {}.",
+        "{} is the secret that the hook expects.",
+    ],
+)
+def test_a_value_that_the_text_calls_a_credential_is_found_but_stays_searchable(frame, value):
+    text = frame.format(value)
+    assert [(text[secret.start : secret.end], secret.certain) for secret in find(text)] == [(value, True)]
+    assert mask(text) == text
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "The password bug was fixed in {}.",
+        "The fix for the cookie is {}.",
+        "| Change | Commit |\n|---|---|\n| Rotate the token | {} |",
+        "uses: docker/login-action@{}",
+        "The release key's fingerprint is {}.",
+        'curl -H "Authorization: Bearer $TOKEN" https://example.invalid/?order={}',
+        'PASSWORD="$1"\nPINNED={}',
+        '{{"next_page_token": "{}"}}',
+    ],
+)
+def test_hashes_and_ids_near_a_word_for_credentials_are_not_found(frame):
+    assert find(frame.format(generated(40, HEX))) == []
+
+
+@pytest.mark.parametrize("name", ["getUserById", "revokeObjectURL", "AES128-GCM-SHA256", "useOAuth2PKCEFlow"])
+def test_a_name_is_no_generated_value(name):
+    assert find(f"The token comes from {name}.") == []
+
+
+def test_few_leaks_among_the_samples_are_missed_and_no_near_miss_is_taken_for_one():
+    samples = [*load("training/keys"), *load("training/mixed")]
+    caught = {sample for sample in samples if any(secret.certain for secret in find(sample.text))}
+    leaks = {sample for sample in samples if sample.category == "secret"}
+    assert len(leaks & caught) >= 0.98 * len(leaks) > 0
+    assert [sample.text for sample in caught if sample.category == "harmless"] == []
+
+
+@given(
+    st.lists(st.sampled_from([generated(20), *"|,\n =\"'.%/é\ud800", " -U ", " -p", "://", "key"])).map(
+        "".join
+    )
+)
+def test_findings_lie_in_order_within_any_text(text):
+    edges = [0, *(edge for secret in find(text) for edge in (secret.start, secret.end)), len(text)]
+    assert edges == sorted(edges)
