@@ -78,7 +78,13 @@ async def _complete(role: Role, transcript: Transcript, emit: Sink) -> Reply:
 
 async def complete(role_name: str, model: Model, request: Request, emit: Sink) -> Reply:
     """Every model call passes here, so none goes unmetered."""
-    reply = await model.complete(request, emit)
+
+    def with_role(event: Event) -> None:
+        if isinstance(event, Spent):
+            event.role = role_name
+        emit(event)
+
+    reply = await model.complete(request, with_role)
     emit(Spent(role=role_name, model=model.name, usage=reply.usage, context_window=model.window))
     return reply
 

@@ -26,7 +26,7 @@ class Allowance:
         self._started = 0
         self._kept = 0
         self.calls = 0
-        """Calls that were answered."""
+        """Calls that were billed."""
         self.usage = Usage()
 
     def meter(self, sink: Sink) -> Sink:

@@ -71,6 +71,8 @@ class Spent(BaseEvent, tag="usage", kw_only=True):
     model: str
     usage: Usage
     context_window: int
+    answered: bool = True
+    """False for a call that was cancelled or failed after the provider had begun to bill it."""
 
 
 class SkillMatch(Shape):

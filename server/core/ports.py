@@ -28,7 +28,10 @@ class Model(Protocol):
     """Tokens. Lowered when an overflow error tells the true figure."""
 
     async def complete(self, request: Request, emit: Sink) -> Reply:
-        """Stream one reply, retrying visibly. Raises `ModelError`."""
+        """Stream one reply, retrying visibly. Raises `ModelError`.
+
+        If it raises or is cancelled, it first emits what was billed, as a `Spent` that has no role yet.
+        """
         ...
 
 

@@ -6,10 +6,13 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from ..core.events import Reasoning, Sink, Text
 from ..core.messages import Message, Native, ToolCall, Usage
-from ..core.ports import Reply
+from ..core.ports import Request
 from ..core.text import encodable
+from ..core.tokens import IMAGE_TOKENS
 from .failures import AttemptError, Kind
 from .history import safe_id
 
@@ -29,7 +32,9 @@ class Draft(ABC):
 
     def __init__(self, emit: Sink) -> None:
         self._emit = emit
-        self._thought = False
+        self._thought = 0
+        self.heard = False
+        """The server has begun to stream, so it has taken the request on."""
         self.text: list[str] = []
         self.calls: list[PartialCall] = []
         self.usage = Usage()
@@ -40,6 +45,12 @@ class Draft(ABC):
     def started(self) -> bool:
         return bool(self.text or self.calls or self._thought)
 
+    @property
+    def written(self) -> int:
+        """The characters of output so far."""
+        pieces = (self.text, *(call.arguments for call in self.calls))
+        return self._thought + sum(len(piece) for group in pieces for piece in group)
+
     def feed(self, data: bytes) -> None:
         if data == b"[DONE]":
             self.finish = self.finish or "done"
@@ -49,6 +60,7 @@ class Draft(ABC):
             self.read(json.loads(data.decode(errors="replace")))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise AttemptError(Kind.GARBLED, data[:2000].decode(errors="replace")) from None
+        self.heard = True
 
     def say(self, text: str) -> None:
         if text:
@@ -58,7 +70,7 @@ class Draft(ABC):
     def think(self, text: str) -> None:
         if text:
             self._emit(Reasoning(text=encodable(text)))
-            self._thought = True
+            self._thought += len(text)
 
     def check(self) -> None:
         """Raise unless the stream has made a reply."""
@@ -67,17 +79,22 @@ class Draft(ABC):
         if self.finish != "refusal" and not self.calls and not "".join(self.text).strip():
             raise AttemptError(Kind.NO_ROOM if self.finish == "length" else Kind.EMPTY)
 
-    def reply(self, owner: str, used_ids: set[str], request_bytes: int) -> Reply:
+    def billed(self, request: Request, body: bytes) -> Usage:
+        """The server's own counts, which are whole only at the end. What it has not given is estimated."""
+        if self.usage.tokens and self.finish:
+            return self.usage
+        output = max(self.usage.output_tokens, 1 + self.written // _BYTES_PER_TOKEN)
+        if self.usage.tokens:
+            return replace(self.usage, output_tokens=output)
+        images = [len(image.data) for message in request.messages for image in message.images]
+        text = max(len(body) - sum(images), 0)
+        return Usage(input_tokens=text // _BYTES_PER_TOKEN + IMAGE_TOKENS * len(images), output_tokens=output)
+
+    def message(self, owner: str, used_ids: set[str]) -> Message:
         text = joined(self.text)
         calls = tuple(_finish_call(call, used_ids) for call in self.calls)
-        usage = self.usage
-        if not usage.tokens:
-            written = len(text) + sum(len(call.arguments) for call in calls)
-            usage = Usage(
-                input_tokens=request_bytes // _BYTES_PER_TOKEN, output_tokens=1 + written // _BYTES_PER_TOKEN
-            )
         blocks = self.native_blocks(text, calls)
-        message = Message(
+        return Message(
             role="assistant",
             text=text,
             calls=calls,
@@ -85,7 +102,6 @@ class Draft(ABC):
             # An estimate is good enough to meter, but must not pass for the provider's count.
             context_tokens=self.usage.tokens,
         )
-        return Reply(message, usage, self.finish or "done")
 
     @abstractmethod
     def read(self, event: dict[str, Any]) -> None: ...

@@ -45,12 +45,14 @@ class Facts:
         if self._choice.local and self._probes:
             await asyncio.wait(self._probes, timeout=_BRIEFLY)
 
-    async def priced(self, usage: Usage) -> Usage:
+    def note_answer(self) -> None:
         if not self._answered:
             self._answered = True
             # Ollama knows the window only once a request has loaded the model.
             if self._choice.local or (self._choice.provider == "anthropic" and not self._choice.base_url):
                 self._probe()
+
+    async def priced(self, usage: Usage) -> Usage:
         if self._look_up_pending:
             self._listing = await asyncio.to_thread(look_up, self._choice)
             self._look_up_pending = False

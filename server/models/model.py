@@ -6,7 +6,7 @@ import re
 from collections import Counter
 
 from ..core.errors import ContextOverflowError, ModelError
-from ..core.events import Notice, Retry, Sink
+from ..core.events import Notice, Retry, Sink, Spent
 from ..core.messages import Usage
 from ..core.ports import Reply, Request
 from .anthropic_messages import AnthropicMessages
@@ -58,17 +58,34 @@ class StreamingModel:
 
     async def complete(self, request: Request, emit: Sink) -> Reply:
         messages, used_ids = repair(request.messages)
-        request = request._replace(messages=messages)
+        billed: list[Usage] = []
+        try:
+            draft = await self._attempt_until_whole(request._replace(messages=messages), emit, billed)
+            self._facts.note_answer()
+            message = draft.message(self._wire.owner, used_ids)
+            return Reply(message, await self._total(billed), draft.finish or "done")
+        except (Exception, asyncio.CancelledError):
+            if billed:
+                await self._tell_of_unanswered(billed, emit)
+            raise
+
+    async def _attempt_until_whole(self, request: Request, emit: Sink, billed: list[Usage]) -> Draft:
+        """However it ends, `billed` has gained each attempt that the provider will charge for."""
         failures: Counter[Kind] = Counter()
-        waited, wasted = 0.0, Usage()
+        waited = 0.0
         while True:
             body = self._wire.encode(request, self.window)
             draft = self._wire.draft(emit)
             try:
                 await self._read(body, draft, emit)
+            except asyncio.CancelledError:
+                if draft.heard:
+                    billed.append(draft.billed(request, body))
+                raise
             except AttemptError as error:
-                if draft.usage.tokens:
-                    wasted += await self._facts.priced(draft.usage)
+                # A stream may open only to say that the request is refused.
+                if draft.usage.tokens or draft.written:
+                    billed.append(draft.billed(request, body))
                 failures[error.kind] += 1
                 if error.kind is Kind.STALLED and not draft.started:  # that wait was long enough for all
                     raise ModelError(error.explain(self._choice)) from None
@@ -77,9 +94,19 @@ class StreamingModel:
                 waited += wait
                 await asyncio.sleep(wait)
             else:
-                reply = draft.reply(self._wire.owner, used_ids, len(body))
-                usage = await self._facts.priced(reply.usage)
-                return reply._replace(usage=usage + wasted if failures else usage)
+                billed.append(draft.billed(request, body))
+                return draft
+
+    async def _tell_of_unanswered(self, billed: list[Usage], emit: Sink) -> None:
+        usage = sum(billed, Usage())
+        try:
+            usage = await self._total(billed)
+        finally:  # A second cancel may come while the prices load.
+            emit(Spent(role="", model=self.name, usage=usage, context_window=self.window, answered=False))
+
+    async def _total(self, billed: list[Usage]) -> Usage:
+        first, *others = [await self._facts.priced(usage) for usage in billed]
+        return sum(others, first)
 
     async def _read(self, body: bytes, draft: Draft, emit: Sink) -> None:
         def patience() -> float:

@@ -24,6 +24,10 @@ class ResponsesDraft(Draft):
     def started(self) -> bool:
         return (super().started or self._open_call is not None) and not self._reasoning_unseen
 
+    @property
+    def written(self) -> int:
+        return super().written + sum(map(len, self._open_call.arguments if self._open_call else ()))
+
     def read(self, event: Json) -> None:
         match event.get("type"):
             case "response.output_text.delta" | "response.refusal.delta":
@@ -69,6 +73,7 @@ class ResponsesDraft(Draft):
             self._close(item)
         if self._open_call:
             self.calls.append(self._open_call)
+            self._open_call = None
         usage = response.get("usage") or {}
         self.usage = openai_usage(
             usage.get("input_tokens"), usage.get("input_tokens_details"), usage.get("output_tokens")

@@ -7,10 +7,11 @@ from email.utils import formatdate
 import pytest
 
 from server.core.errors import ContextOverflowError, ModelError
-from server.core.events import Notice, Retry, Text
+from server.core.events import Notice, Retry, Spent, Text
+from server.core.messages import Image
 from server.models import model as model_module
 from server.models.failures import Kind, from_response
-from tests.models.talk import READ, Talk, sse, user
+from tests.models.talk import READ, Talk, chat_stream, sse, user
 from tests.support.scripted_model import Say
 
 PASSING = {
@@ -137,6 +138,29 @@ async def test_failed_attempts_are_metered(provider, server, connect):
     reply = await Talk().step(await connect(provider))
     assert reply.usage.tokens - reply.usage.output_tokens == 2 * server.requests[0].tokens
     assert reply.message.context_tokens < reply.usage.tokens
+
+
+@pytest.mark.parametrize("say", [Say("Half", cut=True), Say(), Say(reasoning="Hmm.", finish="length")])
+async def test_a_call_that_fails_for_good_is_metered(provider, server, connect, say):
+    server.script, talk = lambda _: say, Talk(user("word " * 1000))
+    with pytest.raises(ModelError):
+        await talk.step(await connect(provider))
+    (spent,) = talk.emitted(Spent)
+    sent = sum(seen.tokens for seen in server.requests)
+    assert spent.usage.tokens - spent.usage.output_tokens == pytest.approx(sent, rel=0.2)
+
+
+async def test_a_refused_call_is_not_metered(provider, server, connect):
+    server.script, talk = lambda _: Say(status=503), Talk()
+    with pytest.raises(ModelError):
+        await talk.step(await connect(provider))
+    assert not talk.emitted(Spent)
+
+
+async def test_an_estimate_does_not_take_an_image_for_text(server, connect):
+    server.script = [Say(stream=chat_stream({"content": "A cat."}))]
+    talk = Talk(user("What is it?", images=(Image(media_type="image/png", data="A" * 400_000),)))
+    assert 1_600 < (await talk.step(await connect())).usage.input_tokens < 2_000
 
 
 async def test_refusals_and_truncated_calls_are_told_apart(provider, server, connect):

@@ -629,6 +629,7 @@ export interface Spent {
   model: string;
   usage: Usage;
   contextWindow: number;
+  answered: boolean;
 }
 
 export interface StaleReference {

@@ -73,7 +73,8 @@ class Agent:
             # The check must see the work alone, as it does on the other side.
             await in_thread(partial(shutil.rmtree, support, ignore_errors=True))
             judgement = await self.bench.judge(ready, copy)
-        steps, tokens = sum(event.role == _ROLE for event in spent), sum(e.usage.tokens for e in spent)
+        steps = sum(event.role == _ROLE and event.answered for event in spent)
+        tokens = sum(event.usage.tokens for event in spent)
         return Attempt(judgement, steps, tokens, _story(ready, transcript, judgement))
 
 

@@ -63,7 +63,7 @@ export class Timeline {
       case "usage":
         this.meter.tokens += tokensOf(event.usage);
         this.meter.cost += event.usage.cost;
-        if (event.role === "agent") {
+        if (event.role === "agent" && event.answered) {
           Object.assign(this.meter, {
             contextTokens: tokensOf(event.usage),
             contextWindow: event.contextWindow,

@@ -73,7 +73,7 @@ end
 function on.usage(chat, event)
   if event.sessionId == "" then
     return
-  elseif event.role == "agent" then
+  elseif event.role == "agent" and event.answered then
     chat.spent.window, chat.spent.fill = event.contextWindow, text.tokens(event.usage)
   end
   chat:count(event.usage)
