@@ -1,21 +1,20 @@
 """JSON Lines of `{id, messages}` into the log."""
 
-import codecs
 import hashlib
-import json
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from ..core.errors import NightdeskError
+from ..core.json_lines import parse_line, read_lines
 from ..core.messages import Message
 from ..core.shape import Shape
 from ..core.text import printable
 from . import tables
 from .chat_form import from_chat
 
-_LONGEST_LINE = 256 * 2**20
+_LONGEST_LINE_MB = 256
 _LONGEST_ID = 500
 
 
@@ -48,22 +47,11 @@ class Conversation(NamedTuple):
 
 def read_conversations(path: Path, report: ImportReport) -> Iterator[Conversation]:
     """A line at a time. One that cannot be read goes into the report, and the next is tried."""
-    try:
-        with path.open("rb") as file:
-            if file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                raise NightdeskError(f"{path} is UTF-16. Save it as UTF-8.")
-            for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), 1):
-                if len(line) == _LONGEST_LINE:
-                    raise NightdeskError(f"Line {number} of {path} is over {_LONGEST_LINE >> 20} MB long.")
-                try:
-                    if text := line.decode("utf-8-sig").strip():
-                        yield Conversation(number, *_parse(text))
-                except UnicodeDecodeError:
-                    report.problems.append(ImportProblem(line=number, message="It is not UTF-8."))
-                except NightdeskError as error:
-                    report.problems.append(ImportProblem(line=number, message=str(error)))
-    except OSError as error:
-        raise NightdeskError(f"Cannot read {path}: {error.strerror}.") from error
+    for number, line in read_lines(path, _LONGEST_LINE_MB):
+        try:
+            yield Conversation(number, *_parse(line))
+        except NightdeskError as error:
+            report.problems.append(ImportProblem(line=number, message=str(error)))
 
 
 def store(db: sqlite3.Connection, conversation: Conversation, report: ImportReport) -> None:
@@ -96,16 +84,14 @@ def _gist(message: Message) -> object:
     return message.role, message.content, message.calls, message.images
 
 
-def _parse(text: str) -> tuple[str, list[Message]]:
+def _parse(line: bytes) -> tuple[str, list[Message]]:
+    record = parse_line(line)
+    if not isinstance(record, dict) or not isinstance(record.get("messages"), list):
+        raise NightdeskError('It is not an object with a list of "messages".')
     try:
-        record = json.loads(text)
-        if not isinstance(record, dict) or not isinstance(record.get("messages"), list):
-            raise NightdeskError('It is not an object with a list of "messages".')
         _, messages = from_chat(record["messages"])
-    except json.JSONDecodeError as error:
-        raise NightdeskError(f"It is not one JSON value ({error.msg}: column {error.colno}).") from error
     except (RecursionError, ValueError) as error:
-        raise NightdeskError("It is nested too deeply, or holds a number that is too long.") from error
+        raise NightdeskError("A message is nested too deeply, or holds too long a value.") from error
     if not messages:
         raise NightdeskError("It has no messages, other than a system prompt.")
     return _session_id(record.get("id"), messages), messages

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ..core.files import write_atomically
 from ..core.shape import Shape
+from ..core.stamps import Stamp, stamp
 from ..core.text import fenced, one_line, printable
 from ..core.words import query_terms
 from .reading import Entry, SessionInfo, describe, entries, local_time, timestamp
@@ -41,7 +42,7 @@ class _Part(NamedTuple):
 
 class _Written(NamedTuple):
     part: _Part
-    stamp: tuple[int, int] | None
+    stamp: Stamp
     lines: list[int]
     """Where each message's body starts."""
 
@@ -58,12 +59,12 @@ class Transcripts:
         info, part = describe(db, session), _part_of(db, session, position or 0)
         path = self._folder / _file_name(info.session_id, part.number)
         written = self._written.pop(path, None)
-        if not written or (written.part, written.stamp) != (part, _stamp(path)):
+        if not written or (written.part, written.stamp) != (part, stamp(path)):
             data, lines = _render(db, info, part)
             if not path.is_file() or path.read_bytes() != data:
                 self._folder.mkdir(exist_ok=True)
                 write_atomically(path, data, 0o600)
-            written = _Written(part, _stamp(path), lines)
+            written = _Written(part, stamp(path), lines)
         self._written[path] = written
         if len(self._written) > _REMEMBERED_PARTS:
             del self._written[next(iter(self._written))]
@@ -102,14 +103,6 @@ def _stem(session_id: str) -> str:
 
 def _file_name(session_id: str, number: int) -> str:
     return f"{_stem(session_id)}.md" if number == 1 else f"{_stem(session_id)}.part{number}.md"
-
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return None
-    return status.st_size, status.st_mtime_ns
 
 
 def _render(db: sqlite3.Connection, info: SessionInfo, part: _Part) -> tuple[bytes, list[int]]:

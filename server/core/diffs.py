@@ -4,10 +4,11 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from io import StringIO
 from itertools import compress, count, pairwise
 from operator import ne
 from typing import NamedTuple
+
+from .lines import split_lines
 
 _CONTEXT = 3
 _SMALL = 20_000
@@ -22,15 +23,6 @@ class Change(NamedTuple):
     end: int
     new_start: int
     new_end: int
-
-
-def split_lines(text: str) -> list[str]:
-    """With their endings. Unlike `str.splitlines`, a form feed or U+2028 ends no line."""
-    return StringIO(text, newline="\n").readlines()
-
-
-def count_lines(text: str) -> int:
-    return text.count("\n") + (text[-1:] not in ("", "\n"))
 
 
 def changes(old: Sequence[str], new: Sequence[str]) -> list[Change]:

@@ -8,6 +8,7 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
+from ..core.lines import editor_lines
 from ..core.symbols import supports
 from ..core.text import counted, one_line
 from ..skills.anchors import Catalog, Finding
@@ -17,7 +18,6 @@ from . import markup
 from .buffers import Document, path_of
 from .connection import Connection
 from .language import OPEN
-from .lines import split_lines
 
 _MOST_SHOWN, _MOST_CHOICES = 3, 10
 _REACH = 200
@@ -97,5 +97,5 @@ def _first_of_each_page(findings: list[Finding]) -> list[Finding]:
 
 
 def _line(text: str, index: int) -> str:
-    lines = split_lines(text) if text.count("\r") > text.count("\r\n") else text.split("\n", index + 1)
+    lines = editor_lines(text) if text.count("\r") > text.count("\r\n") else text.split("\n", index + 1)
     return lines[index] if index < len(lines) else ""

@@ -16,12 +16,13 @@ from pygls.exceptions import JsonRpcException
 from ..core.diffs import merge
 from ..core.events import Event, Notice, SkillCommitted
 from ..core.files import write_atomically
+from ..core.lines import editor_lines
 from ..core.ports import Approval, Buffer, Frontend, Problem, Verdict
 from ..core.text import clip, printable
 from . import protocol
 from .buffers import Buffers, Document
 from .connection import Connection
-from .lines import line_edit, split_lines, width
+from .lines import line_edit, width
 from .progress import report
 
 log = logging.getLogger(__name__)
@@ -113,7 +114,7 @@ class Editor(BaseEditor):
 
     def _workspace_edit(self, document: Document, after: str) -> types.WorkspaceEdit:
         start, end, text = line_edit(document.text, after)
-        lines = split_lines(document.text)
+        lines = editor_lines(document.text)
         stop = types.Position(end, 0)
         if lines and end == len(lines) and not lines[-1].endswith(("\r", "\n")):
             stop = types.Position(
@@ -173,7 +174,9 @@ class RichEditor(BaseEditor):
 
 def _holds_edit(*texts: str) -> bool:
     """Of the text now, before and after. The user may have typed on, and an editor evens line endings out."""
-    now, before, after = ("".join(line.rstrip("\r\n") + "\n" for line in split_lines(text)) for text in texts)
+    now, before, after = (
+        "".join(line.rstrip("\r\n") + "\n" for line in editor_lines(text)) for text in texts
+    )
     return merge(before, now, after) == now
 
 

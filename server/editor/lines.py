@@ -1,9 +1,9 @@
-"""Lines as LSP counts them. `str.splitlines` also breaks at form feeds, and so would misplace edits."""
+"""Edits and widths of lines, as LSP counts them."""
 
-import re
 from typing import NamedTuple
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+from ..core.lines import editor_lines
+
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 
@@ -13,13 +13,9 @@ class LineEdit(NamedTuple):
     text: str
 
 
-def split_lines(text: str) -> list[str]:
-    return _LINE.findall(text)
-
-
 def line_edit(before: str, after: str) -> LineEdit:
     """The shortest run of whole lines to replace."""
-    old, new = split_lines(before), split_lines(after)
+    old, new = editor_lines(before), editor_lines(after)
     shortest = min(len(old), len(new))
     head = next((n for n in range(shortest) if old[n] != new[n]), shortest)
     tail = next((n for n in range(shortest - head) if old[-1 - n] != new[-1 - n]), shortest - head)

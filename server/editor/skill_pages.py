@@ -9,9 +9,10 @@ from lsprotocol import types
 
 from ..app import App
 from ..core.errors import NightdeskError
+from ..core.lines import shown_lines
 from ..skills import decisions, format
 from ..skills.anchors import Catalog, Finding
-from ..skills.anchors.mentions import mentions_in, split_lines
+from ..skills.anchors.mentions import mentions_in
 from ..skills.guard import Guard
 from ..skills.store import Commit, Store
 from . import markup
@@ -35,7 +36,7 @@ class SkillPages:
         is_skill = path.name.lower() == format.SKILL_FILE.lower()
         if not (is_skill or path.parent in self._app.library.roots.values()):
             return []
-        lines = split_lines(text)
+        lines = shown_lines(text)
 
         def at(number: int, severity: types.DiagnosticSeverity, code: str, message: str) -> types.Diagnostic:
             number = max(1, min(number, len(lines)))
@@ -142,7 +143,7 @@ def _fix_command(title: str, argument: object) -> types.Command:
 
 
 def _blame(store: Store, document: Document, line: int) -> Commit | None:
-    if not (store.head() and "".join(split_lines(document.text)[line - 1 : line]).strip()):
+    if not (store.head() and "".join(shown_lines(document.text)[line - 1 : line]).strip()):
         return None
     options = ("--porcelain", "--no-textconv", "-w", f"-L{line},{line}", "--contents", "-")
     file, text = document.path.relative_to(store.root).as_posix(), document.text.encode(errors="replace")

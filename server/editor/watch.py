@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.errors import NightdeskError
 from ..core.places import Places
+from ..core.stamps import Stamp, stamp
 from .buffers import path_of
 from .workspace import Workspace
 
@@ -29,7 +30,7 @@ class Watch:
         self._workspace = workspace
         self._lessons: EditorLessons | None = None
         self._signs: tuple[list[Path], list[Path]] | None = None
-        self._seen: tuple[list[int], list[int]] = ([], [])
+        self._seen: tuple[list[Stamp], list[Stamp]] = ([], [])
         self._tasks: set[asyncio.Task[None]] = set()
         self._loading = asyncio.Lock()
 
@@ -44,7 +45,7 @@ class Watch:
         """None where there is nothing to say: no skills here, and `uri` is not one."""
         try:
             self._signs = self._signs or _signs((await self._workspace.app()).places)
-            skills, head = now = _times(self._signs[0]), _times(self._signs[1])
+            skills, head = now = [*map(stamp, self._signs[0])], [*map(stamp, self._signs[1])]
             if not self._lessons and (any(skills) or is_page(uri)):
                 await self._load()
         except (NightdeskError, OSError) as error:  # Each command reports it, and a hover is no place for it.
@@ -114,13 +115,3 @@ def _signs(places: Places) -> tuple[list[Path], list[Path]]:
     with suppress(OSError):
         git = places.checkout / os.fsdecode(git.read_bytes()).removeprefix("gitdir:").strip()
     return skills, [git / "HEAD", git / "logs" / "HEAD"]
-
-
-def _times(paths: list[Path]) -> list[int]:
-    def modified(path: Path) -> int:
-        try:
-            return os.stat(path).st_mtime_ns
-        except (OSError, ValueError):
-            return 0
-
-    return list(map(modified, paths))

@@ -9,13 +9,16 @@ from random import Random
 from typing import Any, TypeVar
 
 from ..core.errors import NightdeskError
+from ..core.json_lines import parse_line, read_lines
+from ..core.stamps import status_of
 from ..core.text import counted, one_line
 from .problem import Cases
 
 C = TypeVar("C")
 Row = dict[str, Any]
 
-_MAX_BYTES = 50_000_000
+_MAX_MB = 50
+_MAX_BYTES = _MAX_MB * 1_000_000
 _TITLE_LINES = 20
 _DELIMITERS = ",;\t"
 _FIELDS = ("input", "expected", "split", "protect", "editable")
@@ -24,8 +27,7 @@ _PARTS = ("train", "holdout", "final")
 
 def read_cases(path: Path, required: Sequence[str] = ()) -> list[Row]:
     """Our own fields may be in any letter case. Repeats are dropped, lest a case be shown and held out."""
-    text = read_text(path)
-    rows = _csv_rows(path, text, required) if is_table(path) else _json_rows(path, text)
+    rows = _csv_rows(path, read_text(path), required) if is_table(path) else _json_rows(path)
     known = {*required, *_FIELDS}
     cases = {}
     for line, row in rows:
@@ -77,9 +79,8 @@ def as_text(value: object) -> str:
 
 
 def read_text(path: Path) -> str:
+    _check_size(path)
     try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise NightdeskError(f"{path} is larger than {_MAX_BYTES // 1_000_000} MB.")
         text = path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise NightdeskError(f"Cannot read {path}: {error.strerror}.") from error
@@ -90,16 +91,22 @@ def read_text(path: Path) -> str:
     return text
 
 
-def _json_rows(path: Path, text: str) -> Iterator[tuple[int, Row]]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                row = json.loads(line)
-            except (ValueError, RecursionError):
-                row = None
-            if not isinstance(row, dict):
-                raise NightdeskError(f"{path}, line {number}: expected one whole JSON object on the line.")
-            yield number, row
+def _check_size(path: Path) -> None:
+    if (status := status_of(path)) and status.st_size > _MAX_BYTES:
+        raise NightdeskError(f"{path} is larger than {_MAX_MB} MB.")
+
+
+def _json_rows(path: Path) -> Iterator[tuple[int, Row]]:
+    _check_size(path)
+    for number, line in read_lines(path, _MAX_MB):
+        expected = f"{path}, line {number}: expected one whole JSON object on the line."
+        try:
+            row = parse_line(line)
+        except NightdeskError as error:
+            raise NightdeskError(f"{expected} {error}") from error
+        if not isinstance(row, dict):
+            raise NightdeskError(expected)
+        yield number, row
 
 
 def _csv_rows(path: Path, text: str, required: Sequence[str]) -> Iterator[tuple[int, Row]]:

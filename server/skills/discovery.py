@@ -10,12 +10,12 @@ import msgspec
 
 from ..core.errors import NightdeskError
 from ..core.files import write_atomically
+from ..core.stamps import Stamps, settled_stamp, unchanged
 from ..core.text import encodable
 from .format import MAX_FILE_BYTES, SKILL_FILE, Document, FormatError, Scope, parse
 from .guard import Report
 from .layout import is_litter
 from .screening import Screen
-from .stamps import Stamps, stamp, unchanged
 
 _CACHE_VERSION = 1
 _MAX_DEPTH, _MAX_FOLDERS, _MAX_FILES = 8, 20_000, 2_000
@@ -92,12 +92,12 @@ class Scanner:
         key = os.fsencode(folder)
         real = Path(os.path.realpath(folder)) if not above or os.path.islink(key) else above[-1] / folder.name
         if _leads_out(folder, real, source, top=not above):
-            watched[key] = stamp(key)
+            watched[key] = settled_stamp(key)
             yield folder, Entry(problem="it is a symbolic link that leads elsewhere, so it is not followed.")
             return
         entry = known.get(key)
         if not (entry and unchanged(entry.stamps)):
-            watched[key], self._folders_left = stamp(key), self._folders_left - 1
+            watched[key], self._folders_left = settled_stamp(key), self._folders_left - 1
             if self._folders_left < 0 or len(above) > _MAX_DEPTH:
                 if self._folders_left == -1:
                     yield folder, Entry(problem=f"the search ended here, after {_MAX_FOLDERS:,} folders.")
@@ -181,4 +181,4 @@ def _files(folder: Path, stamps: Stamps) -> list[str]:
 
 
 def _stamps(paths: list[Path]) -> Stamps:
-    return {path: stamp(path) for path in map(os.fsencode, paths)}
+    return {path: settled_stamp(path) for path in map(os.fsencode, paths)}

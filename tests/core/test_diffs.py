@@ -4,7 +4,8 @@ import subprocess
 from hypothesis import given
 from hypothesis import strategies as st
 
-from server.core.diffs import changes, merge, split_lines, unified
+from server.core.diffs import changes, merge, unified
+from server.core.lines import split_lines
 
 texts = st.text("ab\n\r\x0c\udcff", max_size=30)
 

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lsprotocol import types
 
-from server.editor.lines import line_edit, split_lines
+from server.core.lines import editor_lines
+from server.editor.lines import line_edit
 from tests.support.editor import editor_on, until
 from tests.support.scripted_model import Say, ScriptedModel
 from tests.support.scripts import LESSON, call
@@ -18,7 +19,7 @@ EDIT = call("edit_file", path="calc.py", old="a + b", new="b + a")
 @given(*[st.text("ab\r\n\f", max_size=12)] * 2)
 def test_a_line_edit_turns_one_text_into_the_other(before, after):
     start, end, text = line_edit(before, after)
-    lines = split_lines(before)
+    lines = editor_lines(before)
     assert "".join([*lines[:start], text, *lines[end:]]) == after
 
 

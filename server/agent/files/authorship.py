@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from ...core.diffs import Change, changes, split_lines
+from ...core.diffs import Change, changes
+from ...core.lines import split_lines
 
 
 class Author(NamedTuple):

@@ -19,8 +19,8 @@ from typing import NamedTuple
 from ...core import ripgrep
 from ...core.git import git
 from ...core.places import Places
+from ...core.stamps import status_of
 from ..tool import Call
-from .documents import status_of
 from .records import Records, afterthought, pack, unpack
 
 _LISTED_ENTRIES = 1_000

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ...core.errors import NightdeskError
 from ...core.files import write_atomically
 from ...core.ports import Buffer, Frontend
+from ...core.stamps import status_of
 from .bounds import Bounds
 from .offload import offload
 
@@ -74,13 +75,6 @@ class Documents:
                 f"Not changed: the editor did not take the edit of {document.name}, "
                 "probably because the user is typing in it. Read it again."
             )
-
-
-def status_of(path: Path | str) -> os.stat_result | None:
-    try:
-        return os.stat(path)
-    except OSError:
-        return None
 
 
 def missing(path: Path, name: str) -> NightdeskError:

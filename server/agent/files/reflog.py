@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 
 from ...core.places import Places
+from ...core.stamps import status_of
 from .authorship import Rewrite
-from .documents import status_of
 
 _MOST_COMMITS = 10
 

@@ -6,8 +6,9 @@ from collections import Counter
 from difflib import get_close_matches
 from itertools import accumulate
 
-from ...core.diffs import changes, split_lines, unified
+from ...core.diffs import changes, unified
 from ...core.errors import NightdeskError
+from ...core.lines import split_lines
 from ...core.text import clip, newline_of
 from .documents import BOM, MAX_BYTES
 from .paging import numbered

@@ -4,7 +4,8 @@ import asyncio
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core.diffs import count_lines, merge
+from ...core.diffs import merge
+from ...core.lines import count_lines
 from ..tool import Call
 from .bounds import Bounds
 from .documents import Document

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 
-from ...core.diffs import changes, split_lines
+from ...core.diffs import changes
+from ...core.lines import split_lines
 from ...core.text import encodable, newline_of
 
 _UNDECODED = re.compile("[\ufffd\ud800-\udfff]")

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from ...core.diffs import count_lines, split_lines
 from ...core.errors import NightdeskError
+from ...core.lines import count_lines, split_lines
 from ...core.text import counted, newline_of
 from ..files import Files
 from ..files.documents import BOM, TooLargeError

@@ -10,12 +10,14 @@ from msgspec import field
 
 from ...core.errors import ModelError, NightdeskError
 from ...core.events import Notice, Progress, Sink
+from ...core.json_lines import read_lines
 from ...core.messages import Usage
 from ...core.shape import Shape
-from .files import Output, read_lines, sample
+from .files import Output, sample
 from .fit import Fitted
 from .runs import BadRunError
 
+_LONGEST_LINE_MB = 64
 _LISTED_PROBLEMS = 1_000
 _FAILURES_IN_A_ROW = 5
 
@@ -59,7 +61,8 @@ class Batch:
 
     async def run(self, files: list[tuple[Path, Path]], percent: float, seed: int) -> CompressionReport:
         report = self._report
-        report.runs = await asyncio.to_thread(lambda: sum(1 for path, _ in files for _ in read_lines(path)))
+        every = (1 for path, _ in files for _ in read_lines(path, _LONGEST_LINE_MB))
+        report.runs = await asyncio.to_thread(lambda: sum(every))
         if not report.runs:
             raise NightdeskError("The input holds no runs.")
         report.sampled = max(1, round(report.runs * percent / 100))
@@ -126,7 +129,7 @@ class Batch:
 def _lines(files: list[tuple[Path, Path]], taken: Iterator[bool]) -> Iterator[_Line]:
     for source, target in files:
         end = _Line(source, Output(target), Output(target.with_name(f"{target.name}.rejected")))
-        for number, text in read_lines(source):
+        for number, text in read_lines(source, _LONGEST_LINE_MB):
             if (take := next(taken, None)) is None:
                 raise NightdeskError(f"{source} grew while it was being read.")
             if take:

@@ -1,16 +1,13 @@
-"""Trajectory files, read and written a line at a time."""
+"""Trajectory files: which to read, and their output, written a line at a time."""
 
-import codecs
 import random
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from ...core.errors import NightdeskError
 
 _SUFFIXES = (".jsonl", ".ndjson")
-_LONGEST_LINE = 64 * 2**20
 
 
 def pair_files(source: Path, output: Path) -> list[tuple[Path, Path]]:
@@ -31,21 +28,6 @@ def pair_files(source: Path, output: Path) -> list[tuple[Path, Path]]:
     if any(target.resolve().is_relative_to(source.resolve()) for _, target in pairs):
         raise NightdeskError(f"The output would land inside the input, {source}. Choose another folder.")
     return pairs
-
-
-def read_lines(path: Path) -> Iterator[tuple[int, bytes]]:
-    """The lines that are not blank, with their numbers."""
-    with path.open("rb") as file:
-        for number, raw in enumerate(iter(partial(file.readline, _LONGEST_LINE + 1), b""), 1):
-            if len(raw) > _LONGEST_LINE:
-                raise NightdeskError(f"{path}:{number}: The line is over {_LONGEST_LINE >> 20} MB long.")
-            line = raw.removeprefix(codecs.BOM_UTF8).strip()
-            if number == 1 and line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                raise NightdeskError(f"{path} is UTF-16. Save it as UTF-8.")
-            if number == 1 and line in (b"[", b"{"):
-                raise NightdeskError(f"{path} is indented JSON. Give JSON Lines: one run on each line.")
-            if line:
-                yield number, line
 
 
 def sample(wanted: int, total: int, seed: int) -> Iterator[bool]:

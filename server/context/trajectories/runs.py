@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ...core.errors import NightdeskError
+from ...core.json_lines import parse_line
 from ...core.messages import Message
 from ..chat_form import Chat, from_chat
 from . import sharegpt
@@ -28,10 +29,9 @@ class Run:
     @classmethod
     def parse(cls, line: bytes) -> "Run":
         try:
-            record = json.loads(line.decode())
-        except (ValueError, RecursionError) as error:
-            cause = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-            raise BadRunError(f"It is not UTF-8 JSON ({cause}).") from error
+            record = parse_line(line)
+        except NightdeskError as error:
+            raise BadRunError(str(error)) from error
         for key in ("messages", "conversations"):
             if isinstance(record, dict) and isinstance(record.get(key), list) and record[key]:
                 return cls(record, key)

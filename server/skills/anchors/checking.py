@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from ...core.stamps import Stamps, unchanged
 from ...core.text import one_line
-from ..stamps import Stamps, unchanged
 from .judging import Verdict, at_home, elsewhere, gone
 from .mentions import Mention
 from .pages import Page

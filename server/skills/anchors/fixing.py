@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...core.errors import NightdeskError
+from ...core.lines import editor_lines
 from ..format import check_patched
 from . import records
 from .checking import Finding
@@ -53,11 +54,11 @@ def apply(draft: "Draft", file: str, seen: str, edits: Sequence[Edit]) -> None:
     if not current or current.data.decode(errors="replace") != seen:
         raise NightdeskError(f"{file} has changed meanwhile. Check it again.")
     body = current.text.removeprefix("\ufeff")
-    pieces = re.split(r"(\r\n|\r|\n)", body)
+    lines = editor_lines(body)
     for (line, start, end), text in sorted({edit[:3]: edit.text for edit in edits}.items(), reverse=True):
-        old = pieces[2 * line - 2]
-        pieces[2 * line - 2] = old[:start] + text + old[end:]
-    fixed = current.text.removesuffix(body) + "".join(pieces)
+        old = lines[line - 1]
+        lines[line - 1] = old[:start] + text + old[end:]
+    fixed = current.text.removesuffix(body) + "".join(lines)
     if file != MEMORY:
         check_patched(current.text, fixed)
     draft.write(file, fixed)

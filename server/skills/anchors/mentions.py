@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...core.lines import shown_lines
+
 MOST_REFERENCES = 500
 _LONGEST_LINE, _LONGEST_REFERENCE = 5_000, 300
 _FENCE = re.compile(r"[ \t>]*(?:[-*+] +|\d+\. +)?(`{3,}(?=[^`]*$)|~{3,})")
@@ -63,14 +65,10 @@ def mentions_in(text: str) -> list[Mention]:
     return sorted(found, key=lambda mention: mention[1:3])
 
 
-def split_lines(text: str) -> list[str]:
-    return re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff"))
-
-
 def lines_of(text: str) -> Iterator[tuple[int, str, bool]]:
     """Each line with its number, and whether it lies in a code block."""
     fence = ""
-    for number, line in enumerate(split_lines(text), 1):
+    for number, line in enumerate(shown_lines(text), 1):
         if (mark := _FENCE.match(line[:_LONGEST_LINE])) and mark[1].startswith(fence):
             fence = "" if fence else mark[1]
         else:

@@ -10,12 +10,13 @@ from pathlib import Path
 
 from ...core.errors import NightdeskError
 from ...core.files import write_atomically
+from ...core.lines import shown_lines
+from ...core.stamps import Stamps, settled_stamp, unchanged
 from ...core.symbols import supports
 from ..format import MAX_FILE_BYTES, Skill
 from ..layout import MEMORY_FILES, inside
-from ..stamps import Stamps, stamp, unchanged
 from . import records
-from .mentions import Mention, is_odd, mentions_in, split_lines
+from .mentions import Mention, is_odd, mentions_in
 from .past import Past
 from .records import Anchor
 from .resolving import names_to_search, resolve
@@ -74,7 +75,7 @@ class Page:
         return {mention.reference for mention in self.mentions}.difference(self.anchors)
 
     def line(self, number: int) -> str:
-        return split_lines(self.text)[number - 1]
+        return shown_lines(self.text)[number - 1]
 
 
 class Pages:
@@ -159,7 +160,7 @@ class Pages:
         store = self._places.store
         file = path.relative_to(store).as_posix() if path.is_relative_to(store) else ""
         watched = [path, store / records.record_path(file)] if file else [path]
-        stamps = {key: stamp(key) for key in map(os.fsencode, watched)}
+        stamps = {key: settled_stamp(key) for key in map(os.fsencode, watched)}
         page = Page.of(name, path, _bytes(path, MAX_FILE_BYTES).decode(errors="replace"), files)
         if file:
             record = records.record_path(file)

@@ -4,12 +4,12 @@ import logging
 from typing import TYPE_CHECKING
 
 from ...core.errors import NightdeskError
+from ...core.lines import shown_lines
 from ..format import SKILL_FILE
 from ..layout import ARCHIVE, SKILLS, marker, name_of
 from ..store import File
 from . import records
 from .checking import Checker
-from .mentions import split_lines
 from .pages import MEMORY, Page, Pages, resolve_all
 from .tree import Tree
 
@@ -75,7 +75,7 @@ def _update(draft: "Draft", written: dict[str, Page], tree: Tree, pages: Pages, 
         own = checker.recall([page])
         moved[page] = {f.anchor.reference for f in own if not set(f.verdict.paths) <= set(f.anchor.paths)}
         moved[page] -= {found.anchor.reference for found in own if found.verdict.problem}
-        old_lines, lines = set(split_lines(old.text)), split_lines(page.text)
+        old_lines, lines = set(shown_lines(old.text)), shown_lines(page.text)
         new = {mention.reference for mention in page.mentions if lines[mention.line - 1] not in old_lines}
         wanted[page] = new.difference(f.anchor.reference for f in own) | moved[page] | page.missing()
     for page, resolved in resolve_all(tree, wanted).items():

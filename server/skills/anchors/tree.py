@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 
 from ...core.grammars import BY_SUFFIX
 from ...core.places import Places
+from ...core.stamps import Stamps, settled_stamp, unchanged
 from ...core.symbols import MAX_SOURCE_BYTES
-from ..stamps import Stamps, stamp, unchanged
 from .likeness import Sketch, sketch
 from .source import Source, names_defined_by
 from .targets import tool_of
@@ -88,7 +88,7 @@ class Tree:
         self._listing, self._definers, self._newest, self.moves = None, {}, {}, {}
 
     def stamps(self, paths: Iterable[str]) -> Stamps:
-        return {key: stamp(key) for path in paths for key in [self._base + os.fsencode(path)]}
+        return {key: settled_stamp(key) for path in paths for key in [self._base + os.fsencode(path)]}
 
     def exists(self, path: str) -> bool:
         return os.path.exists(self._base + os.fsencode(path))

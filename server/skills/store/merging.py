@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 from ...core import diffs
 from ...core.errors import NightdeskError
+from ...core.lines import split_lines
 from ...core.text import newline_of
 from ..layout import MEMORY_FILES, STATE, VERSION_FILE
 from .draft import Draft
@@ -78,7 +79,7 @@ def _both(first: list[str], second: list[str]) -> list[str]:
 
 
 def _lines(text: str) -> list[str]:
-    return [line.rstrip("\r\n") for line in diffs.split_lines(text)]
+    return [line.rstrip("\r\n") for line in split_lines(text)]
 
 
 def _data(file: File | None) -> bytes | None:

@@ -5,9 +5,10 @@ from skills_ref import validate
 
 from server.core import ripgrep
 from server.core.errors import NightdeskError
+from server.core.lines import shown_lines
 from server.skills import decisions, edits
 from server.skills.anchors import records
-from server.skills.anchors.mentions import mentions_in, passage, split_lines
+from server.skills.anchors.mentions import mentions_in, passage
 from server.skills.store import Provenance
 from tests.support.anchored import commit, replace, stale, write
 from tests.support.commands import git
@@ -149,6 +150,6 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_a_mention_stands_exactly_where_it_says(text):
     for mention in mentions_in(text):
-        written = split_lines(text)[mention.line - 1][mention.start : mention.end]
+        written = shown_lines(text)[mention.line - 1][mention.start : mention.end]
         assert written in (mention.reference, mention.reference.rpartition(" ")[2])
         assert written in passage(text, mention.line)
