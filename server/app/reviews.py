@@ -56,6 +56,11 @@ class Reviews:
         if self._app.settings.review_interval and self._app.settings.approval != "plan":
             self._background(self._review_due(forks))
 
+    async def keep_due(self, session_id: str) -> None:
+        """Its review is due, and must come even if the next turn is in another session."""
+        await self._app.log.set_state(session_id, review_due=True)
+        self._looked_back = False
+
     async def now(self, transcript: Transcript) -> Reviewed:
         """On request, so neither the counter nor the daily cap applies."""
         commits = []
@@ -128,7 +133,7 @@ class Reviews:
         return time.time() - self._curated.stat().st_mtime > _CURATOR_SECONDS
 
     async def _cut_short(self, current: str) -> list[Transcript]:
-        """The latest other session whose review a closed editor left undone."""
+        """The latest other session whose review was left undone, as by a closed editor."""
         if self._looked_back:
             return []
         self._looked_back = True

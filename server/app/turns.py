@@ -51,7 +51,8 @@ class Turn:
                 self.streamed.append(event.text)
             case Spent():
                 self.usage += event.usage
-                self.streamed.clear()
+                if event.answered:
+                    self.streamed.clear()
             case Retry():
                 self.streamed.clear()
             case SkillsOffered():
@@ -170,18 +171,20 @@ class Turns:
             finally:
                 turn.steerable = None
                 await transcript.take_inbox()
-                await self._record(turn, message.id, ending)
+                await self._record(turn, message, ending)
             if ending.stop != "error":
                 app.extras.turn_ended(turn.session_id, params.prompt, ending.text)
                 app.reviews.consider(transcript)
             return ending
 
-    async def _record(self, turn: Turn, first_id: int, ending: loop.Ending) -> None:
-        app = self._app
+    async def _record(self, turn: Turn, first: Message, ending: loop.Ending) -> None:
+        app, first_id = self._app, first.id
         history = await app.log.history(turn.session_id, after=first_id - 1)
         loaded = [name for message in history for name in message.skills]
         try:
             await app.log.set_state(turn.session_id, stop=ending.stop)
+            if first.proof:  # Feedback is handed out once, and this turn may start no review.
+                await app.reviews.keep_due(turn.session_id)
             await app.skill_usage.record_turn(turn.session_id, first_id, turn.offered, loaded, ending.stop)
             if loaded and any(message.outcome == "rejected" for message in history):
                 await app.lessons.mark_harm(turn.session_id)

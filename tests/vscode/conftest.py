@@ -14,7 +14,8 @@ def running(tmp_path_factory):
     with ScriptedModel() as model, vscode(tmp_path_factory.mktemp("vscode"), model) as workbench:
         (workbench.scratch / "home").mkdir()
         hub = json.dumps(str(workbench.scratch / "hub"))
-        (workbench.scratch / "home/config.toml").write_text(f"hub.repositories = [{hub}]\n")
+        # The tests share a workspace, so what one rejects or undoes would start a review in the next.
+        (workbench.scratch / "home/config.toml").write_text(f"feedback = false\nhub.repositories = [{hub}]\n")
         workbench.project("project", {"calc.py": CALCULATOR})
         yield workbench
 

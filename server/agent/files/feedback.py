@@ -10,14 +10,16 @@ from typing import Any, Literal
 
 import msgspec
 
-from ...core.diffs import count_lines, unified
+from ...core.diffs import unified
 from ...core.errors import NightdeskError
+from ...core.lines import count_lines
 from ...core.places import Places
 from ...core.ports import Frontend
+from ...core.stamps import stamp_of, status_of
 from ...core.text import clip, encodable
 from ..tool import Call
 from .authorship import Author, Owners, Rewrite, Runs, credit, follow, from_runs, to_runs
-from .documents import Document, Documents, status_of
+from .documents import Document, Documents
 from .records import Records, pack, unpack
 from .reflog import Reflog
 
@@ -59,17 +61,26 @@ class FeedbackLog:
         """The ends of the background commands that may have written since the last look."""
 
     async def take(self, session_id: str) -> list[Feedback]:
+        """Also the notes of other sessions that none has heard yet, since those sessions may never go on.
+
+        Such a note stays for its own session too, which would otherwise write over the user's change.
+        """
         await self.look()
-        query = "SELECT note FROM notes WHERE session = ? ORDER BY id"
+        query = "SELECT session, note FROM notes WHERE session = ? OR NOT passed_on ORDER BY id"
         if not await self._records.rows(query, session_id):
             return []
 
         def consume(db: sqlite3.Connection) -> list[Feedback]:
             rows = db.execute(query, (session_id,)).fetchall()
             db.execute("DELETE FROM notes WHERE session = ?", (session_id,))
-            notes = [msgspec.json.decode(note, type=Feedback) for (note,) in rows]
+            db.execute("UPDATE notes SET passed_on = 1")
+            notes = [(msgspec.json.decode(note, type=Feedback), owner == session_id) for owner, note in rows]
             # The undo of a large turn must not crowd out the user's own words.
-            return sorted(notes, key=lambda note: bool(note.proof))[-_NOTES_TOLD:]
+            notes.sort(key=lambda pair: (bool(pair[0].proof), pair[1]))
+            return [
+                note if is_own else msgspec.structs.replace(note, text=f"In another session: {note.text}")
+                for note, is_own in notes[-_NOTES_TOLD:]
+            ]
 
         return await self._records.write(consume) or []
 
@@ -182,7 +193,7 @@ def _pop(db: sqlite3.Connection, name: str) -> _Watch | None:
 
 
 def _add(db: sqlite3.Connection, session_id: str, note: Feedback) -> None:
-    db.execute("INSERT INTO notes VALUES (NULL, ?, ?)", (session_id, msgspec.json.encode(note)))
+    db.execute("INSERT INTO notes (session, note) VALUES (?, ?)", (session_id, msgspec.json.encode(note)))
     db.execute("DELETE FROM notes WHERE id <= (SELECT max(id) FROM notes) - ?", (_KEPT_NOTES,))
 
 
@@ -202,7 +213,7 @@ def _small(diff: str) -> str:
 
 
 def _stamp(status: os.stat_result | None) -> str:
-    return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_ino}" if status else "gone"
+    return " ".join(map(str, stamp_of(status) or ["gone"]))
 
 
 def _oldest() -> float:

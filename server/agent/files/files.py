@@ -81,7 +81,7 @@ class Files:
                     await asyncio.to_thread(remove_temporaries, folder)
 
     async def feedback(self, session_id: str) -> list[Feedback]:
-        """What the user made of this session's edits since the last call."""
+        """What the user made of the agent's edits, and this session has yet to hear."""
         async with self._writing:
             return await self._feedback.take(session_id)
 

@@ -35,6 +35,7 @@ _MIGRATIONS = (
     CREATE TABLE notes (id INTEGER PRIMARY KEY, session TEXT NOT NULL, note BLOB NOT NULL);
     CREATE INDEX notes_by_session ON notes (session)
     """,
+    "ALTER TABLE notes ADD COLUMN passed_on INTEGER NOT NULL DEFAULT 0",
 )
 
 

@@ -27,12 +27,18 @@ async def heard(desk, session="session"):
 async def test_a_rewrite_is_heard_once_after_a_restart(desk, file):
     await desk.restart()
     retype(file, "print(a, b)\nthree", "log(a)\nTHREE")
-    assert await heard(desk, "another") == []
     (note,) = await desk.files.feedback("session")
     assert (note.kind, note.turn, note.proof) == ("rewritten", 1, "two = log(a)")
     assert note.text.endswith("@@ line 2\n-two = print(a, b)\n+two = log(a)")
     retype(file, "log", "logger.info")
     assert await heard(desk) == []
+
+
+async def test_the_first_other_session_hears_a_rewrite_and_its_own_still_does(desk, file):
+    retype(file, "print", "log")
+    note = ("rewritten", "f.py", 1, "two = log(a, b)")
+    turns = ("second", "second", "third", "session", "session")
+    assert [await heard(desk, session) for session in turns] == [[note], [], [], [note], []]
 
 
 async def test_a_rewrite_in_an_unsaved_buffer_is_heard(desk, file):
