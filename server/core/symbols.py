@@ -62,6 +62,15 @@ def definitions(path: PurePath | str, source: bytes) -> list[Definition]:
     return found
 
 
+def has_errors(path: PurePath | str, source: bytes) -> bool:
+    """Whether the grammar fails to read some of it. That is so for much valid C too, with its macros."""
+    if (grammar := _grammar(path)) is None:
+        return False
+    from tree_sitter import Parser
+
+    return Parser(_load(grammar)[0]).parse(source).root_node.has_error
+
+
 def _grammar(path: PurePath | str) -> Grammar | None:
     return BY_SUFFIX.get(os.path.splitext(path)[1].lower())
 

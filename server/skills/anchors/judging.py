@@ -36,7 +36,8 @@ def at_home(tree: Tree, anchor: Anchor, file: str) -> Verdict | None:
     *owners, name = parts_of(anchor.reference)
     for source in tree.sources([file] if file else homes):
         classes = places_in([source], ".".join(owners)) if owners and not anchor.sketch else []
-        if source.named(anchor.reference) or any(attribute_of(place, name) for place in classes):
+        is_there = source.named(anchor.reference) or any(attribute_of(place, name) for place in classes)
+        if is_there or source.hidden(anchor.reference):
             return Verdict(paths)
     return _renamed(tree, anchor, paths, _SAME) if len(homes) == 1 else None
 
@@ -60,8 +61,8 @@ def elsewhere(tree: Tree, anchor: Anchor, file: str) -> Verdict:
 def _symbol(tree: Tree, anchor: Anchor, file: str) -> Verdict | None:
     reference, name = anchor.reference, name_in(anchor.reference)
     places = find_symbol(tree, reference)
-    paths = tuple(dict.fromkeys(place.source.path for place in places))
-    if places and (not file or file in paths or not tree.exists(file)):
+    paths = tuple(dict.fromkeys(p.source.path for p in places or find_symbol(tree, reference, hidden=True)))
+    if paths and (not file or file in paths or not tree.exists(file)):
         return Verdict(paths)  # The text is still right, or else its path is what gets flagged.
     owners = parts_of(reference)[:-1]
     for source in [] if file else tree.sources(anchor.paths):
@@ -84,7 +85,7 @@ def _symbol(tree: Tree, anchor: Anchor, file: str) -> Verdict | None:
 def _command(tree: Tree, anchor: Anchor) -> Verdict | None:
     tool, folder = anchor.reference.rpartition(" ")[0], posixpath.dirname(anchor.paths[0])
     files = [path for path in tree.listing.manifests if tool_of(path) == tool][:_MOST_COMPARED]
-    places = places_in(tree.sources(files), anchor.reference)
+    places = places_in(tree.sources(files), anchor.reference, hidden=True)
     for source, definition in places:
         if posixpath.dirname(source.path) == folder or source.path.endswith((".mk", ".just")):
             return Verdict((source.path,))

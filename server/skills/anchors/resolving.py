@@ -103,18 +103,24 @@ def find_command(tree: Tree, reference: str, folder: str) -> list[Place]:
     return found if len(found) <= _MOST_PLACES_OF_A_WORD else []
 
 
-def find_symbol(tree: Tree, reference: str) -> list[Place]:
+def find_symbol(tree: Tree, reference: str, *, hidden: bool = False) -> list[Place]:
+    """With `hidden`, also behind a syntax error."""
     if not (names := names_to_search(reference)):
         return []
     files = tree.may_define(names[-1])
     if len(names) > 1:
         homes = set(tree.may_define(names[0]))
         files.sort(key=lambda path: path not in homes and names[0] not in path)
-    return places_in(tree.sources(files[:_MOST_PARSED]), reference) or _as_member(tree, reference)
+    sources = tree.sources(files[:_MOST_PARSED])
+    return places_in(sources, reference, hidden=hidden) or _as_member(tree, reference, hidden)
 
 
-def places_in(sources: Iterable[Source], reference: str) -> list[Place]:
-    return [Place(source, found) for source in sources for found in source.named(reference)]
+def places_in(sources: Iterable[Source], reference: str, *, hidden: bool = False) -> list[Place]:
+    return [
+        Place(source, found)
+        for source in sources
+        for found in source.named(reference) or (source.hidden(reference) if hidden else ())
+    ]
 
 
 def attribute_of(place: Place, name: str) -> bool:
@@ -146,15 +152,17 @@ def _symbol_places(tree: Tree, reference: str, beside: Iterable[str]) -> list[Pl
     return meant if is_vague else meant + everywhere
 
 
-def _as_member(tree: Tree, reference: str) -> list[Place]:
+def _as_member(tree: Tree, reference: str, hidden: bool) -> list[Place]:
     """`Class.name`, where the class inherits it or sets it as an attribute."""
     *owners, _ = parts_of(reference)
     if not owners or not owners[-1][0].isupper():
         return []
     name = name_in(reference)
-    classes = _classes(tree, ".".join(owners))
+    classes = _classes(tree, ".".join(owners), hidden)
     for place in classes:  # grows while it is walked
         own = [d for d in place.source.named(name) if d.container.endswith(place.definition.name)]
+        if hidden and not own:
+            own = place.source.hidden(f"{place.definition.name}.{name}")
         if own or attribute_of(place, name):
             return [Place(place.source, own[0] if own else place.definition), classes[0]]
         for base in re.findall(
@@ -162,12 +170,12 @@ def _as_member(tree: Tree, reference: str) -> list[Place]:
         ):
             alias = re.search(rb"(\w+) as %s\b" % base.encode(), place.source.data)
             if len(classes) < _MOST_ANCESTORS:
-                found = _classes(tree, alias[1].decode() if alias else base)
+                found = _classes(tree, alias[1].decode() if alias else base, hidden)
                 known = {(other.source.path, other.definition) for other in classes}
                 classes += [other for other in found if (other.source.path, other.definition) not in known]
     return []
 
 
-def _classes(tree: Tree, reference: str) -> list[Place]:
+def _classes(tree: Tree, reference: str, hidden: bool) -> list[Place]:
     sources = tree.sources(tree.may_define(name_in(reference))[:_MOST_PLACES])
-    return [place for place in places_in(sources, reference) if place.definition.kind in _CLASSES]
+    return [p for p in places_in(sources, reference, hidden=hidden) if p.definition.kind in _CLASSES]

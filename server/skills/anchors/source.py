@@ -7,6 +7,7 @@ from zlib import crc32
 
 from ...core import symbols
 from ...core.symbols import Definition
+from .guessing import KEYWORDS, is_broken, likely_lines
 from .likeness import Sketch, likeness, sketch, sketch_of_code
 from .targets import targets, tool_of
 
@@ -16,12 +17,8 @@ _MOST_TWINS = 50
 _RECEIVERS = ("self", "this", "cls", "crate", "Self", "prototype")
 _UNNAMED_MODULES = ("__init__", "index", "mod")
 _TEST = re.compile(r"(^|/)(tests?/|specs?/|__(tests|mocks)__/|test_|conftest\.py)|[._](test|spec)\.\w+$")
-_KEYWORDS = (
-    r"def|class|function\*?|fn|func|struct|enum|interface|type|trait|const|let|var|mod|module|namespace"
-    r"|define|record|static|as|macro_rules!"
-)
 _NAMED = re.compile(
-    rf"\b(?:{_KEYWORDS})\s+(?=(?:\([^)]*\)\s*|\w+[.:])?(\w+))|(?<![\w.])(\w+)(?=\??\s*[(=:<;{{])|\.(\w+)\s*=[^=]"
+    rf"\b(?:{KEYWORDS})\s+(?=(?:\([^)]*\)\s*|\w+[.:])?(\w+))|(?<![\w.])(\w+)(?=\??\s*[(=:<;{{])|\.(\w+)\s*=[^=]"
 )
 
 
@@ -45,13 +42,30 @@ class Source:
             return []
         return [found for found in self.definitions if found.name == name and self.is_owned(found, owners)]
 
+    def hidden(self, reference: str) -> list[Definition]:
+        """What a syntax error may be keeping from `named`. Enough to hold an anchor, but not to make one."""
+        tool, _, target = reference.rpartition(" ")
+        *owners, name = [target] if tool else parts_of(reference)
+        if tool != tool_of(self.path) or name.encode() not in self.data:
+            return []
+        lines = self.data.decode("utf-8-sig", errors="replace").split("\n")
+        if tool:
+            key = re.compile(rf'(^|[\s"{{,]){re.escape(name)}("?\s*:\s*"|"\s*[:"])')
+            numbers = [number for number, line in enumerate(lines, 1) if key.search(line)]
+        else:
+            outside = set(owners).difference(module_of(self.path))
+            numbers = [number for number, words in likely_lines(lines, name) if _fit(outside, words)]
+        if not (numbers and self._is_broken):
+            return []
+        kind = "class" if name[0].isupper() else "function"
+        return [Definition(name, kind, n, n, ".".join(owners), lines[n - 1].strip()) for n in numbers]
+
     def is_owned(self, definition: Definition, owners: list[str]) -> bool:
         """Whether the qualifiers fit: `pkg.module.Class`, any of these in order, or an instance."""
         if not owners:
             return True
         if container := definition.container.rpartition(".")[2]:
-            instance = owners[-1].replace("_", "")
-            if len(owners) == 1 and len(instance) > 2 and container.lower().endswith(instance):
+            if len(owners) == 1 and _is_instance(owners[0], container):
                 return True
             if owners[-1] != container:
                 return False
@@ -95,6 +109,10 @@ class Source:
         return name.encode() in self.data and re.search(statement + names, self.data, re.M) is not None
 
     @cached_property
+    def _is_broken(self) -> bool:
+        return is_broken(self.path, self.data)
+
+    @cached_property
     def _lines(self) -> list[bytes]:
         return self.data.split(b"\n")
 
@@ -112,6 +130,15 @@ def name_in(reference: str) -> str:
 def module_of(path: str) -> list[str]:
     parts = posixpath.splitext(path)[0].removesuffix(".d").split("/")
     return parts[:-1] if parts[-1] in _UNNAMED_MODULES else parts
+
+
+def _is_instance(owner: str, container: str) -> bool:
+    instance = owner.replace("_", "")
+    return len(instance) > 2 and container.lower().endswith(instance)
+
+
+def _fit(owners: set[str], words: set[str]) -> bool:
+    return all(owner in words or any(_is_instance(owner, word) for word in words) for owner in owners)
 
 
 def _hashed(name: str) -> int:
