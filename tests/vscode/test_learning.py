@@ -161,6 +161,9 @@ def test_a_proposal_of_several_files_is_rejected_and_an_archived_skill_is_restor
     code.command("Nightdesk: Review Now")
     code.chat.locator(".lesson").get_by_role("button", name="View").click()
     expect(code.page.locator(".multiDiffEditor")).to_contain_text("Deploy by hand.")
+    # As VS Code's own language `skill`, each empty side would be an entry in Problems, and stay there.
+    expect(code.page.locator('.multiDiffEditor [data-mode-id="markdown"]').first).to_be_attached()
+    expect(code.page.locator('.multiDiffEditor [data-mode-id="skill"]')).to_have_count(0)
     code.editor_action("Reject Proposal").click()
     expect(code.chat.locator(".lesson")).to_contain_text("Rejected")
     expect(code.tab("(proposed)")).to_have_count(0)

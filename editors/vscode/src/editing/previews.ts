@@ -6,6 +6,10 @@ import * as vscode from "vscode";
 const SCHEMES = ["nightdesk-edit", "nightdesk-commit", "nightdesk-proposal", "nightdesk-text"] as const;
 type Scheme = (typeof SCHEMES)[number];
 
+// VS Code checks these as prompt files of its own, even the empty side of a diff, and leaves its findings
+// in Problems after the tab has closed.
+const PROMPT_FILE = /(\/skill|[.-](prompt|instructions|agent|chatmode)|\/(agents|rules)\/.+)\.md$/i;
+
 export interface FileVersions {
   path: string;
   before: string | null;
@@ -49,6 +53,7 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
       document(path, before ?? ""),
       document(path, after ?? ""),
     ]);
+    await Promise.all(pairs.flat().map(asPlainMarkdown));
     const [only, second] = pairs;
     if (only && !second) {
       await vscode.commands.executeCommand("vscode.diff", ...only, title, { preserveFocus, preview: true });
@@ -63,9 +68,9 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
   }
 
   async showText(title: string, text: string, about?: unknown): Promise<void> {
-    await vscode.window.showTextDocument(this.open("nightdesk-text", about)(title, text), {
-      preserveFocus: true,
-    });
+    const uri = this.open("nightdesk-text", about)(title, text);
+    await asPlainMarkdown(uri);
+    await vscode.window.showTextDocument(uri, { preserveFocus: true });
   }
 
   async close(about: unknown): Promise<void> {
@@ -86,6 +91,11 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
       return vscode.Uri.from({ scheme, authority, query, path: `/${path.replace(/^\/+/, "")}` });
     };
   }
+}
+
+async function asPlainMarkdown(uri: vscode.Uri): Promise<void> {
+  if (!PROMPT_FILE.test(uri.path)) return;
+  await vscode.languages.setTextDocumentLanguage(await vscode.workspace.openTextDocument(uri), "markdown");
 }
 
 function allTabs(): vscode.Tab[] {
