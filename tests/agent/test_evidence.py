@@ -64,7 +64,7 @@ async def test_proof_is_what_did_work_and_really_succeeded(places, programs):
     "line",
     [
         "mkdir -p a/b && cd $_ && basename $PWD",
-        "pytest | make; echo ${PIPESTATUS[@]} $?",
+        "pytest >/dev/null | make; echo ${PIPESTATUS[@]} $?",
         "pytest; echo $?",
         "set -e; pytest || make; ! make; pytest; echo unreachable",
         "set -euo pipefail; pytest | cat; echo unreachable",
