@@ -27,8 +27,8 @@ class Screen:
     def depends_on(self) -> list[Path]:
         """While these stay as they are, so does every verdict."""
         here = Path(__file__).parent
-        rules = [*sorted(here.glob("guard/*.py")), here.parent / "core" / "secrets.py", here / "format.py"]
-        return [self._guard.allowances, *rules]
+        rules = sorted([*here.glob("guard/*.*"), *here.parent.glob("core/secrets/*.py")])
+        return [self._guard.allowances, *rules, here / "format.py"]
 
     def _escaped(self, description: str, text: str) -> Report | None:
         """With YAML's escapes, a description can read differently to a model than in its file."""

@@ -134,6 +134,13 @@ def test_hashes_and_ids_near_a_word_for_credentials_are_not_found(frame):
     assert find(frame.format(generated(40, HEX))) == []
 
 
+@pytest.mark.parametrize("frame", ["Session: {}", "The login fix is in session {}.", 'session_id="{}"'])
+def test_the_id_of_a_session_is_not_found(frame):
+    chance = random.Random(0)
+    ids = [f"20260314-{chance.getrandbits(32):08x}" for _ in range(200)]
+    assert [session for session in ids if find(frame.format(session))] == []
+
+
 @pytest.mark.parametrize("name", ["getUserById", "revokeObjectURL", "AES128-GCM-SHA256", "useOAuth2PKCEFlow"])
 def test_a_name_is_no_generated_value(name):
     assert find(f"The token comes from {name}.") == []
