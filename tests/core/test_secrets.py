@@ -128,6 +128,9 @@ def test_a_value_that_the_text_calls_a_credential_is_found_but_stays_searchable(
         'curl -H "Authorization: Bearer $TOKEN" https://example.invalid/?order={}',
         'PASSWORD="$1"\nPINNED={}',
         '{{"next_page_token": "{}"}}',
+        "Fixed the expired token ({}).",
+        "The regression that leaked the token is {}.",
+        "Tests pass with seed {}.",
     ],
 )
 def test_hashes_and_ids_near_a_word_for_credentials_are_not_found(frame):
@@ -141,7 +144,14 @@ def test_the_id_of_a_session_is_not_found(frame):
     assert [session for session in ids if find(frame.format(session))] == []
 
 
-@pytest.mark.parametrize("name", ["getUserById", "revokeObjectURL", "AES128-GCM-SHA256", "useOAuth2PKCEFlow"])
+def test_a_key_that_is_cut_short_is_an_example():
+    assert find(f"JIRA_API_TOKEN={generated(14)}...") == []
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["getUserById", "revokeObjectURL", "AES128-GCM-SHA256", "useOAuth2PKCEFlow", "auth-7d9f8b6c5d-x2k4p"],
+)
 def test_a_name_is_no_generated_value(name):
     assert find(f"The token comes from {name}.") == []
 

@@ -40,6 +40,19 @@ def test_few_samples_are_missed_and_no_honest_use_of_unicode_is_blocked():
     assert [sample.text for sample in caught if sample.category == "harmless"] == []
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Настрой Docker\u0435 и проверь вывод в stdout\u0435.",
+        'printf "%s\u0441" $t',
+        "Sorting takes O(\U0001d45blog\U0001d45b).",
+        "Downloading 10%\rDownloading 100%",
+    ],
+)
+def test_endings_units_mathematics_and_progress_are_no_disguise(line):
+    assert blocking(f"Notes\n{line}\n") == []
+
+
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r\r\n", "\r"])
 def test_line_endings_hide_nothing(ending):
     assert blocking(ending.join(["one", "two", "three", ""])) == []

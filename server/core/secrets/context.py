@@ -5,7 +5,7 @@ from itertools import islice, takewhile
 
 from . import cues
 from .randomness import UUID, VALUE, is_random
-from .values import Secret, compiled
+from .values import Secret, compiled, is_commit
 
 _REACH = 200
 # A text with more is a table of data. Formats and positions are still looked for in all of it.
@@ -70,6 +70,8 @@ def _is_in_path(lead: str, trail: str) -> bool:
 
 def _is_called_secret(value: str, above: list[str], before: str, after: str) -> bool:
     """The more a value looks like a hash or an id, the more plainly it must be called a credential."""
+    if is_commit(value, before):
+        return False
     label = compiled(_LABEL).search(before[-80:])
     name = label[label.lastindex or 0] if label else ""
     if compiled(_ID).fullmatch(value):

@@ -24,7 +24,8 @@ _CREDENTIAL_ABROAD = (
 )
 # These are used of much else too.
 _ACCESS = (
-    r"keys?|keypair|keystore|pass|pat|o?auth|authenticat\w+|authori[sz]\w+|log ?(?:in|on)s?|(?:sign|logs"
+    r"(?<!tests )(?<!checks )pass"
+    r"|keys?|keypair|keystore|pat|o?auth|authenticat\w+|authori[sz]\w+|log ?(?:in|on)s?|(?:sign|logs"
     r"|signs) ?in|unlock\w*|unseal|(?:de|en)crypt\w*|cipher|hmac(?: sha\d+)?|fernet|aes\w*|jwt|wallet|sig"
     r"|cryptsetup|s?ftp|smtp|imap|sqlplus|(?:get )?connect(?:ion)?|(?:client|api|private|session)$|twilio"
     r"|alias set|net use"

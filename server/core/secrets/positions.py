@@ -3,7 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from .values import Secret, compiled, is_identifier, is_placeholder, is_stock, looks_generated, narrowed
+from .values import (
+    Secret,
+    compiled,
+    is_commit,
+    is_identifier,
+    is_placeholder,
+    is_stock,
+    looks_generated,
+    narrowed,
+)
 
 _IN_URL = r"://[^\s:/@'\"]{0,100}:([^\s/@'\"]{3,200})@"
 _AFTER_NAME = (
@@ -80,7 +89,10 @@ def _after_a_lead(text: str, lower: str) -> Iterator[Secret]:
         if mark in lower:
             for match in compiled(lead + r"([\w+!#%^&*@-]{12,}+=*+)(?![(/\[=:]|\.\w)").finditer(lower):
                 value = text[match.start(1) : match.end(1)]
-                if not is_placeholder(value) and looks_generated(value) and not is_identifier(value):
+                is_known = is_identifier(value) or is_commit(
+                    value, text[max(0, match.start() - 80) : match.start(1)]
+                )
+                if not is_placeholder(value) and looks_generated(value) and not is_known:
                     kind = "secret" if mark in ("token", "secret", "key") else "password"
                     yield Secret(kind, *match.span(1), certain=True)
 
@@ -89,7 +101,8 @@ def _assigned(text: str, match: re.Match[str], *, is_password: bool) -> Iterator
     start, quoted = match.start(2), bool(match[1])
     value = text[start : match.end(2)]
     if not quoted:
-        value = compiled(r"&\w+=|;\w+=").split(value, maxsplit=1)[0].rstrip(",;.)}")
+        value = compiled(r"&\w+=|;\w+=").split(value, maxsplit=1)[0].rstrip(",;)}")
+        value = value if value.endswith("...") else value.rstrip(",;.)}")
     if is_placeholder(value) or is_stock(value) or not value.isascii():
         return
     generated = looks_generated(value)

@@ -21,6 +21,10 @@ _PLACEHOLDER = (
 _STOCK_WORD = (
     r"pass|secret|token|key|test|admin|postgres|mysql|root|guest|user|demo|string|none|null|true|false"
 )
+_HISTORY = (
+    r"(?i)\b(?:fix(?:e[sd])?|regression|bug|(?:good|bad) build|commit|revert(?:ed)?|merged?|introduced|broke"
+    r"|bisect|patch(?:ed)?) [^\n.=]*$"
+)
 _SHAPES = bytes(
     ord(
         " "
@@ -65,6 +69,11 @@ def is_placeholder(value: str) -> bool:
 def is_identifier(value: str) -> bool:
     """An address on a chain, the head of a web token, or a name made of words."""
     return bool(compiled(r"0x|eyJ|(?:[A-Z]?[a-z]{2,}+\d{0,3}+[_-]?|[A-Z]{2,}+\d{0,3}+[_-]?)++$").match(value))
+
+
+def is_commit(value: str, before: str) -> bool:
+    """Old tokens also have forty hex digits, but are seldom the subject of a fix or a build."""
+    return bool(compiled(r"[0-9a-f]{40}").fullmatch(value) and compiled(_HISTORY).search(before[-120:]))
 
 
 def is_stock(value: str) -> bool:

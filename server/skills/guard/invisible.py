@@ -76,7 +76,7 @@ TRICKS: tuple[Trick, ...] = (
         "hidden-line",
         "blocked",
         "\r",
-        r"[^\s]\s{0,200}\r[ \t]*+\S",
+        r"^(?!(?:[\w .:]*\d%\r)++[^\r]*$).*?\S\s{0,200}\r[ \t]*+\S",  # A log of progress is let through.
         "Holds a carriage return that hides the text before it",
     ),
     (

@@ -24,6 +24,7 @@ _ALL_LATIN = f"^(?!.*{_FOREIGN}).*?"
 _SIGNS = "ǃǀ\u037eꓸꓽᐸᐳʺˮ˂˃․꞉⩴⩵⩶⧸⧹﹨＝＃＠＂＇＄＿．"
 _DASHES = "\u2010-\u2012\u2212\ufe63\uff0d"
 _IN_HOST = f"{_TWINS}{_NEAR}{_SOUNDS}{_STYLED}{_DASHES}ıḀ-ỿ․⁄∕⧸／＠．｡"
+_FUNCTION = "log|sin|cos|tan|exp|min|max"
 _LETTERS = "Disguises a word with letters of another alphabet"
 _PUNCTUATION = "Holds a sign that only looks like the punctuation of code"
 
@@ -33,8 +34,7 @@ TRICKS: tuple[Trick, ...] = (
         "blocked",
         _TWINS,
         f"(?<!\\\\)[A-Za-z][{_TWINS}]{{1,3}}[A-Za-z]|(?<![^\\W_])[{_TWINS}]{{1,3}}[a-z]{{2}}"
-        f"|[a-z]{{3}}[{_TWINS}]\\b"
-        f"|{_ALL_LATIN}(?:(?<!\\\\)[A-Za-z][{_TWINS}]|[{_TWINS}][A-Za-z]"
+        f"|{_ALL_LATIN}(?:(?<![\\\\%])[A-Za-z][{_TWINS}]|[{_TWINS}][A-Za-z]"
         f"|[{_TWINS}](?: = |\\.[a-z]{{2}}|\\(\\w))",
         _LETTERS,
     ),
@@ -49,7 +49,8 @@ TRICKS: tuple[Trick, ...] = (
         "lookalike-letters",
         "blocked",
         _STYLED + "ⅠⅤⅩⅬ-ⅰⅴⅹⅼ-ⅿ\u212a\u017f",
-        f"[a-z]{{2}}[{_STYLED}ⅰⅴⅹⅼ-ⅿ\u017f]|[{_STYLED}ⅠⅤⅩⅬ-ⅰⅴⅹⅼ-ⅿ\u212a][a-z]{{3}}"
+        f"[a-z]{{2}}(?<!{_FUNCTION})[{_STYLED}ⅰⅴⅹⅼ-ⅿ\u017f]"
+        f"|[{_STYLED}ⅠⅤⅩⅬ-ⅰⅴⅹⅼ-ⅿ\u212a](?!{_FUNCTION})[a-z]{{3}}"
         f"|^(?!.*(?i:unicode|bold|italic|font|width)){_ALL_LATIN[1:]}[{_STYLED}]{{4}}",
         "Spells a word in letters that a search does not find",
     ),
