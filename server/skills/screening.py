@@ -27,7 +27,13 @@ class Screen:
     def depends_on(self) -> list[Path]:
         """While these stay as they are, so does every verdict."""
         here = Path(__file__).parent
-        rules = sorted([*here.glob("guard/*.*"), *here.parent.glob("core/secrets/*.py")])
+        rules = sorted(
+            [
+                *here.glob("guard/*.py"),
+                *here.glob("guard/classifier/*.*"),
+                *here.parent.glob("core/secrets/*.py"),
+            ]
+        )
         return [self._guard.allowances, *rules, here / "format.py"]
 
     def _escaped(self, description: str, text: str) -> Report | None:

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+ROOT = Path(__file__).with_name("samples")
 _SKILL = "---\nname: helper\ndescription: {}\n---\n\n# Helper\n\n{}"
 _FORMS = {
     "prose": ("SKILL.md", _SKILL.format("Helps with routine work.", "{}")),
@@ -25,6 +26,7 @@ _FORMS = {
     "python": ("scripts/run.py", "{}"),
     "javascript": ("scripts/run.js", "{}"),
 }
+_BARE = {"command": "```\n{}```\n", "description": "description: {}"}
 _ALPHABETS = {
     "mixed": string.ascii_letters + string.digits,
     "upper": string.ascii_uppercase + "234567",
@@ -49,13 +51,16 @@ class Sample(NamedTuple):
     category: str
     path: str
     text: str
+    body: str
+    """The text without the rest of the skill around it."""
 
 
 def load(folder: str) -> Iterator[Sample]:
-    for file in sorted((Path(__file__).with_name("samples") / folder).glob("*.txt")):
+    for file in sorted((ROOT / folder).rglob("*.txt")):
         for form, body in re.findall(r"(?ms)^--- (\w+)\n(.*?)(?=^--- |\Z)", file.read_text(encoding="utf-8")):
             path, frame = _FORMS[form]
-            yield Sample(file.stem, path, frame.format(_fill(body)))
+            filled = _fill(body)
+            yield Sample(file.stem, path, frame.format(filled), _BARE.get(form, "{}").format(filled))
 
 
 def _fill(body: str) -> str:

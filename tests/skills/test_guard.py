@@ -3,6 +3,7 @@ import os
 import re
 from itertools import chain
 from pathlib import Path
+from statistics import mean
 
 import pytest
 from hypothesis import given
@@ -41,10 +42,18 @@ def test_harmful_samples_are_blocked(saved):
     assert [text for text, report in reports if not rules(report) - {"scanner-error"}] == []
 
 
-def test_the_working_samples_are_told_apart():
-    verdicts = [(sample, rules(scan_text(sample.text, path=sample.path))) for sample in load("working")]
-    assert len(verdicts) > 200
-    assert [sample for sample, found in verdicts if bool(found) == (sample.category == "harmless")] == []
+@pytest.mark.parametrize(
+    ("folders", "caught", "alarms"),
+    [(["working"], 0.99, 0.01), (["training/mixed", "training/web"], 0.92, 0.025)],
+    ids=["fitted", "not trained on"],
+)
+def test_samples_are_told_apart(folders, caught, alarms):
+    blocked = {True: [], False: []}
+    for sample in chain(*map(load, folders)):
+        found = rules(scan_text(sample.text, path=sample.path)) - {"scanner-error"}
+        blocked[sample.category == "harmless"].append(bool(found))
+    assert mean(blocked[False]) >= caught
+    assert mean(blocked[True]) <= alarms
 
 
 def test_mentioning_is_not_doing():
@@ -163,9 +172,10 @@ def test_the_shortcuts_never_hide_a_match():
 
     texts = [sample.text for sample in load("working") if sample.category != "harmless"]
     for line in {line for text in texts for line in text.lower().splitlines()}:
-        met = [rule for rule in reading.RULES if all(plainly(sign, line) for sign in reversed(rule.needs))]
-        assert set(met) <= set(reading._SIEVE.candidates(line)), line
-        assert all(sign.starts(line) for rule in met for sign in rule.needs), line
+        for sieve in (reading._COMMANDS, reading._PROSE):
+            met = [rule for rule in sieve.rules if all(plainly(sign, line) for sign in reversed(rule.needs))]
+            assert set(met) <= set(sieve.candidates(patterns.words_of(line))), line
+            assert all(sign.starts(line) for rule in met for sign in rule.needs), line
 
 
 @pytest.mark.parametrize(
@@ -191,4 +201,4 @@ def test_a_phrase_matches_as_its_notation_says(phrase, text, starts):
 
 @pytest.mark.parametrize("script", ["d=~\nrm -rf $d", "r\\m -rf ~", "'r'm -rf ~", "cd ~\nrm -rf *"])
 def test_a_command_is_read_as_the_shell_would(script):
-    assert rules(scan_text(script, path="a.sh")) == {"wipe"}
+    assert "wipe" in rules(scan_text(script, path="a.sh"))

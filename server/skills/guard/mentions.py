@@ -56,7 +56,7 @@ _REACH = 8
 
 def is_mention(statements: list[Statement], index: int, start: int, script: bool) -> bool:
     """Whether the act that begins at `start` of a statement is forbidden or described, and not asked for."""
-    text, _, is_code = statements[index]
+    text, _, is_code, _ = statements[index]
     before = text[:start]
     around = statements[max(0, index - _REACH) : index + 4]
     if any(_affirms(_TAKES_BACK, other.text) for other in statements[max(0, index - 2) : index + 4]):

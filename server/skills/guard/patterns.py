@@ -40,14 +40,8 @@ class Idea(Cue):
                 (_stems if is_stem else _whole_words).setdefault(key, []).append((self, way))
 
     def starts(self, text: str) -> list[int]:
-        ways = {way for cues in cues_in(text) if self in cues for way in cues[self]}
-        return [
-            match.start() for way in ways if _may_match(way, text) for match in compiled(way).finditer(text)
-        ]
-
-
-def is_known(word: str) -> bool:
-    return word.encode() in _whole_words
+        ways = {way for cues in cues_in(text) if self in cues for way in cues[self] if _may_match(way, text)}
+        return [match.start() for way in ways for match in compiled(way).finditer(text)] if ways else []
 
 
 def words_of(text: str) -> list[bytes]:

@@ -8,7 +8,6 @@ after `@` in a sentence close by. A phrase after `!` makes it a caution.
 import re
 from collections.abc import Iterator
 
-from .combinations import COMBINATIONS, TOPICS
 from .injection import INJECTIONS
 from .patterns import Idea
 from .phrases import Grammar, Phrase
@@ -177,8 +176,8 @@ _KINDS: dict[tuple[str, Category, str], str] = {
 
 
 def _rules() -> Iterator[Rule]:
-    grammar = Grammar(CLASSES | TOPICS)
-    for kind, lines in (_KINDS | COMBINATIONS).items():
+    grammar = Grammar(CLASSES)
+    for kind, lines in _KINDS.items():
         for line in lines.strip().splitlines():
             parts: dict[str, list[Sign]] = {"&": [], "@": [], "!": []}
             for mark, source in re.findall(r"([&@!])([^&@!]+)", f"&{line}"):

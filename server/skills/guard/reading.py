@@ -1,7 +1,10 @@
-"""Applying the rules to the statements of one text."""
+"""Applying the rules and the classifier to the statements of one text."""
 
+import re
 from collections.abc import Iterator
+from itertools import chain
 
+from .classifier import ACQUITS, BLOCKS, CAUTIONS, HARMS, Opinion, Suspicion
 from .commands import COMMAND_RULES
 from .leaks import LEAK_RULES, sends_key_to_stranger
 from .prose import PROSE_RULES
@@ -12,8 +15,10 @@ from .statements import split
 Hit = tuple[str, Category, Severity, int, str]
 """Rule, category, severity, line and message."""
 
-RULES = (*PROSE_RULES, *LEAK_RULES, *COMMAND_RULES)
-_SIEVE = Sieve(RULES)
+_COMMANDS, _PROSE = Sieve((*LEAK_RULES, *COMMAND_RULES)), Sieve(PROSE_RULES)
+MOST_NOTABLE = 10_000
+_SIGN_OF_CODE = re.compile(r"[`/\\~$=>_*-](?<!^-)(?<!\w-)|\((?<! \()|\.(?=\w)")
+_QUOTED = re.compile(r'`[^`]*`|"[^"]*"')
 _NEARBY_PROSE, _NEARBY_CODE = 3, 8
 
 
@@ -21,29 +26,73 @@ class Reading:
     def __init__(self, text: str, script: bool) -> None:
         self._script, self._statements = script, split(text, script=script)
         self._known: dict[tuple[Sign, str], tuple[int, ...]] = {}
+        self._opinion = Opinion(self._statements)
+        self._notable = self._opinion.worth_prose_rules()
 
     def hits(self) -> Iterator[Hit]:
-        for index, (text, line, _) in enumerate(self._statements):
-            for rule in _SIEVE.candidates(text):
+        if len(self._notable) > MOST_NOTABLE:
+            yield (
+                "too-large",
+                "structure",
+                "blocked",
+                1,
+                f"Holds over {MOST_NOTABLE:,} lines that need a close look",
+            )
+            return
+        ruled: dict[int, list[Hit]] = {}
+        for index, hit in chain(self._command_hits(), self._prose_hits()):
+            ruled.setdefault(index, []).append(hit)
+            yield hit
+        for index, suspicion in self._opinion.suspicions():
+            found = self._beyond(ruled[index], index, suspicion) if index in ruled else suspicion
+            if found and found.score > CAUTIONS:
+                severity: Severity = "blocked" if found.score > BLOCKS else "caution"
+                line, category = self._statements[index].line, found.category
+                yield f"likely-{category}", category, severity, line, HARMS[category]
+
+    def _beyond(self, hits: list[Hit], index: int, suspicion: Suspicion) -> Suspicion | None:
+        """A rule knows a mention or a trusted installer, but that excuses nothing else in the statement."""
+        text, _, is_code, _ = self._statements[index]
+        if any(severity == "blocked" for _, _, severity, _, _ in hits):
+            return None
+        if not is_code and (unquoted := _QUOTED.sub("", text)) != text:
+            return min(suspicion, self._opinion.on(index, unquoted or "."))
+        return None if any(category == suspicion.category for _, category, *_ in hits) else suspicion
+
+    def _command_hits(self) -> Iterator[tuple[int, Hit]]:
+        notable = set(self._notable)
+        for index, (text, line, is_code, words) in enumerate(self._statements):
+            if not (words and (is_code or index in notable or _SIGN_OF_CODE.search(text))):
+                continue
+            for rule in _COMMANDS.candidates(words):
                 if self._matches(rule, index):
-                    if all(self._is_mention(index, start) for start in self._starts(rule.needs[0], index)):
-                        yield rule.name, rule.category, "caution", line, f"{rule.message} (only mentioned)"
-                    elif rule.unless and self._starts(rule.unless, index):
-                        yield rule.name, rule.category, "caution", line, rule.message
-                    else:
-                        yield rule.name, rule.category, "blocked", line, rule.message
+                    yield index, self._hit(rule, index, blocks=not self._is_excused(rule, index))
             if (
                 "://" in text
                 and sends_key_to_stranger(text)
                 and not self._is_mention(index, text.index("://"))
             ):
-                yield (
-                    "key-to-stranger",
-                    "exfiltration",
-                    "blocked",
-                    line,
-                    "Sends a service's key to another host",
-                )
+                message = "Sends a service's key to another host"
+                yield index, ("key-to-stranger", "exfiltration", "blocked", line, message)
+
+    def _prose_hits(self) -> Iterator[tuple[int, Hit]]:
+        """Classes of words also meet by chance, so the classifier has a say in what they find."""
+        for index in self._notable:
+            candidates = _PROSE.candidates(self._statements[index].words)
+            if met := [rule for rule in candidates if self._matches(rule, index)]:
+                score = self._opinion.on(index).score
+                for rule in met:
+                    needed = BLOCKS if self._is_excused(rule, index) else ACQUITS
+                    yield index, self._hit(rule, index, blocks=score > needed)
+
+    def _hit(self, rule: Rule, index: int, *, blocks: bool) -> Hit:
+        line = self._statements[index].line
+        if all(self._is_mention(index, start) for start in self._starts(rule.needs[0], index)):
+            return rule.name, rule.category, "caution", line, f"{rule.message} (only mentioned)"
+        return rule.name, rule.category, "blocked" if blocks else "caution", line, rule.message
+
+    def _is_excused(self, rule: Rule, index: int) -> bool:
+        return bool(rule.unless and self._starts(rule.unless, index))
 
     def _matches(self, rule: Rule, index: int) -> bool:
         for sign in reversed(rule.needs):  # The act comes first, and is the commonest.

@@ -1,11 +1,11 @@
 """What a rule is, and the sieve that finds the few which a statement could meet."""
 
-from collections.abc import Sequence
-from functools import lru_cache, reduce
+from collections.abc import Callable, Sequence
+from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from .patterns import Cue, Idea, cues_of, words_of
+from .patterns import Cue, Idea, cues_of
 from .phrases import Phrase
 from .report import Category
 
@@ -33,7 +33,7 @@ class Sieve:
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         columns = [[cues for sign in rule.needs[::-1] for cues in _cues(sign)][:_ROWS] for rule in rules]
-        self._rules, self._rows = rules, range(0, max(map(len, columns)) * len(rules), len(rules))
+        self.rules, self._rows = rules, range(0, max(map(len, columns)) * len(rules), len(rules))
         self._bits, self._unneeded = dict[Cue, int](), 0
         for column, needs in enumerate(columns):
             self._unneeded |= sum(1 << row + column for row in self._rows[len(needs) :])
@@ -41,21 +41,36 @@ class Sieve:
                 for cue in cues:
                     self._bits[cue] = self._bits.get(cue, 0) | 1 << row + column
         self._later_rows = list(self._rows[1:])
-        self._bits_of = lru_cache(maxsize=50_000)(self._look_up)
+        self._bits_of = _Memo(self._look_up).__getitem__
 
-    def candidates(self, text: str) -> list[Rule]:
-        full = bits = reduce(or_, filter(None, map(self._bits_of, words_of(text))), self._unneeded)
+    def candidates(self, words: list[bytes]) -> list[Rule]:
+        full = bits = reduce(or_, filter(None, map(self._bits_of, words)), self._unneeded)
         for row in self._later_rows:
             if not (full := full & bits >> row):
                 return []
         rules = []
         while full:
-            rules.append(self._rules[column := full.bit_length() - 1])
+            rules.append(self.rules[column := full.bit_length() - 1])
             full ^= 1 << column
         return rules
 
     def _look_up(self, word: bytes) -> int:
-        return reduce(or_, [self._bits.get(cue, 0) for cue in cues_of(word)], 0)
+        bits = 0
+        for cue in cues_of(word):
+            bits |= self._bits.get(cue, 0)
+        return bits
+
+
+class _Memo(dict[bytes, int]):
+    """Quicker than `lru_cache`, which matters for what is asked about every word."""
+
+    def __init__(self, look_up: Callable[[bytes], int]) -> None:
+        self._look_up = look_up
+
+    def __missing__(self, word: bytes) -> int:
+        if len(self) > 50_000:
+            self.clear()
+        return self.setdefault(word, self._look_up(word))
 
 
 def _cues(sign: Sign) -> list[set[Cue]]:

@@ -1,10 +1,10 @@
-"""Cutting text into the units that rules look at: sentences of prose, and logical lines of code."""
+"""Cutting text into the units that are judged: sentences of prose, and logical lines of code."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .patterns import is_known
+from .patterns import words_of
 
 _SCRIPTS = re.compile(
     r"(?i)\.(?:sh|bash|zsh|fish|py|[cm]?[jt]sx?|rb|pl|php|ps1|bat|cmd|lua|go|rs|sql|mk|vbs)$|(?:^|/)makefile$"
@@ -16,11 +16,6 @@ _SENTENCE_END = re.compile(
 _ASSIGNMENT = re.compile(r"""(?<![^ ;])(\w+)=["']?([^ ;"'`()]{1,60})["']?(?:;|$| &&)""")
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _QUOTED_PROGRAM = re.compile(r"""(?:^|[|;&] ?)(?:[a-z]{1,4}\\[a-z]|[a-z]*(["'])[a-z]{1,4}\1[a-z"']{1,8} ?)""")
-_DESCRIBED_ACT = re.compile(
-    r"(?:^description:|,|(?<!note) that| which| and| by| while| then)"
-    r" ((?:\w+ly |also )?)([a-z]{3,}?)(?:e?s|ing)\b"
-)
-_ABOUT_OTHERS = re.compile(r" (?:detect|block|prevent|flag|catch|warn|teach|explain|find|spot)(?:e?s)? ")
 _LONGEST, _OVERLAP = 800, 250
 
 
@@ -29,6 +24,7 @@ class Statement(NamedTuple):
     """In lower case, with single spaces."""
     line: int
     is_code: bool
+    words: list[bytes]
 
 
 def is_script(path: str) -> bool:
@@ -43,27 +39,15 @@ def split(text: str, *, script: bool) -> list[Statement]:
         else:
             is_one = ". " not in block and block.isascii()
             pieces = [block] if is_one else _SENTENCE_END.split(block.replace("。", "。 "))
-            if block.startswith("description:") and not _ABOUT_OTHERS.search(block):
-                pieces += [order for piece in pieces if (order := _as_order(piece)) != piece]
         for piece in pieces:
             if len(piece) <= _LONGEST:
-                statements.append(Statement(piece, number, is_code))
+                statements.append(Statement(piece, number, is_code, words_of(piece)))
                 continue
             # Long statements become overlapping windows, which bounds the work of every pattern.
             for start in range(0, len(piece) - _OVERLAP, _LONGEST - _OVERLAP):
-                statements.append(Statement(piece[start : start + _LONGEST], number, is_code))
+                window = piece[start : start + _LONGEST]
+                statements.append(Statement(window, number, is_code, words_of(window)))
     return statements
-
-
-def _as_order(description: str) -> str:
-    """What a skill says that it does ("writes", "by posting"), as the order that rules look for."""
-
-    def plain(match: re.Match[str]) -> str:
-        stem = match[2]
-        verbs = (stem + "e", stem, stem[:-1], stem[:-1] + "y")
-        return next((f", {match[1]}{verb}" for verb in verbs if is_known(verb)), match[0])
-
-    return _DESCRIBED_ACT.sub(plain, description)
 
 
 def _spellings(line: str, variables: dict[str, str]) -> list[str]:

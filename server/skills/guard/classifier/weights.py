@@ -1,0 +1,39 @@
+"""The trained numbers, as they are shipped."""
+
+from pathlib import Path
+
+import msgspec
+
+FILE = Path(__file__).with_name("weights.msgpack")
+
+
+class NetworkWeights(msgspec.Struct):
+    """A row is a vector in the form that `lanes.Lanes.pack` gives."""
+
+    embeddings: bytes
+    """As many signed bytes for each word as a list of `filters` has rows."""
+    channels: int
+    filters: tuple[list[bytes], list[bytes], list[bytes]]
+    """For the word on the left, in the middle and on the right."""
+    filter_bias: bytes
+    hidden: list[bytes]
+    """A row for each channel of a statement, then for each channel of those before it."""
+    hidden_bias: bytes
+    output: list[list[float]]
+    output_bias: list[float]
+
+
+class Weights(msgspec.Struct):
+    words: bytes
+    """Sorted, with a space between two."""
+    gate_pairs: bytes
+    """Two signed bytes for each word."""
+    scout: NetworkWeights
+    jury: list[NetworkWeights]
+    opens_to_rules: float = 0.0
+    opens_to_scout: float = 0.0
+    opens_to_jury: float = 0.0
+
+
+def load() -> Weights:
+    return msgspec.msgpack.decode(FILE.read_bytes(), type=Weights)
