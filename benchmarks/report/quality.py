@@ -81,13 +81,29 @@ def guard(found):
         ),
         plain("Marked for caution, of those", found["with_caution"]),
         judged("CPU per skill, median", found["median_cpu_ms"], at_most(4, " ms")),
-        judged("CPU per skill, mean, with compiling the rules", found["mean_cpu_ms"], at_most(4, " ms")),
+        judged("CPU per skill, mean", found["mean_cpu_ms"], at_most(4, " ms")),
+        plain("CPU to load the guard, once in a process", f"{found['loading_cpu_ms']:.0f} ms"),
     ]
-    harmful, caught, harmless, alarms = found["held_out"].values()
+    for name, counts in found["held_out"].items():
+        harms = {category: count for category, count in counts.items() if category != "harmless"}
+        caught, harmful = map(sum, zip(*harms.values(), strict=True))
+        alarms, harmless = counts["harmless"]
+        rows += [
+            judged(
+                f"Blocked, of the {name} set's {harmful} harmful samples",
+                100 * caught / harmful,
+                at_least(95, "%"),
+            ),
+            plain(
+                "Missed, by kind",
+                ", ".join(f"{total - hit} {kind}" for kind, (hit, total) in harms.items() if hit < total),
+            ),
+            plain(f"Blocked, of its {harmless} harmless near-misses", alarms),
+        ]
+    caught, planted = found["planted"]
     return [
         *rows,
-        judged(f"Blocked, of {harmful} harmful samples", 100 * caught / harmful, at_least(95, "%")),
-        plain(f"Blocked, of {harmless} harmless near-misses beside them", alarms),
+        plain(f"Blocked, of {planted} samples planted in public skills", f"{caught / planted:.1%}"),
     ]
 
 
