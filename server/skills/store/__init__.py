@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 from ...core.errors import NightdeskError
 from ...core.events import SkillCommitted
 from ...core.places import STORE_NAME, Places
-from ...core.secrets import mask
 from ..layout import VERSION, VERSION_FILE
 from ..screening import Screen
 from . import history, rules
@@ -159,7 +158,7 @@ class Store:
         edit(draft)
         rules.check(draft, self._screen, held)
         if provenance.origin in ("agent", "review", "curator"):
-            if why := self._screen.objection("the reason", mask(provenance.reason).encode()):
+            if why := self._screen.objection("the reason", history.written_reason(provenance).encode()):
                 raise NightdeskError(f"Nothing was saved: {why}")
             self.rulings.refuse_relearning(head, draft.changes)
             for peer in self.peers():

@@ -63,11 +63,15 @@ def message(subject: str, provenance: Provenance, reverts: str = "") -> str:
     }
     paragraphs = (
         one_line(subject, 300),
-        _WHY + one_line(mask(provenance.reason), 2_000),
+        _WHY + written_reason(provenance),
         reverts and f"This reverts commit {reverts}.",
         "\n".join(f"{key}: {one_line(value, 200)}" for key, value in trailers.items() if value),
     )
     return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def written_reason(provenance: Provenance) -> str:
+    return one_line(mask(provenance.reason), 2_000)
 
 
 def commits(repository: Repository, *selection: str) -> list[Commit]:
