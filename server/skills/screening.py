@@ -34,7 +34,7 @@ class Screen:
                 *here.parent.glob("core/secrets/*.py"),
             ]
         )
-        return [self._guard.allowances, *rules, here / "format.py"]
+        return [self._guard.allowances, *rules, here.parent / "core" / "runs.py", here / "format.py"]
 
     def _escaped(self, description: str, text: str) -> Report | None:
         """With YAML's escapes, a description can read differently to a model than in its file."""

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from .values import Secret, compiled, is_placeholder, looks_generated, narrowed
+from ..runs import Runs
+from .values import Secret, compiled, is_placeholder, looks_generated
 
 # Kind, the literal that starts it, and the rest.
 _FORMATS = (
@@ -99,9 +100,7 @@ _PRIVATE_KEY = (
     r"(?:(?:\s|\\[rn])*+(?:\d+[\t:|] ?)?[A-Za-z0-9+/=]{20,}+)++"
     r"(?:[\sA-Za-z0-9+/=\\:|]{0,100}-----END [A-Za-z0-9 ]{0,40}-----)?"
 )
-_RUNS = bytes(
-    ord("a" if c < 128 and (chr(c).isalnum() or chr(c) in "_-+/=.:~\\") else " ") for c in range(256)
-)
+_RUNS = Runs("_-+/=.:~\\", 20)
 
 
 def by_format(text: str) -> Iterator[Secret]:
@@ -109,8 +108,7 @@ def by_format(text: str) -> Iterator[Secret]:
         for match in compiled(_PRIVATE_KEY).finditer(text):
             yield Secret("private key", *match.span(), certain=True)
     # Every key is a long run, and looking for each literal in those alone is far less work.
-    runs = compiled(b"a" * 20 + b"a*").finditer(narrowed(text).translate(_RUNS))
-    if not (long := " ".join([text[run.start() : run.end()] for run in runs])):
+    if not (long := " ".join([text[start:end] for start, end in _RUNS.spans(text)])):
         return
     for kind, start, rest in _FORMATS:
         if start in long and _whole(start, rest).search(long):

@@ -10,12 +10,13 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from urllib.parse import unquote
 
+from ...core.runs import Runs
 from . import invisible, lookalikes
 from .report import Severity
 
 _PLAIN = bytes(range(32, 127)) + b"\t\n"
 _FLAG = "\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f"
-_RUNS = bytes(ord("a") if c < 128 and (chr(c).isalnum() or chr(c) in "+/") else ord(" ") for c in range(256))
+_RUNS = Runs("+/", 16)
 _SHAPES = bytes.maketrans(b"bcdefghijklmnopqrstuvwxyz134", b"a" * 25 + b"000")
 _SPLIT_WORD = r"""["'](?<=[a-z].)(?:(?<=')'|(?<=")"| ?\+ ?["'])"""
 
@@ -80,9 +81,8 @@ def _fold(character: str) -> str:
 def decoded(text: str) -> Iterator[tuple[int, str]]:
     """What each encoded stretch says, with its line."""
     narrow = text.encode("ascii", "replace")
-    runs = narrow.translate(_RUNS)
     spans: list[tuple[tuple[int, int], Callable[[str], str]]]
-    spans = [(match.span(), _from_base64_or_hex) for match in _compiled(b"a" * 16 + b"a*").finditer(runs)]
+    spans = [(span, _from_base64_or_hex) for span in _RUNS.spans(text)]
     for mark, pattern, decode in _ESCAPES:
         if mark in text:
             spans += [(match.span(), decode) for match in _compiled(pattern).finditer(text)]
