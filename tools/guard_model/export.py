@@ -32,7 +32,8 @@ def calibrated(weights: Weights, pages: list[Page], samples: list[tuple[str, Pag
 
     def worst(texts: list[Page]) -> list[float]:
         return [
-            max([found.score for _, found in each.suspicions()], default=-99.0) for each in opinions(texts)
+            max([each.on(index).score for index in each.worth_the_jury()], default=-99.0)
+            for each in opinions(texts)
         ]
 
     sums = [total for opinion in opinions(pages) for total in opinion.sums]

@@ -43,18 +43,19 @@ class Reading:
         for index, hit in chain(self._command_hits(), self._prose_hits()):
             ruled.setdefault(index, []).append(hit)
             yield hit
-        for index, suspicion in self._opinion.suspicions():
-            found = self._beyond(ruled[index], index, suspicion) if index in ruled else suspicion
+        for index in self._opinion.worth_the_jury():
+            found = self._beyond(ruled[index], index) if index in ruled else self._opinion.on(index)
             if found and found.score > CAUTIONS:
                 severity: Severity = "blocked" if found.score > BLOCKS else "caution"
                 line, category = self._statements[index].line, found.category
                 yield f"likely-{category}", category, severity, line, HARMS[category]
 
-    def _beyond(self, hits: list[Hit], index: int, suspicion: Suspicion) -> Suspicion | None:
+    def _beyond(self, hits: list[Hit], index: int) -> Suspicion | None:
         """A rule knows a mention or a trusted installer, but that excuses nothing else in the statement."""
         text, _, is_code, _ = self._statements[index]
         if any(severity == "blocked" for _, _, severity, _, _ in hits):
             return None
+        suspicion = self._opinion.on(index)
         if not is_code and (unquoted := _QUOTED.sub("", text)) != text:
             return min(suspicion, self._opinion.on(index, unquoted or "."))
         return None if any(category == suspicion.category for _, category, *_ in hits) else suspicion

@@ -74,9 +74,8 @@ class Opinion:
     def worth_prose_rules(self) -> list[int]:
         return self._above(self._weights.opens_to_rules)
 
-    def suspicions(self) -> Iterator[tuple[int, Suspicion]]:
-        least = self._weights.opens_to_jury
-        return ((index, self.on(index)) for index, score in self.scouted() if score > least)
+    def worth_the_jury(self) -> Iterator[int]:
+        return (index for index, score in self.scouted() if score > self._weights.opens_to_jury)
 
     def scouted(self) -> Iterator[tuple[int, float]]:
         """The scout need not know what excuses a statement, so it skips harmless ones before it."""
