@@ -26,8 +26,8 @@ from server.core.places import Places
 from server.skills import edits
 from server.skills.library import Library
 from server.skills.store import Provenance
-from tests.support.commands import git
-from tests.support.editor import editor_on
+from tools.drivers.commands import git
+from tools.drivers.lsp_client import editor_on
 
 from .anchors_truth import definitions_in
 

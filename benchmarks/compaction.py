@@ -18,8 +18,8 @@ from server.context.chat_form import from_chat
 from server.core.places import Places
 from server.core.ports import Writer
 from server.core.transcript import Transcript
-from tests.support.replay import PROMPT, SUMMARY, replay
-from tests.support.scripted_model import PROVIDERS, Say
+from tools.scripted.model import PROVIDERS, Say
+from tools.scripted.replay import PROMPT, SUMMARY, replay
 
 from .harness.recorded import recorded_runs
 

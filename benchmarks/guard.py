@@ -6,8 +6,8 @@ import time
 from collections import Counter
 from statistics import mean, median
 
-from server.skills.guard import scan_folder, scan_text
-from tests.skills.guard_samples import load
+from server.guard.scanner import scan_folder, scan_text
+from training.guard_samples import load
 
 
 def measure(skills):

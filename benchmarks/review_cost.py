@@ -13,8 +13,8 @@ from server.core.events import SkillCommitted, Spent
 from server.core.places import Places
 from server.core.ports import Frontend
 from server.core.settings import load_settings
-from tests.support.scripted_model import Say, ScriptedModel
-from tests.support.scripts import is_review
+from tools.scripted.model import Say, ScriptedModel
+from tools.scripted.scripts import is_review
 
 from .harness.agent import WINDOW, require
 from .harness.recorded import recorded_runs

@@ -7,7 +7,7 @@ import subprocess
 import time
 from unittest.mock import patch
 
-from tests.support.commands import NIGHTDESK, git, nightdesk
+from tools.drivers.commands import NIGHTDESK, git, nightdesk
 
 from .harness.workspaces import write_skills, write_store
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from contextlib import ExitStack, contextmanager
 
 from server.core import ripgrep
-from tests.support.commands import git
+from tools.drivers.commands import git
 
 from .harness import workspaces
 from .harness.agent import require

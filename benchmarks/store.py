@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 from server.core.places import Places
 from server.skills.library import Library
-from tests.support.commands import git
+from tools.drivers.commands import git
 
 WRITER = """
 import os, pathlib, sys

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.commands import NIGHTDESK
-from tests.support.scripted_model import Say, ScriptedModel
+from tools.drivers.commands import NIGHTDESK
+from tools.scripted.model import Say, ScriptedModel
 
 from .harness.recorded import recorded_runs
 

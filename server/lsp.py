@@ -11,12 +11,12 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from . import VERSION
-from .editor.commands import COMMANDS, Commands
-from .editor.connection import Connection, QueuedWriter, claim_stdio
-from .editor.language import OPEN, Language
-from .editor.symbols import session_symbols
-from .editor.watch import Watch
-from .editor.workspace import Workspace
+from .frontends.lsp.client import Client
+from .frontends.lsp.commands import COMMANDS, CommandHandler
+from .frontends.lsp.connection import Connection, QueuedWriter, claim_stdio
+from .frontends.lsp.language import OPEN, Language
+from .frontends.lsp.symbols import session_symbols
+from .frontends.lsp.watch import SkillWatcher
 
 _CHANGING_CODE = ("nightdesk.ask", "nightdesk.undo", "nightdesk.skills.fix")
 
@@ -35,7 +35,7 @@ async def _serve(incoming: BinaryIO, outgoing: BinaryIO) -> int:
         "nightdesk", VERSION, protocol_cls=Connection, text_document_sync_kind=types.TextDocumentSyncKind.Full
     )
     connection = cast(Connection, server.protocol)
-    workspace = Workspace(connection)
+    workspace = Client(connection)
     _register(server, workspace)
 
     loop = asyncio.get_running_loop()
@@ -59,9 +59,9 @@ async def _serve(incoming: BinaryIO, outgoing: BinaryIO) -> int:
     return status.result()
 
 
-def _register(server: LanguageServer, workspace: Workspace) -> None:
+def _register(server: LanguageServer, workspace: Client) -> None:
     buffers = workspace.buffers
-    commands, watch = Commands(workspace), Watch(workspace)
+    commands, watch = CommandHandler(workspace), SkillWatcher(workspace)
     language = Language(watch, workspace)
 
     async def execute(params: types.ExecuteCommandParams) -> Any:

@@ -6,7 +6,7 @@ from hypothesis import settings
 
 from server.context.log import SessionLog
 from server.core.places import Places
-from tests.support.commands import git
+from tools.drivers.commands import git
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")

@@ -7,7 +7,7 @@ from msgspec import inspect
 
 from server import operations
 from server.core.events import Event
-from server.editor import protocol
+from server.frontends.lsp import protocol
 
 TARGET = Path(__file__).parents[1] / "editors" / "vscode" / "src" / "protocol.ts"
 

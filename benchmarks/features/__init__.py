@@ -6,7 +6,7 @@ import subprocess
 import traceback
 from typing import NamedTuple
 
-from tests.support.commands import NIGHTDESK
+from tools.drivers.commands import NIGHTDESK
 
 from ..harness import workspaces
 from ..harness.agent import environment

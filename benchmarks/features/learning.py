@@ -2,8 +2,8 @@
 
 from itertools import count
 
-from tests.support.commands import git
-from tests.support.scripted_model import Say
+from tools.drivers.commands import git
+from tools.scripted.model import Say
 
 from ..harness import workspaces
 from ..harness.agent import require

@@ -7,9 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from tests.neovim.driver import PATIENCE, REPOSITORY, Neovim
-from tests.support.programs import editor_program
-from tests.support.scripted_model import Say
+from tools.drivers.neovim import PATIENCE, REPOSITORY, Neovim
+from tools.drivers.programs import editor_program
+from tools.scripted.model import Say
 
 from ..harness import workspaces
 from ..harness.agent import require

@@ -5,7 +5,7 @@ import subprocess
 from collections import defaultdict
 from statistics import median
 
-from tests.support.commands import NIGHTDESK
+from tools.drivers.commands import NIGHTDESK
 
 from ..harness.agent import require
 from ..harness.nightdesk import Nightdesk, own_environment

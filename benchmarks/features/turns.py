@@ -3,7 +3,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.support.scripted_model import Say
+from tools.scripted.model import Say
 
 from ..harness import workspaces
 from ..harness.agent import require

@@ -5,9 +5,9 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.scripted_model import Say
-from tests.vscode import launch
-from tests.vscode.workbench import PATIENCE
+from tools.drivers import code_server
+from tools.drivers.workbench import PATIENCE
+from tools.scripted.model import Say
 
 from ..harness import workspaces
 from ..harness.agent import require
@@ -18,7 +18,7 @@ def vscode(tour):
     env = own_environment(tour.home, tour.model, approval="edits")
     del env["PATH"], env["HOME"]  # the launcher sets its own
     try:
-        with launch.vscode(tour.home / "vscode", tour.model, **env) as code:
+        with code_server.vscode(tour.home / "vscode", tour.model, **env) as code:
             code.visit(tour.root)
             _measure(tour, code)
     except pytest.skip.Exception as missing:

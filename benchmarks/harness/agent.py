@@ -10,7 +10,7 @@ from time import perf_counter
 
 import psutil
 
-from tests.support.scripted_model import Say
+from tools.scripted.model import Say
 
 WINDOW = 1_000_000
 _PATIENCE_SECONDS = 120

@@ -4,8 +4,8 @@ import json
 from collections import deque
 from itertools import pairwise
 
-from tests.support.scripted_model import Say, ScriptedModel
-from tests.support.scripted_replies import stream_events
+from tools.scripted.model import Say, ScriptedModel
+from tools.scripted.replies import stream_events
 
 _TITLE = {"role": "assistant", "content": "A task"}
 _UNSTREAMED = json.dumps({"choices": [{"index": 0, "message": _TITLE, "finish_reason": "stop"}]}).encode()

@@ -6,7 +6,7 @@ from time import perf_counter
 from unittest.mock import patch
 
 from server.core.places import Places
-from tests.support.commands import NIGHTDESK
+from tools.drivers.commands import NIGHTDESK
 
 from .agent import WINDOW, Agent, environment, require
 

@@ -7,7 +7,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 
-from tests.support.commands import git
+from tools.drivers.commands import git
 
 PRACTICE_FILES = 250
 TOPICS = [

@@ -10,8 +10,8 @@ from ..core.events import Notice
 from ..core.places import Places
 from ..core.ports import Approval, Frontend
 from ..core.settings import ApprovalMode
-from .commands.read_only import is_read_only
-from .commands.rules import Rules, command_rule
+from ..workspace.commands.read_only import is_read_only
+from ..workspace.commands.rules import Rules, command_rule
 
 _NOT_DONE = {
     "edit": "The edit was rejected, and the file is unchanged.",

@@ -14,7 +14,7 @@ from ..core.events import Event, Sink, Spent, ToolEnd, ToolStart
 from ..core.messages import Message, ToolCall
 from ..core.text import clip, encodable, one_line
 from ..core.transcript import Transcript
-from .tool import Call, Result, Role
+from .tool import Call, Role, ToolResult
 
 log = logging.getLogger(__name__)
 
@@ -65,25 +65,27 @@ class Dispatcher:
         tool = self._role.tools.get(call.name)
         return tool is not None and tool.concurrent
 
-    async def _run(self, call: ToolCall, cut_off: bool) -> Result:
+    async def _run(self, call: ToolCall, cut_off: bool) -> ToolResult:
         self._emit(ToolStart(call_id=call.id, name=call.name, title=title(call)))
-        result = Result("Cancelled.", "failed")
+        result = ToolResult("Cancelled.", "failed")
         try:
             answer = await self._invoke(call, cut_off)
-            result = Result(answer) if isinstance(answer, str) else answer
+            result = ToolResult(answer) if isinstance(answer, str) else answer
         except RejectedError as error:
-            result = Result(str(error), "rejected", proof=(encodable(error.reason),) if error.reason else ())
+            result = ToolResult(
+                str(error), "rejected", proof=(encodable(error.reason),) if error.reason else ()
+            )
         except (NightdeskError, OSError) as error:
-            result = Result(f"Error: {error}", "failed")
+            result = ToolResult(f"Error: {error}", "failed")
         except Exception as error:
             log.exception("The %s tool failed", call.name)
-            result = Result(f"Error: {call.name} failed unexpectedly ({error!r}).", "failed")
+            result = ToolResult(f"Error: {call.name} failed unexpectedly ({error!r}).", "failed")
         finally:
             shown = encodable(clip(result.text, _SHOWN_CHARACTERS))
             self._emit(ToolEnd(call_id=call.id, outcome=result.outcome, result=shown))
         return result
 
-    async def _invoke(self, call: ToolCall, cut_off: bool) -> Result | str:
+    async def _invoke(self, call: ToolCall, cut_off: bool) -> ToolResult | str:
         tool = self._role.tools.get(call.name)
         if tool is None:
             raise NightdeskError(
@@ -111,7 +113,7 @@ class Dispatcher:
             self.cost += event.usage.cost
         self._emit(event)
 
-    async def _record(self, call: ToolCall, result: Result) -> None:
+    async def _record(self, call: ToolCall, result: ToolResult) -> None:
         result = self._check_repeats(call, result)
         await self._transcript.append(
             Message(
@@ -125,7 +127,7 @@ class Dispatcher:
             )
         )
 
-    def _check_repeats(self, call: ToolCall, result: Result) -> Result:
+    def _check_repeats(self, call: ToolCall, result: ToolResult) -> ToolResult:
         if result.changed:
             self._repeats.clear()
         key = hash((call.name, call.arguments, result.text))

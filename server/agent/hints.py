@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from ..core.text import one_line
 from ..skills.format import Skill
-from .tool import Call, Result, Tool
+from .tool import Call, Tool, ToolResult
 
 _FILE_TOOLS = ("read_file", "edit_file", "write_file")
 _MOST_NAMED = 3
@@ -33,24 +33,24 @@ class Hints:
             return self._hinting(tool, self._for_file, "is about this file")
         return self._hinting(tool, self._for_failure, "quotes this error") if tool.name == "shell" else tool
 
-    async def _for_file(self, arguments: Any, result: Result) -> list[Skill]:
+    async def _for_file(self, arguments: Any, result: ToolResult) -> list[Skill]:
         return await self._knowledge.about_file(self._absolute(arguments.path))
 
     def _absolute(self, path: str) -> str:
         return os.path.normpath(os.path.join(self._root, path))
 
-    async def _for_failure(self, arguments: Any, result: Result) -> list[Skill]:
+    async def _for_failure(self, arguments: Any, result: ToolResult) -> list[Skill]:
         failed = result.outcome == "failed"
         return await self._knowledge.about_failure(arguments.command, result.text) if failed else []
 
     def _hinting(
-        self, tool: Tool[Any], find: Callable[[Any, Result], Awaitable[list[Skill]]], why: str
+        self, tool: Tool[Any], find: Callable[[Any, ToolResult], Awaitable[list[Skill]]], why: str
     ) -> Tool[Any]:
-        async def run(arguments: Any, call: Call) -> Result | str:
+        async def run(arguments: Any, call: Call) -> ToolResult | str:
             answer = await tool.run(arguments, call)
             if "skill_view" not in call.role.tools:
                 return answer
-            result = Result(answer) if isinstance(answer, str) else answer
+            result = ToolResult(answer) if isinstance(answer, str) else answer
             notes = [
                 f"{_opening(skill)}{why}; read it with skill_view. "
                 f"{one_line(skill.description, _DESCRIPTION_CHARACTERS)}]"

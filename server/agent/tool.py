@@ -15,7 +15,7 @@ A = TypeVar("A")
 
 
 @dataclass(frozen=True)
-class Result:
+class ToolResult:
     """The fields of the tool message; see `Message`."""
 
     text: str
@@ -31,7 +31,7 @@ class Tool(Generic[A]):
     description: str
     arguments: type[A]
     """A msgspec type. Describe a field with `Annotated[str, Meta(description=…)]`."""
-    run: Callable[[A, "Call"], Awaitable[Result | str]]
+    run: Callable[[A, "Call"], Awaitable[ToolResult | str]]
     concurrent: bool = False
     """It only reads, so it may run beside other such calls of one reply."""
     schema: dict[str, Any] | None = None

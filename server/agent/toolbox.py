@@ -1,7 +1,7 @@
 from typing import Any
 
-from .commands import Commands
-from .files import Files
+from ..workspace.commands import Commands
+from ..workspace.files import Files
 from .tool import Tool
 from .tools.files import file_tools
 from .tools.outline import outline_tool

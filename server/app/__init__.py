@@ -13,19 +13,19 @@ from ..core.ports import Frontend, Model, Writer
 from ..core.settings import Settings
 
 if TYPE_CHECKING:
-    from ..agent.files import Files
     from ..context.log import SessionLog
     from ..context.search import SessionSearch
-    from ..context.search.meaning import SessionMeaning
+    from ..context.search.semantic import SemanticSessions
     from ..models import Models
+    from ..review.schedule import Reviews
     from ..skills.library import Library
-    from ..skills.meaning import LibraryMeaning
     from ..skills.ranking import Ranking
+    from ..skills.semantic import SemanticSkills
     from ..skills.usage import SkillUsage
+    from ..workspace.files import Files
     from .extras import Extras
     from .ledger import Ledger
     from .lessons import Lessons
-    from .reviews import Reviews
     from .roles import Roles
     from .semantic import Semantic
     from .sessions import Sessions
@@ -111,7 +111,7 @@ class App:
     def search(self) -> "SessionSearch":
         from ..context.search import SessionSearch
 
-        async def meaning() -> "SessionMeaning | None":
+        async def meaning() -> "SemanticSessions | None":
             return await semantic.sessions() if (semantic := self.semantic) else None
 
         return self.own(SessionSearch(self.places, meaning))
@@ -132,7 +132,7 @@ class App:
     def ranking(self) -> "Ranking":
         from ..skills.ranking import Ranking
 
-        async def meaning(wait: bool) -> "LibraryMeaning | None":
+        async def meaning(wait: bool) -> "SemanticSkills | None":
             return await semantic.library(wait=wait) if (semantic := self.semantic) else None
 
         return Ranking(self.library, self.skill_usage, meaning)
@@ -163,7 +163,7 @@ class App:
 
     @cached_property
     def files(self) -> "Files":
-        from ..agent.files import Files
+        from ..workspace.files import Files
 
         return self.own(Files(self.places, self.frontend, feedback=self.settings.feedback))
 
@@ -187,6 +187,6 @@ class App:
 
     @cached_property
     def reviews(self) -> "Reviews":
-        from .reviews import Reviews
+        from ..review.schedule import Reviews
 
         return Reviews(self)

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from ..agent.files.secret_files import is_secret_file
 from ..core.text import clip, one_line
+from ..guard.secrets.files import is_secret_file
 from .shapes import ContextDiagnostic, EditorContext, Selection
 
 _MOST_DIAGNOSTICS = 20

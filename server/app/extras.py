@@ -109,7 +109,7 @@ class Extras:
                 room -= len(line) + 1
         if not new:
             return ""
-        from ..skills.guard import scan_text
+        from ..guard.scanner import scan_text
 
         text = "\n".join(new)
         report = await asyncio.to_thread(scan_text, text)

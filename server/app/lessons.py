@@ -35,7 +35,7 @@ class Lessons:
 
     def wrap(self, tools: Sequence["Tool[Any]"]) -> list["Tool[Any]"]:
         from ..agent.hints import Hints
-        from ..agent.repairs import accepting_repairs
+        from ..review.repairs import accepting_repairs
 
         hints = Hints(self._app.places.root, self)
         return [accepting_repairs(hints.wrap(tool), self._proofs) for tool in tools]
@@ -130,7 +130,7 @@ class Lessons:
 
     def _without_proposals(self, names: list[str]) -> list[str]:
         """A repair that waits for the user is not asked for again."""
-        from ..skills.decisions import proposals
+        from ..skills.store.actions import proposals
 
         waiting = (
             {name for commit in proposals(self._library.store) for name in commit.names} if names else ()

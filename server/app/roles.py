@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..agent.approval import Approvals
-from ..agent.commands import Commands, Sandbox, sandbox_for
 from ..agent.compactor import Compactor
 from ..agent.prompt import system_prompt
 from ..agent.tool import Budget, Call, Role, Tool
 from ..agent.toolbox import workspace_tools
 from ..agent.tools.delegate import delegate_tool
-from ..agent.tools.memory import memory_tool
 from ..agent.tools.session_search import session_search_tool
 from ..agent.tools.skills import skill_tools
 from ..core.events import Sink
 from ..core.messages import ToolSpec
 from ..core.ports import Model
 from ..core.transcript import Transcript
+from ..review.tools import memory_tool
 from ..skills.format import Skill
+from ..workspace.commands import Commands, Sandbox, sandbox_for
 from . import App
 
 _LEARNING_WRITES = ("skill_manage", "memory")

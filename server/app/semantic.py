@@ -16,9 +16,9 @@ from ..core.events import Notice, Progress
 from ..core.text import counted
 
 if TYPE_CHECKING:
-    from ..context.search.meaning import SessionMeaning
+    from ..context.search.semantic import SemanticSessions
     from ..core.embeddings import Embedder
-    from ..skills.meaning import LibraryMeaning
+    from ..skills.semantic import SemanticSkills
     from . import App
 
 log = logging.getLogger(__name__)
@@ -35,8 +35,8 @@ _BLAS_THREADS = "OPENBLAS_NUM_THREADS"
 class Semantic:
     def __init__(self, app: "App", model: str) -> None:
         self._app, self._model = app, model
-        self._sessions: SessionMeaning | None = None
-        self._library: LibraryMeaning | None = None
+        self._sessions: SemanticSessions | None = None
+        self._library: SemanticSkills | None = None
         self._failure = ""
         self._has_turns = False
         self._indexing: dict[Part, asyncio.Task[None]] = {}
@@ -44,11 +44,11 @@ class Semantic:
         self._downloading: asyncio.Future[None] = asyncio.Future()
         self._loading = app.spawn(self._guarded(self._load))
 
-    async def sessions(self) -> "SessionMeaning | None":
+    async def sessions(self) -> "SemanticSessions | None":
         await self._use("sessions", wait=True)
         return self._sessions
 
-    async def library(self, *, wait: bool = False) -> "LibraryMeaning | None":
+    async def library(self, *, wait: bool = False) -> "SemanticSkills | None":
         await self._use("library", wait=wait)
         return self._library
 
@@ -120,12 +120,12 @@ class Semantic:
             embedder = await self._embedder()
         except ImportError as error:
             raise NightdeskError(f"It {needs_extra('semantic')}") from error
-        from ..context.search.meaning import SessionMeaning
         from ..context.search.passages import PassageIndex
-        from ..skills.meaning import LibraryMeaning
+        from ..context.search.semantic import SemanticSessions
+        from ..skills.semantic import SemanticSkills
 
-        self._sessions = SessionMeaning(PassageIndex(self._app.places, embedder))
-        self._library = LibraryMeaning(self._app.places, self._app.library, embedder)
+        self._sessions = SemanticSessions(PassageIndex(self._app.places, embedder))
+        self._library = SemanticSkills(self._app.places, self._app.library, embedder)
 
     async def _embedder(self) -> "Embedder":
         await asyncio.to_thread(_import_libraries)

@@ -15,7 +15,7 @@ from ..core.shape import Shape
 from ..core.stamps import Stamp, stamp
 from ..core.text import fenced, one_line, printable
 from ..core.words import query_terms
-from .reading import Entry, SessionInfo, describe, entries, local_time, timestamp
+from .reading import LogEntry, SessionInfo, describe, entries, local_time, timestamp
 from .search.snippet import best_spans
 
 _PART_BYTES = 150_000
@@ -121,11 +121,11 @@ def _render(db: sqlite3.Connection, info: SessionInfo, part: _Part) -> tuple[byt
     return "\n\n".join(blocks).encode() + b"\n", lines
 
 
-def _body(entry: Entry) -> str:
+def _body(entry: LogEntry) -> str:
     return "\n\n".join(_blocks(entry))
 
 
-def _heading(entry: Entry) -> str:
+def _heading(entry: LogEntry) -> str:
     message = entry.message
     if message.role == "user":
         return f"## User · {message.id} · {local_time(timestamp(entry.time))}"
@@ -134,7 +134,7 @@ def _heading(entry: Entry) -> str:
     return f"#### Result · {message.id}" + ("" if message.outcome == "ok" else f" · {message.outcome}")
 
 
-def _blocks(entry: Entry) -> Iterator[str]:
+def _blocks(entry: LogEntry) -> Iterator[str]:
     # Text with markup is fenced: a preview would load its images, and an open fence would swallow the rest.
     text, is_result = printable(entry.text).strip("\n"), entry.message.role == "tool"
     if text or is_result:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Protocol
 
 from ..core.events import Notice, Sink
-from ..core.secrets import mask
 from ..core.text import encodable, one_line
+from ..guard.secrets import mask
 
 _PAUSE_SECONDS = 60
 _WRITE_SECONDS, _CLOSING_SECONDS = 30, 3

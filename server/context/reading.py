@@ -10,9 +10,9 @@ import msgspec
 
 from ..core.errors import NightdeskError
 from ..core.messages import Message, ToolCall
-from ..core.secrets import mask
 from ..core.shape import Shape
 from ..core.text import one_line
+from ..guard.secrets import mask
 from .tables import decode_message
 
 COLUMNS = "id, position, time, imported, body"
@@ -29,14 +29,14 @@ class SessionInfo(Shape):
     """ISO 8601, in UTC."""
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     position: int
     time: int
     message: Message
     """The original, except that an imported user message has its words in `text`, as a typed one does."""
 
     @classmethod
-    def from_row(cls, message_id: int, position: int, time: int, imported: int, body: bytes) -> "Entry":
+    def from_row(cls, message_id: int, position: int, time: int, imported: int, body: bytes) -> "LogEntry":
         message = decode_message(message_id, body)
         if imported:
             message = msgspec.structs.replace(message, text=message.content, appended="")
@@ -56,13 +56,13 @@ class Entry(NamedTuple):
         return "\n".join(filter(None, [self.text, *(f"{call.name} {given}" for call, given in self.calls)]))
 
 
-def entries(db: sqlite3.Connection, session: int, start: int, stop: int) -> Iterator[Entry]:
+def entries(db: sqlite3.Connection, session: int, start: int, stop: int) -> Iterator[LogEntry]:
     rows = db.execute(
         f"SELECT {COLUMNS} FROM messages WHERE session = ? AND position >= ? AND position < ?"
         " ORDER BY position",
         (session, start, stop),
     )
-    return (Entry.from_row(*row) for row in rows)
+    return (LogEntry.from_row(*row) for row in rows)
 
 
 def position_of(db: sqlite3.Connection, session: int, message_id: int) -> int:

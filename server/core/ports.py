@@ -58,12 +58,12 @@ class Approval(Shape):
     session_id: str = ""
 
 
-class Verdict(Shape):
+class Decision(Shape):
     decision: Literal["once", "always", "reject"]
     reason: str = ""
 
 
-class Problem(Shape):
+class Diagnostic(Shape):
     """A finding of another language server."""
 
     message: str
@@ -85,8 +85,8 @@ class Frontend:
     def emit(self, event: Event) -> None:
         pass
 
-    async def approve(self, request: Approval) -> Verdict:
-        return Verdict(decision="reject", reason="Nobody is there to approve it.")
+    async def approve(self, request: Approval) -> Decision:
+        return Decision(decision="reject", reason="Nobody is there to approve it.")
 
     async def buffer(self, path: Path) -> Buffer | None:
         """None when the disk is the truth: the file is closed, or clean but not as its buffer shows it."""
@@ -102,6 +102,6 @@ class Frontend:
     async def save(self, paths: Sequence[Path]) -> bool:
         return False
 
-    async def problems(self, path: Path, *, settle: bool = False) -> list[Problem]:
+    async def problems(self, path: Path, *, settle: bool = False) -> list[Diagnostic]:
         """With `settle`, first give the other servers a moment to see an edit."""
         return []

@@ -11,21 +11,21 @@ from .population import Organism
 _VERSION = 1
 
 
-class Entry(msgspec.Struct, omit_defaults=True):
+class JournalEntry(msgspec.Struct, omit_defaults=True):
     version: int
     organism: Organism | None = None
     final: tuple[int, list[float]] | None = None
     """An organism's id, and its scores on the final cases."""
 
 
-def read(path: Path) -> list[Entry]:
+def read(path: Path) -> list[JournalEntry]:
     if not path.exists():
         return []
     *lines, torn = path.read_bytes().split(b"\n")
     try:
         for line in lines:
             refuse_newer(version_of(line), _VERSION, path, "resume this run")
-        entries = [msgspec.json.decode(line, type=Entry) for line in lines]
+        entries = [msgspec.json.decode(line, type=JournalEntry) for line in lines]
     except msgspec.DecodeError as error:
         raise NightdeskError(f"{path} is damaged ({error}). Start again with --fresh.") from error
     if torn:
@@ -38,4 +38,4 @@ def append(
     path: Path, organism: Organism | None = None, final: tuple[int, list[float]] | None = None
 ) -> None:
     with path.open("ab") as file:
-        file.write(msgspec.json.encode(Entry(_VERSION, organism, final)) + b"\n")
+        file.write(msgspec.json.encode(JournalEntry(_VERSION, organism, final)) + b"\n")

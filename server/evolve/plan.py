@@ -9,11 +9,11 @@ from typing import Any
 
 import msgspec
 
-from ..agent.commands import Sandbox
-from ..agent.files.secret_files import is_secret_file
 from ..core.errors import NightdeskError
 from ..core.ports import Writer
 from ..core.settings import Settings
+from ..guard.secrets.files import is_secret_file
+from ..workspace.commands import Sandbox
 from .cases import Row, is_table, read_cases, read_text, split_rows
 from .evaluators import command, prompt, regex, sql
 from .evaluators.confined import Limits

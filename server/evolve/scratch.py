@@ -9,10 +9,10 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from ..agent.commands import Commands, Sandbox, sandbox_for
 from ..core.places import Places
 from ..core.ports import Frontend
 from ..core.settings import Settings
+from ..workspace.commands import Commands, Sandbox, sandbox_for
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ import json
 from ..core.events import Sink
 from ..core.messages import Message, ToolCall, ToolSpec
 from ..core.ports import Request
-from .draft import Draft, Finish, PartialCall, joined
+from .draft import Finish, PartialCall, PartialReply, joined
 from .failures import AttemptError, Kind, from_event
 from .history import safe_content, safe_id, safe_input, safe_name
 from .wire import Json, Wire
@@ -23,7 +23,7 @@ _USAGE_FIELDS = {
 }
 
 
-class AnthropicDraft(Draft):
+class AnthropicDraft(PartialReply):
     def __init__(self, emit: Sink) -> None:
         super().__init__(emit)
         self._blocks: dict[int, Json] = {}

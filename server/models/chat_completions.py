@@ -5,7 +5,7 @@ import json
 from ..core.events import Sink
 from ..core.messages import Message, ToolCall, ToolSpec
 from ..core.ports import Request
-from .draft import Draft, Finish, PartialCall, joined, openai_usage
+from .draft import Finish, PartialCall, PartialReply, joined, openai_usage
 from .failures import from_event
 from .history import safe_arguments, safe_content, safe_id, safe_name
 from .wire import Json, Wire, data_url, to_json
@@ -14,7 +14,7 @@ _FINISHES: dict[str, Finish] = {"length": "length", "model_length": "length", "c
 _REASONING_FIELDS = ("reasoning_content", "reasoning")
 
 
-class ChatDraft(Draft):
+class ChatDraft(PartialReply):
     def __init__(self, emit: Sink) -> None:
         super().__init__(emit)
         self._refused = False

@@ -27,7 +27,7 @@ class PartialCall:
     arguments: list[str] = field(default_factory=list)
 
 
-class Draft(ABC):
+class PartialReply(ABC):
     """A reply while it streams in."""
 
     def __init__(self, emit: Sink) -> None:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ..core.messages import Usage
 from .choice import Choice
 from .endpoint import Endpoint
-from .prices import Listing, look_up, may_be_listed
+from .prices import ModelPrice, look_up, may_be_listed
 from .probes import ask_window
 
 LOCAL_WINDOW = 32_768
@@ -22,7 +22,7 @@ class Facts:
         self._choice, self._endpoint = choice, endpoint
         self._known_window = choice.window
         self._ceiling: int | None = None
-        self._listing: Listing | None = None
+        self._listing: ModelPrice | None = None
         self._look_up_pending = may_be_listed(choice)
         self._answered = False
         self._probes: list[asyncio.Task[None]] = []

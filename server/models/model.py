@@ -12,7 +12,7 @@ from ..core.ports import Reply, Request
 from .anthropic_messages import AnthropicMessages
 from .chat_completions import ChatCompletions
 from .choice import Choice
-from .draft import Draft
+from .draft import PartialReply
 from .endpoint import Endpoint
 from .facts import Facts
 from .failures import AttemptError, Kind
@@ -69,7 +69,7 @@ class StreamingModel:
                 await self._tell_of_unanswered(billed, emit)
             raise
 
-    async def _attempt_until_whole(self, request: Request, emit: Sink, billed: list[Usage]) -> Draft:
+    async def _attempt_until_whole(self, request: Request, emit: Sink, billed: list[Usage]) -> PartialReply:
         """However it ends, `billed` has gained each attempt that the provider will charge for."""
         failures: Counter[Kind] = Counter()
         waited = 0.0
@@ -108,7 +108,7 @@ class StreamingModel:
         first, *others = [await self._facts.priced(usage) for usage in billed]
         return sum(others, first)
 
-    async def _read(self, body: bytes, draft: Draft, emit: Sink) -> None:
+    async def _read(self, body: bytes, draft: PartialReply, emit: Sink) -> None:
         def patience() -> float:
             if draft.finish:
                 return SILENCE_AFTER_END

@@ -5,13 +5,13 @@ import hashlib
 from ..core.events import Sink
 from ..core.messages import Message, ToolCall, ToolSpec
 from ..core.ports import Request
-from .draft import Draft, PartialCall, openai_usage
+from .draft import PartialCall, PartialReply, openai_usage
 from .failures import from_event
 from .history import safe_arguments, safe_content, safe_id, safe_name
 from .wire import Json, Wire, data_url
 
 
-class ResponsesDraft(Draft):
+class ResponsesDraft(PartialReply):
     def __init__(self, emit: Sink) -> None:
         super().__init__(emit)
         self._items: list[Json] = []

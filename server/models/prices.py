@@ -10,7 +10,7 @@ from .choice import Choice
 _HOSTED_ONLY = re.compile(r"(^|/)(claude-|gpt-\d|o\d(-|$)|gemini-|grok-)")
 
 
-class Listing(NamedTuple):
+class ModelPrice(NamedTuple):
     window: int | None
     cost: Callable[[Usage], float]
 
@@ -20,7 +20,7 @@ def may_be_listed(choice: Choice) -> bool:
     return not choice.local or bool(_HOSTED_ONLY.search(choice.model))
 
 
-def look_up(choice: Choice) -> Listing | None:
+def look_up(choice: Choice) -> ModelPrice | None:
     """Blocks while the table loads."""
     import genai_prices
 
@@ -45,4 +45,4 @@ def look_up(choice: Choice) -> Listing | None:
         )
         return float(found.model.calc_price(counts, found.provider).total_price)
 
-    return Listing(found.model.context_window, cost)
+    return ModelPrice(found.model.context_window, cost)

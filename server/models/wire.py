@@ -12,7 +12,7 @@ from ..core.messages import Image, Message, ToolSpec
 from ..core.ports import Request
 from ..core.text import encodable
 from .choice import Choice
-from .draft import Draft
+from .draft import PartialReply
 
 Json = dict[str, Any]
 
@@ -24,7 +24,7 @@ class Wire(ABC):
     conversation_field: ClassVar[str] = "messages"
     optional: ClassVar[tuple[str, ...]]
     """Parameters to stop sending if a server objects to them."""
-    draft: ClassVar["type[Draft]"]
+    draft: ClassVar["type[PartialReply]"]
 
     def __init__(self, choice: Choice) -> None:
         self.choice = choice

@@ -2,7 +2,7 @@
 
 from ..app import App
 from ..core.errors import RejectedError
-from ..core.ports import Approval, Verdict
+from ..core.ports import Approval, Decision
 
 
 async def agrees(app: App, title: str, detail: str) -> bool:
@@ -16,5 +16,5 @@ async def require_yes(app: App, title: str, *, subject: str = "", detail: str = 
         raise RejectedError(f"{otherwise} {verdict.reason}".strip())
 
 
-async def _ask(app: App, title: str, subject: str, detail: str) -> Verdict:
+async def _ask(app: App, title: str, subject: str, detail: str) -> Decision:
     return await app.frontend.approve(Approval(kind="confirm", title=title, subject=subject, detail=detail))

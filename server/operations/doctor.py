@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import Literal
 
 from .. import VERSION
-from ..agent.commands.environment import bash
-from ..agent.commands.sandbox import sandbox_problem
 from ..app import App
 from ..core import ripgrep
 from ..core.errors import NightdeskError, needs_extra
@@ -21,6 +19,8 @@ from ..core.places import config_file
 from ..core.shape import Shape
 from ..core.text import counted
 from ..models import choose
+from ..workspace.commands.environment import bash
+from ..workspace.commands.sandbox import sandbox_problem
 
 
 class DoctorParams(Shape):

@@ -9,7 +9,7 @@ from ..core.budget import Allowance
 from ..core.errors import NightdeskError
 from ..core.messages import Usage
 from ..core.shape import Shape
-from .proving import DEFAULT_CALLS, Positive, TrialOptions, confirm, proving_ground
+from .experiment_options import DEFAULT_CALLS, ExperimentOptions, Positive, confirm, experiment
 
 if TYPE_CHECKING:
     from ..evolve import Result
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _SKILL_CHILDREN = 6
 
 
-class EvolveParams(TrialOptions, kw_only=True):
+class EvolveParams(ExperimentOptions, kw_only=True):
     """Give `spec` or `skill`. The options about tasks are for a skill."""
 
     spec: str | None = None
@@ -106,7 +106,7 @@ async def _skill(app: App, params: EvolveParams, name: str) -> EvolveResult:
     # A read-only skill is refused before anything is spent.
     await asyncio.to_thread(app.library.locate, name)
     skill = await asyncio.to_thread(app.library.require, name)
-    async with proving_ground(app, params, skill, "evolve", caveat) as (agent, tasks, allowance):
+    async with experiment(app, params, skill, "evolve", caveat) as (agent, tasks, allowance):
         mutating = writer("evolve", agent.model, agent.emit)
         problem = skill_problem(skill, app.library, tasks, agent, mutating, params.concurrency or 2)
         folder = await _folder(

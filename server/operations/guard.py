@@ -7,8 +7,8 @@ from ..app import App
 from ..core.errors import NightdeskError
 from ..core.shape import Shape
 from ..core.text import counted
-from ..skills.guard import Guard, GuardFinding, GuardVerdict
-from ..skills.guard.scan import read_folder, scan_file
+from ..guard.scanner import Guard, GuardFinding, GuardVerdict
+from ..guard.scanner.scan import read_folder, scan_file
 from .consent import require_yes
 
 

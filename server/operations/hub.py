@@ -18,7 +18,7 @@ from ..skills.layout import SKILLS, marker
 from .consent import agrees
 
 if TYPE_CHECKING:
-    from ..skills.hub.plans import Plan
+    from ..skills.hub.plans import InstallPlan
     from ..skills.hub.source import Fetched, Source
     from ..skills.store import Store
 
@@ -127,7 +127,7 @@ async def search(app: App, params: HubSearchParams) -> list[HubMatch]:
         )
     warnings: list[str] = []
 
-    def read(text: str) -> list[tuple[str, catalogue.Listing]]:
+    def read(text: str) -> list[tuple[str, catalogue.CatalogueEntry]]:
         try:
             source = parse(text, config_file().parent)
             listings = catalogue.listings(app.places.home, source, warnings.append)
@@ -149,7 +149,7 @@ async def search(app: App, params: HubSearchParams) -> list[HubMatch]:
 
 
 async def settle(
-    app: App, name: str, prepare: Callable[[], "Plan | None"], verb: str, done: str
+    app: App, name: str, prepare: Callable[[], "InstallPlan | None"], verb: str, done: str
 ) -> HubOutcome:
     """Check, ask and commit. One skill's refusal does not stop the others."""
     try:

@@ -11,12 +11,12 @@ from msgspec import Meta
 from ..app import App
 from ..context.importing import ImportReport
 from ..context.markdown import TranscriptLocation
-from ..context.reading import Entry, SessionInfo, describe, entries, timestamp
+from ..context.reading import LogEntry, SessionInfo, describe, entries, timestamp
 from ..context.search import SessionHit
 from ..core.messages import Outcome, ToolCall
-from ..core.secrets import mask
 from ..core.shape import Shape
 from ..core.text import clip, counted
+from ..guard.secrets import mask
 from .consent import require_yes
 
 MOST_HITS, MOST_LISTED = 1_000, 1_000_000
@@ -126,7 +126,7 @@ async def delete(app: App, params: DeleteSessionParams) -> SessionInfo:
     return info
 
 
-def _shown(entry: Entry) -> ShownMessage:
+def _shown(entry: LogEntry) -> ShownMessage:
     from ..agent.dispatch import title
 
     message = entry.message

@@ -61,10 +61,10 @@ class SkillDiff(Shape):
 
 async def log(app: App, params: SkillLogParams) -> list[SkillLogEntry]:
     def read() -> list[SkillLogEntry]:
-        from ..skills import decisions
+        from ..skills.store import actions
 
         name = _folder_name(app.library, params.name)
-        entries = _entries(app.library, lambda store: decisions.log(store, name, params.limit))
+        entries = _entries(app.library, lambda store: actions.log(store, name, params.limit))
         if name and not entries and name not in layout.MEMORY_FILES.values():
             app.library.require(name)
         return entries[: params.limit]
@@ -73,9 +73,9 @@ async def log(app: App, params: SkillLogParams) -> list[SkillLogEntry]:
 
 
 async def proposals(app: App, params: NoParams) -> list[SkillLogEntry]:
-    from ..skills import decisions
+    from ..skills.store import actions
 
-    return await asyncio.to_thread(_entries, app.library, decisions.proposals)
+    return await asyncio.to_thread(_entries, app.library, actions.proposals)
 
 
 async def diff(app: App, params: SkillTargetParams) -> SkillDiff:
@@ -87,7 +87,7 @@ async def diff(app: App, params: SkillTargetParams) -> SkillDiff:
         shown = [path for path in shown if not path.startswith(f"{layout.STATE}/")] or shown
         only = sorted({path.partition("/")[0] for path in shown})
         return SkillDiff(
-            entry=_entry(store, commit, store.rulings.reverted(store.head())),
+            entry=_entry(store, commit, store.rejected_lessons.reverted(store.head())),
             diff=store.repository.run("diff-tree", *options, commit.id, "--", *only).decode(errors="replace"),
             files=[
                 SkillFileChange(path=encodable(path), before=before, after=after)
@@ -100,10 +100,10 @@ async def diff(app: App, params: SkillTargetParams) -> SkillDiff:
 
 
 def find_change(library: Library, target: str) -> tuple["Store", "Commit"]:
-    from ..skills import decisions
+    from ..skills.store import actions
 
     name = _folder_name(library, target)
-    ways = [(decisions.find_commit, target), (decisions.latest_change, name)]
+    ways = [(actions.find_commit, target), (actions.latest_change, name)]
     # A skill called `cafe` must not be taken for the commit that begins so.
     for find, wanted in ways[1:] if library.get(target) else ways:
         for store in library.stores():
@@ -116,12 +116,12 @@ def find_change(library: Library, target: str) -> tuple["Store", "Commit"]:
 
 
 def find_proposal(library: Library, target: str) -> tuple["Store", "Commit"]:
-    from ..skills import decisions
+    from ..skills.store import actions
 
     found = [
         (store, proposal)
         for store in library.stores()
-        for proposal in decisions.proposals(store)
+        for proposal in actions.proposals(store)
         if target in proposal.names or (len(target) >= 4 and proposal.id.startswith(target.lower()))
     ]
     if len(found) != 1:
@@ -137,7 +137,7 @@ def _entries(library: Library, read: Callable[["Store"], list["Commit"]]) -> lis
     entries = []
     for store in library.stores():
         if commits := read(store):
-            undone = store.rulings.reverted(store.head())
+            undone = store.rejected_lessons.reverted(store.head())
             entries += [_entry(store, commit, undone) for commit in commits]
     return sorted(entries, key=lambda entry: datetime.fromisoformat(entry.date), reverse=True)
 

@@ -14,8 +14,8 @@ from ..core.text import encodable
 from ..skills import layout, lifecycle
 from ..skills.format import Owner, Scope, Skill
 from ..skills.library import Library
+from ..skills.trial_results import TrialSummary, verdicts
 from ..skills.usage import History
-from ..skills.verdicts import TrialVerdict, verdicts
 from .skill_history import SkillTargetParams, find_change, find_proposal
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class ListedSkill(Shape):
     successes: int = 0
     failures: int = 0
     idle_days: int = 0
-    trial: TrialVerdict | None = None
+    trial: TrialSummary | None = None
 
 
 class SkillRevertParams(SkillTargetParams):
@@ -73,10 +73,10 @@ async def list_skills(app: App, params: SkillListParams) -> list[ListedSkill]:
 
 
 async def revert(app: App, params: SkillRevertParams) -> SkillOutcome:
-    from ..skills import decisions
+    from ..skills.store import actions
 
     store, commit = await asyncio.to_thread(find_change, app.library, params.target)
-    return _announce(app, await asyncio.to_thread(decisions.revert, store, commit, params.reason))
+    return _announce(app, await asyncio.to_thread(actions.revert, store, commit, params.reason))
 
 
 async def pin(app: App, params: SkillPinParams) -> SkillOutcome:
@@ -94,17 +94,17 @@ async def pin(app: App, params: SkillPinParams) -> SkillOutcome:
 
 
 async def restore(app: App, params: SkillRestoreParams) -> SkillOutcome:
-    from ..skills import decisions
+    from ..skills.store import actions
 
     if params.name:
         skill = await asyncio.to_thread(app.library.get, params.name)
         if skill and lifecycle.standing(skill, await app.skill_usage.history()).state in ("hidden", "stale"):
             await app.skill_usage.revive(skill.name)
             return SkillOutcome(message=f"{skill.name} is in use again.")
-        done = await asyncio.to_thread(decisions.restore_skill, app.library.stores(), params.name)
+        done = await asyncio.to_thread(actions.restore_skill, app.library.stores(), params.name)
         await app.skill_usage.revive(params.name)
         return _announce(app, done)
-    restored = [s for s in app.library.stores() if await asyncio.to_thread(decisions.restore_store, s)]
+    restored = [s for s in app.library.stores() if await asyncio.to_thread(actions.restore_store, s)]
     if not restored:
         raise NightdeskError(
             "No deleted store is known here. To bring back an archived skill, give its name."
@@ -113,18 +113,18 @@ async def restore(app: App, params: SkillRestoreParams) -> SkillOutcome:
 
 
 async def accept(app: App, params: SkillTargetParams) -> SkillOutcome:
-    from ..skills import decisions
+    from ..skills.store import actions
 
     store, proposal = await asyncio.to_thread(find_proposal, app.library, params.target)
-    done = await asyncio.to_thread(decisions.accept, store, proposal)
+    done = await asyncio.to_thread(actions.accept, store, proposal)
     return _announce(app, done, "That change is there already.")
 
 
 async def reject(app: App, params: SkillTargetParams) -> SkillOutcome:
-    from ..skills import decisions
+    from ..skills.store import actions
 
     store, proposal = await asyncio.to_thread(find_proposal, app.library, params.target)
-    await asyncio.to_thread(decisions.reject, store, proposal)
+    await asyncio.to_thread(actions.reject, store, proposal)
     return SkillOutcome(message=f"Rejected {proposal.subject}")
 
 

@@ -10,7 +10,7 @@ from msgspec import Meta
 from ..app import App
 from ..context.trajectories.batch import Batch, CompressionReport
 from ..context.trajectories.export import export_line
-from ..context.trajectories.files import Output, pair_files
+from ..context.trajectories.files import OutputFile, pair_files
 from ..context.trajectories.fit import fit
 from ..context.trajectories.replies import Replies
 from ..context.trajectories.tokenizer import load_tokenizer
@@ -49,7 +49,7 @@ class TrajectoryCompressParams(Shape, kw_only=True):
 async def export(app: App, params: TrajectoryExportParams) -> TrajectoryExport:
     session_ids = list(dict.fromkeys(params.session_ids)) or await app.log.session_ids()
     written = 0
-    with closing(Output(_path(app, params.output))) as output:
+    with closing(OutputFile(_path(app, params.output))) as output:
         for done, session_id in enumerate(session_ids, 1):
             outcome = (await app.log.get_state(session_id)).get("stop")
             if params.outcome in (None, outcome) and (

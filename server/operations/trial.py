@@ -9,12 +9,12 @@ from ..app import App
 from ..core.messages import Usage
 from ..core.shape import Shape
 from ..core.text import counted
-from ..skills import verdicts
-from ..skills.verdicts import TrialVerdict
-from .proving import TrialOptions, proving_ground
+from ..skills import trial_results
+from ..skills.trial_results import TrialSummary
+from .experiment_options import ExperimentOptions, experiment
 
 
-class TrialParams(TrialOptions, kw_only=True):
+class TrialParams(ExperimentOptions, kw_only=True):
     skill: str
     repeats: Annotated[int, Meta(ge=1, le=100)] = 1
 
@@ -31,7 +31,7 @@ class TrialTask(Shape):
 
 class TrialResult(Shape):
     skill: str
-    trial: TrialVerdict
+    trial: TrialSummary
     tasks: list[TrialTask]
     commit: str
     """Empty if the store already held this very verdict."""
@@ -47,8 +47,8 @@ async def trial(app: App, params: TrialParams) -> TrialResult:
     from ..skills.store import Provenance
 
     skill = await asyncio.to_thread(app.library.require, params.skill)
-    content = await asyncio.to_thread(verdicts.fingerprint, skill)
-    async with proving_ground(app, params, skill, "trial", caveat) as (agent, tasks, allowance):
+    content = await asyncio.to_thread(trial_results.fingerprint, skill)
+    async with experiment(app, params, skill, "trial", caveat) as (agent, tasks, allowance):
         pairs = await compare(agent, tasks, skill, params.repeats, params.concurrency or 2, app.emit)
     found = conclude(list(pairs.values()), agent.model.name)
     rate, source = found.pass_rate, "a file" if params.tasks else "git history"
@@ -59,7 +59,7 @@ async def trial(app: App, params: TrialParams) -> TrialResult:
     committed = await asyncio.to_thread(
         app.library.store.change,
         Provenance("evolve", reason, model=found.model),
-        lambda draft: verdicts.record(draft, skill.name, content, found),
+        lambda draft: trial_results.record(draft, skill.name, content, found),
     )
     if committed:
         app.emit(committed.event(skill.name, "evolve"))

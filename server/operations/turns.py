@@ -1,13 +1,13 @@
 """Work in a session: ask, cancel, undo, review and compact."""
 
-from ..agent.files import Undone
-from ..agent.files.records import afterthought
 from ..app import App, roles  # noqa: F401 (operations load in a thread, so the event loop need not)
 from ..app.prompting import feedback_message
-from ..app.reviews import Reviewed
 from ..app.shapes import Answer, AskParams
 from ..core.events import Compacted, Event
 from ..core.shape import Shape
+from ..review.schedule import Reviewed
+from ..workspace.files import Undone
+from ..workspace.files.database import best_effort
 
 
 class SessionParams(Shape):
@@ -34,7 +34,7 @@ async def cancel(app: App, params: SessionParams) -> Cancelled:
 async def undo(app: App, params: SessionParams) -> Undone:
     async with app.sessions.hold(await app.sessions.choose(params.session_id)) as transcript:
         undone = await app.files.undo(transcript.session_id)
-        with afterthought():
+        with best_effort():
             await app.lessons.mark_harm(transcript.session_id)
         return undone
 

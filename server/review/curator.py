@@ -16,15 +16,15 @@ from ..core.places import STORE_NAME
 from ..core.ports import Approval, Model
 from ..core.shape import Shape
 from ..core.transcript import Transcript
-from ..skills import decisions, edits
+from ..skills import edits
 from ..skills.format import Skill
 from ..skills.layout import SKILLS
 from ..skills.library import Library
 from ..skills.lifecycle import ARCHIVE_DAYS, due_for_archive
 from ..skills.presentation import for_model
-from ..skills.store import Draft, Provenance
+from ..skills.store import Draft, Provenance, actions
+from ..skills.trial_results import verdicts
 from ..skills.usage import Counts, History, SkillUsage
-from ..skills.verdicts import verdicts
 from .merging import merge, overlapping
 
 _MOST_RETIRED, _MOST_GROUPS = 10, 3
@@ -100,7 +100,7 @@ class Curator:
                 continue
             if not any(
                 c.subject.endswith("restored from the archive")
-                for c in decisions.log(self._library.store, skill.name)
+                for c in actions.log(self._library.store, skill.name)
             ):
                 reasons[skill.name] = reason
         aged = sorted(due_for_archive(skills, history), key=lambda skill: skill.owner != "agent")

@@ -12,8 +12,8 @@ from ..core.errors import NightdeskError
 from ..core.files import write_atomically
 from ..core.stamps import Stamps, settled_stamp, unchanged
 from ..core.text import encodable
-from .format import MAX_FILE_BYTES, SKILL_FILE, Document, FormatError, Scope, parse
-from .guard import Report
+from ..guard.scanner import Report
+from .format import MAX_FILE_BYTES, SKILL_FILE, FormatError, ParsedSkill, Scope, parse
 from .layout import is_litter
 from .screening import Screen
 
@@ -22,19 +22,19 @@ _MAX_DEPTH, _MAX_FOLDERS, _MAX_FILES = 8, 20_000, 2_000
 _SKIPPED = (".git", "node_modules", "__pycache__")
 
 
-class Source(NamedTuple):
+class SkillRoot(NamedTuple):
     folder: Path
     scope: Scope
     links_within: Path | None
     """Where a symbolic link may lead. None: nowhere."""
 
 
-class Entry(msgspec.Struct, array_like=True):
+class ScannedFolder(msgspec.Struct, array_like=True):
     """What was read from one skill folder: a document, or why there is none."""
 
     stamps: Stamps = {}
     file: str = SKILL_FILE
-    document: Document | None = None
+    document: ParsedSkill | None = None
     files: tuple[str, ...] = ()
     verdict: str = "safe"
     problem: str = ""
@@ -44,7 +44,7 @@ class Entry(msgspec.Struct, array_like=True):
 class _Cache(msgspec.Struct):
     version: int
     guard: Stamps
-    entries: dict[bytes, Entry]
+    entries: dict[bytes, ScannedFolder]
 
 
 class Scanner:
@@ -52,14 +52,16 @@ class Scanner:
         self._cache_file, self._screen = cache_file, screen
         self._cache: _Cache | None = None
         self._watched: Stamps = {}
-        self._found: dict[bytes, Entry] = {}
+        self._found: dict[bytes, ScannedFolder] = {}
         self._folders_left = 0
         self._unsaved = False
 
     def is_current(self) -> bool:
         return bool(self._watched) and unchanged(self._watched)
 
-    def scan(self, sources: list[Source], also_watch: list[Path]) -> list[list[tuple[Path, Entry]]]:
+    def scan(
+        self, sources: list[SkillRoot], also_watch: list[Path]
+    ) -> list[list[tuple[Path, ScannedFolder]]]:
         """For each source, its skill folders in the order of their paths."""
         cache = self._cache or self._load_cache()
         if not cache or not unchanged(cache.guard):
@@ -84,23 +86,29 @@ class Scanner:
     def _walk(
         self,
         folder: Path,
-        source: Source,
-        known: dict[bytes, Entry],
+        source: SkillRoot,
+        known: dict[bytes, ScannedFolder],
         watched: Stamps,
         above: tuple[Path, ...],
-    ) -> Iterator[tuple[Path, Entry]]:
+    ) -> Iterator[tuple[Path, ScannedFolder]]:
         key = os.fsencode(folder)
         real = Path(os.path.realpath(folder)) if not above or os.path.islink(key) else above[-1] / folder.name
         if _leads_out(folder, real, source, top=not above):
             watched[key] = settled_stamp(key)
-            yield folder, Entry(problem="it is a symbolic link that leads elsewhere, so it is not followed.")
+            yield (
+                folder,
+                ScannedFolder(problem="it is a symbolic link that leads elsewhere, so it is not followed."),
+            )
             return
         entry = known.get(key)
         if not (entry and unchanged(entry.stamps)):
             watched[key], self._folders_left = settled_stamp(key), self._folders_left - 1
             if self._folders_left < 0 or len(above) > _MAX_DEPTH:
                 if self._folders_left == -1:
-                    yield folder, Entry(problem=f"the search ended here, after {_MAX_FOLDERS:,} folders.")
+                    yield (
+                        folder,
+                        ScannedFolder(problem=f"the search ended here, after {_MAX_FOLDERS:,} folders."),
+                    )
                 return
             listing = _list(folder)
             file = next((item.name for item in listing if item.name.lower() == SKILL_FILE.lower()), "")
@@ -114,8 +122,8 @@ class Scanner:
         watched |= entry.stamps
         yield folder, entry
 
-    def _read(self, folder: Path, file: str, source: Source) -> Entry:
-        entry = Entry(file=file)
+    def _read(self, folder: Path, file: str, source: SkillRoot) -> ScannedFolder:
+        entry = ScannedFolder(file=file)
         try:
             files = _files(folder, entry.stamps)
             path = folder / file
@@ -148,7 +156,7 @@ class Scanner:
         return cache if cache.version == _CACHE_VERSION else None
 
 
-def _leads_out(path: Path, real: Path, source: Source, *, top: bool) -> bool:
+def _leads_out(path: Path, real: Path, source: SkillRoot, *, top: bool) -> bool:
     if source.links_within is None:
         return real != path
     return (top or path.is_symlink()) and not real.is_relative_to(source.links_within)

@@ -46,7 +46,7 @@ class Skill(Struct, frozen=True, kw_only=True):
     verdict: str = "safe"
 
 
-class Document(NamedTuple):
+class ParsedSkill(NamedTuple):
     name: str
     description: str
     body: str
@@ -60,7 +60,7 @@ class FormatError(NightdeskError):
         self.line, self.cause = line, cause
 
 
-def parse(text: str) -> Document:
+def parse(text: str) -> ParsedSkill:
     """Raises `FormatError`. With no description, the first line of prose stands in."""
     if "\0" in text:
         raise FormatError(1, "it is not UTF-8 text. Save it as UTF-8.")
@@ -72,7 +72,7 @@ def parse(text: str) -> Document:
     if not description:
         raise FormatError(1, "it has neither a description nor any text.")
     metadata = fields.get("metadata")
-    return Document(
+    return ParsedSkill(
         _text(fields.get("name")).strip(),
         description,
         body.rstrip(),

@@ -12,7 +12,7 @@ from ..core.errors import NightdeskError
 from ..core.places import Places
 from ..core.text import encodable, one_line
 from . import layout, memory
-from .discovery import Entry, Scanner, Source
+from .discovery import ScannedFolder, Scanner, SkillRoot
 from .format import Skill
 from .screening import Screen
 
@@ -67,7 +67,7 @@ class Library:
         return self._problems
 
     def archived(self) -> list[Skill]:
-        sources = [Source(root / layout.ARCHIVE, scope, None) for scope, root in self.roots.items()]
+        sources = [SkillRoot(root / layout.ARCHIVE, scope, None) for scope, root in self.roots.items()]
         scanner = Scanner(self.places.private / "archive.cache", self.screen)
         found = scanner.scan(sources, [])
         scanner.save()
@@ -118,7 +118,7 @@ class Library:
         commits = []
         for store in self.stores():
             with suppress(NightdeskError):  # A store that cannot be read cannot be written either.
-                commits += store.rulings.turned_down(store.head())
+                commits += store.rejected_lessons.turned_down(store.head())
         commits.sort(key=lambda commit: commit.date, reverse=True)
         lines = (one_line(commit.subject, 120) for commit in commits[:_REVERTS_TOLD])
         return [line for line in lines if not self.screen.objection("a commit subject", line.encode())]
@@ -161,7 +161,7 @@ class Library:
         for scope, root in self.roots.items():
             try:
                 layout.check_usable(root)
-                sources.append(Source(root / layout.SKILLS, scope, None))
+                sources.append(SkillRoot(root / layout.SKILLS, scope, None))
             except (NightdeskError, OSError) as error:
                 problems.append(SkillProblem(root, 1, str(error)))
         sources += self._read_only_sources()
@@ -179,18 +179,18 @@ class Library:
         if (fresh := list(skills.values())) != self._skills:
             self._skills = fresh
 
-    def _read_only_sources(self) -> Iterator[Source]:
+    def _read_only_sources(self) -> Iterator[SkillRoot]:
         root, checkout, home = self.places.root, self.places.checkout, Path.home().resolve()
         # A workspace's links may not leave it. The user's own may lead anywhere.
         bounds = {root: checkout or root, checkout or root: checkout or root} | {home: Path(home.anchor)}
         for base, within in bounds.items():
             for tool in (".agents", ".claude"):
-                yield Source(base / tool / "skills", "found", within)
+                yield SkillRoot(base / tool / "skills", "found", within)
         bundled = Path(__file__).resolve().with_name("bundled")
-        yield Source(bundled, "bundled", Path(bundled.anchor))
+        yield SkillRoot(bundled, "bundled", Path(bundled.anchor))
 
 
-def _skills_of(source: Source, found: list[tuple[Path, Entry]]) -> Iterator[Skill | SkillProblem]:
+def _skills_of(source: SkillRoot, found: list[tuple[Path, ScannedFolder]]) -> Iterator[Skill | SkillProblem]:
     stored, root = source.scope in ("workspace", "user"), source.folder.parent
     markers = layout.markers_in(root) if stored else set()
     merging = stored and layout.unfinished(root)

@@ -11,15 +11,15 @@ from ..core.text import counted, one_line
 from .format import Skill
 from .library import Library
 from .lifecycle import Standing, standing
+from .trial_results import verdicts
 from .usage import History, SkillUsage
-from .verdicts import verdicts
 
 if TYPE_CHECKING:
-    from .meaning import LibraryMeaning
-    from .relevance import Query, Relevance
+    from .bm25 import Bm25, Query
+    from .semantic import SemanticSkills
     from .term_index import TermIndex
 
-Meaning = Callable[[bool], Awaitable["LibraryMeaning | None"]]
+Meaning = Callable[[bool], Awaitable["SemanticSkills | None"]]
 """Its argument tells whether the caller can wait a moment for it."""
 
 INDEX_BYTES, OFFER_BYTES = 2000, 1700
@@ -73,10 +73,10 @@ class Ranking:
     async def index(self) -> str:
         return await asyncio.to_thread(self._index, await self._usage.history())
 
-    def _find(self, text: str, limit: int, history: History, meaning: "LibraryMeaning | None") -> list[Match]:
+    def _find(self, text: str, limit: int, history: History, meaning: "SemanticSkills | None") -> list[Match]:
         if not (skills := self._library.skills()):
             return []
-        from .relevance import Query
+        from .bm25 import Query
 
         query = Query.of((text, 1))
         found = self._search(skills, query)
@@ -86,11 +86,11 @@ class Ranking:
         return self._stale_lower(self._ranked(found, query, history), limit)[:limit]
 
     def _offer(
-        self, prompt: str, place: str, errors: list[str], history: History, meaning: "LibraryMeaning | None"
+        self, prompt: str, place: str, errors: list[str], history: History, meaning: "SemanticSkills | None"
     ) -> list[Match]:
         if not (skills := self._library.skills()):
             return []
-        from .relevance import Query
+        from .bm25 import Query
 
         if Query.of((prompt, 1)).is_small_talk:
             return []
@@ -111,8 +111,8 @@ class Ranking:
                 offered.append(match)
         return offered
 
-    def _search(self, skills: list[Skill], query: "Query") -> list[tuple[Skill, "Relevance"]]:
-        from .relevance import relevance
+    def _search(self, skills: list[Skill], query: "Query") -> list[tuple[Skill, "Bm25"]]:
+        from .bm25 import relevance
         from .term_index import TermIndex
 
         with self._lock:
@@ -120,9 +120,7 @@ class Ranking:
             terms.update(skills)
             return [(terms.documents[n].skill, found) for n, found in relevance(terms, query).items()]
 
-    def _ranked(
-        self, found: list[tuple[Skill, "Relevance"]], query: "Query", history: History
-    ) -> list[Match]:
+    def _ranked(self, found: list[tuple[Skill, "Bm25"]], query: "Query", history: History) -> list[Match]:
         matches = []
         for (skill, relevance), now in zip(
             found, self._standings([pair[0] for pair in found], history), strict=True
@@ -190,7 +188,7 @@ def _value(skill: Skill, now: Standing) -> float:
     return 100 * skill.pinned + (origin + min(10, now.counts.successes + now.counts.loaded / 10)) * now.weight
 
 
-def _why(relevance: "Relevance", query: "Query") -> str:
+def _why(relevance: "Bm25", query: "Query") -> str:
     places: dict[str, dict[str, None]] = {}
     for _, term, place in nlargest(5, relevance.reasons):
         places.setdefault(place, {})[one_line(query.spellings[term], 40)] = None

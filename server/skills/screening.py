@@ -3,8 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
+from ..guard.scanner import Guard, Report
 from .format import SKILL_FILE, FormatError, parse
-from .guard import Guard, Report
 
 
 class Screen:
@@ -27,14 +27,9 @@ class Screen:
     def depends_on(self) -> list[Path]:
         """While these stay as they are, so does every verdict."""
         here = Path(__file__).parent
-        rules = sorted(
-            [
-                *here.glob("guard/*.py"),
-                *here.glob("guard/classifier/*.*"),
-                *here.parent.glob("core/secrets/*.py"),
-            ]
-        )
-        return [self._guard.allowances, *rules, here.parent / "core" / "runs.py", here / "format.py"]
+        guard = here.with_name("guard")
+        rules = sorted([*guard.rglob("*.py"), *guard.rglob("*.msgpack")])
+        return [self._guard.allowances, *rules, here / "format.py"]
 
     def _escaped(self, description: str, text: str) -> Report | None:
         """With YAML's escapes, a description can read differently to a model than in its file."""

@@ -22,7 +22,7 @@ _IMAGE = "skill-terms-1.cache"
 _INDEXED_CHARACTERS = 16_000
 
 
-class Document(NamedTuple):
+class IndexedSkill(NamedTuple):
     skill: Skill
     description_terms: int
     body_terms: int
@@ -34,7 +34,7 @@ class TermIndex:
     def __init__(self, folder: Path) -> None:
         self._image = folder / _IMAGE
         self._skills: list[Skill] | None = None
-        self.documents: dict[int, Document] = {}
+        self.documents: dict[int, IndexedSkill] = {}
         self._connection = self._open()
 
     def update(self, skills: list[Skill]) -> None:
@@ -50,7 +50,7 @@ class TermIndex:
                 key = (skill.name, zlib.crc32("\0".join(fields).encode()))
                 changed |= key not in unclaimed
                 number, *sizes = unclaimed.pop(key, None) or self._add(key, fields)
-                documents[number] = Document(skill, *sizes)
+                documents[number] = IndexedSkill(skill, *sizes)
             for number, *_ in unclaimed.values():
                 self._connection.execute("DELETE FROM texts WHERE docid = ?", (number,))
                 self._connection.execute("DELETE FROM documents WHERE id = ?", (number,))

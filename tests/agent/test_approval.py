@@ -7,13 +7,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from server.agent.approval import Approvals
-from server.agent.commands.read_only import is_read_only
-from server.agent.commands.rules import command_rule
 from server.core.errors import RejectedError
 from server.core.places import Places
-from server.core.ports import Approval, Frontend, Verdict
-from tests.support.commands import git
+from server.core.ports import Approval, Decision, Frontend
+from server.workspace.commands.read_only import is_read_only
+from server.workspace.commands.rules import command_rule
 from tests.support.shell import Shell, User, until
+from tools.drivers.commands import git
 
 
 async def outcome(places, mode, kind, subject="make", user=None):
@@ -255,7 +255,7 @@ async def test_questions_come_one_at_a_time_and_a_cancelled_one_makes_way(places
             self.questions.append(request.title)
             if request.title == "first":
                 await asyncio.Future()
-            return Verdict(decision="once")
+            return Decision(decision="once")
 
     user = Slow()
     gate = Approvals(places, user, lambda: "ask")

@@ -8,8 +8,8 @@ from server.agent.compactor import Compactor
 from server.context.compaction.default import HEADER
 from server.core.errors import NightdeskError
 from server.core.messages import Image, Message, ToolCall
-from tests.support.replay import PROMPT, SUMMARY, replay
-from tests.support.scripted_model import PROVIDERS, Say
+from tools.scripted.model import PROVIDERS, Say
+from tools.scripted.replay import PROMPT, SUMMARY, replay
 
 _numbers = count()
 

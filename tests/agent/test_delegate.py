@@ -1,8 +1,8 @@
 import asyncio
 
-from tests.support.editor import editor_on, until
-from tests.support.scripted_model import Say, ScriptedModel
-from tests.support.scripts import call
+from tools.drivers.lsp_client import editor_on, until
+from tools.scripted.model import Say, ScriptedModel
+from tools.scripted.scripts import call
 
 
 async def test_a_subagents_edit_is_asked_for_and_belongs_to_the_parents_undo(workspace):

@@ -4,11 +4,11 @@ from server.skills.library import Library
 from server.skills.quoted_errors import quoted_errors
 from server.skills.usage import SkillUsage
 from tests.support.anchored import commit, replace, shop
-from tests.support.commands import git, nightdesk
-from tests.support.editor import editor_on, until
 from tests.support.learning import create, remember, write_skill
-from tests.support.scripted_model import Say, ScriptedModel
-from tests.support.scripts import by_role, call, reviews
+from tools.drivers.commands import git, nightdesk
+from tools.drivers.lsp_client import editor_on, until
+from tools.scripted.model import Say, ScriptedModel
+from tools.scripted.scripts import by_role, call, reviews
 
 RENAMED = "load_rates was renamed to read_rates in shop/rates.py"
 

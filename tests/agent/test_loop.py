@@ -5,9 +5,9 @@ import threading
 
 import pytest
 
-from tests.support.commands import nightdesk
-from tests.support.scripted_model import PROVIDERS, Say, ScriptedModel
-from tests.support.scripts import CHECK, LESSON, call, is_review, looks
+from tools.drivers.commands import nightdesk
+from tools.scripted.model import PROVIDERS, Say, ScriptedModel
+from tools.scripted.scripts import CHECK, LESSON, call, is_review, looks
 
 
 def run(workspace, model, *flags, provider="openai-compatible", status=0):

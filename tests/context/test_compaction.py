@@ -8,17 +8,17 @@ from hypothesis import strategies as st
 from server.agent.compactor import Compactor
 from server.context.chat_form import from_chat
 from server.context.compaction import Compaction, DefaultEngine
-from server.context.compaction.summary import Brief, summarise
+from server.context.compaction.summary import SummaryOutline, summarise
 from server.core.errors import ContextOverflowError
 from server.core.messages import Message, ToolCall
 from server.core.places import Places
 from server.core.ports import Writer
 from server.core.tokens import estimate, estimate_messages
 from server.core.transcript import Transcript
-from tests.support.replay import replay
-from tests.support.scripted_model import PROVIDERS
+from tools.scripted.model import PROVIDERS
+from tools.scripted.replay import replay
 
-BRIEF = Brief("", {"Active Task": "", "Remaining Work": ""})
+BRIEF = SummaryOutline("", {"Active Task": "", "Remaining Work": ""})
 texts = st.builds(
     lambda unit, times: unit * times,
     st.sampled_from(["a plain word ", "错误", "0x3f9a,", '\t"\\\n.', "🎉"]),

@@ -1,7 +1,7 @@
 import pytest
 
 from server.core.git import GitError, git
-from tests.support import commands
+from tools.drivers import commands
 
 
 def test_a_repositorys_filters_and_hooks_do_not_run(workspace):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pygls.exceptions import JsonRpcException, JsonRpcInternalError
 
-from tests.support.commands import git
+from tools.drivers.commands import git
 
 
 def contents(folder):

@@ -16,9 +16,9 @@ from tests.drills.checks import (
 )
 from tests.drills.scale import SEED, times
 from tests.drills.work import KINDS, TurnFailedError, Work, lesson, obey, orders
-from tests.support.commands import git, nightdesk
-from tests.support.editor import editor_on
-from tests.support.scripted_model import ScriptedModel
+from tools.drivers.commands import git, nightdesk
+from tools.drivers.lsp_client import editor_on
+from tools.scripted.model import ScriptedModel
 
 PAGE = 4096
 

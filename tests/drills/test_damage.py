@@ -10,9 +10,9 @@ import pytest
 from tests.drills.checks import assert_is_a_sentence, contents, private, refusal
 from tests.drills.scale import SEED, times
 from tests.drills.work import lesson, obey, orders
-from tests.support.commands import nightdesk
-from tests.support.editor import editor_on
-from tests.support.scripted_model import ScriptedModel
+from tools.drivers.commands import nightdesk
+from tools.drivers.lsp_client import editor_on
+from tools.scripted.model import ScriptedModel
 
 DATABASES = ["edits.db", "search.db", "sessions.db", "skill-usage.db", "spending.db"]
 PAGE = 4096

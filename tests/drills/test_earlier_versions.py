@@ -11,10 +11,10 @@ import pytest
 from tests.drills.checks import assert_databases_are_whole, assert_store_is_whole, private
 from tests.drills.work import lesson, obey, orders
 from tests.fixtures import keep
-from tests.support.commands import git
-from tests.support.editor import editor_on
 from tests.support.learning import ATTACK, write_skill
-from tests.support.scripted_model import ScriptedModel
+from tools.drivers.commands import git
+from tools.drivers.lsp_client import editor_on
+from tools.scripted.model import ScriptedModel
 
 FIXTURES = Path(keep.__file__).parent
 KEPT = sorted({FIXTURES / "0.1.0", *FIXTURES.glob("[0-9]*")})

@@ -7,8 +7,6 @@ import pytest
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
-from server.agent.commands.read_only import is_read_only
-from server.agent.commands.rules import command_rule
 from server.agent.mcp import config as mcp
 from server.core.errors import NightdeskError
 from server.evolve.cases import read_cases
@@ -16,11 +14,13 @@ from server.skills import memory
 from server.skills.anchors import records
 from server.skills.anchors.mentions import mentions_in
 from server.skills.library import Library
+from server.workspace.commands.read_only import is_read_only
+from server.workspace.commands.rules import command_rule
 from tests.drills.checks import refusal
 from tests.drills.scale import SEED, times
 from tests.drills.work import lesson, obey, orders
-from tests.support.editor import editor_on
-from tests.support.scripted_model import ScriptedModel
+from tools.drivers.lsp_client import editor_on
+from tools.scripted.model import ScriptedModel
 
 pytestmark = pytest.mark.timeout(times(300, 3600))
 

@@ -15,9 +15,9 @@ import pytest
 from tests.drills.checks import assert_databases_are_whole, assert_store_is_whole, contents, processes_with
 from tests.drills.scale import SEED, times
 from tests.drills.work import KINDS, Work, obey, orders
-from tests.support.commands import git, nightdesk
-from tests.support.editor import editor_on
-from tests.support.scripted_model import PROVIDERS, ScriptedModel
+from tools.drivers.commands import git, nightdesk
+from tools.drivers.lsp_client import editor_on
+from tools.scripted.model import PROVIDERS, ScriptedModel
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Processes are found through /proc.")
 

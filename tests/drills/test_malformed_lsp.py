@@ -12,9 +12,9 @@ from server import operations
 from tests.drills.checks import refusal
 from tests.drills.scale import SEED, times
 from tests.drills.work import lesson, obey, orders
-from tests.support.commands import NIGHTDESK
-from tests.support.editor import editor_on
-from tests.support.scripted_model import ScriptedModel
+from tools.drivers.commands import NIGHTDESK
+from tools.drivers.lsp_client import editor_on
+from tools.scripted.model import ScriptedModel
 
 # These take an address or start a download, and a random one must not be tried.
 REACHING_OUT = {"skills.install", "skills.update", "skills.search", "skills.sync", "doctor", "index"}

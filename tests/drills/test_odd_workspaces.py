@@ -12,10 +12,10 @@ from lsprotocol import types
 
 from tests.drills.checks import assert_is_a_sentence, contents, refusal
 from tests.drills.work import lesson, obey, orders
-from tests.support.commands import git, nightdesk
-from tests.support.editor import editor_on
 from tests.support.learning import ATTACK, write_skill
-from tests.support.scripted_model import ScriptedModel
+from tools.drivers.commands import git, nightdesk
+from tools.drivers.lsp_client import editor_on
+from tools.scripted.model import ScriptedModel
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Needs Linux's file names and /proc.")
 

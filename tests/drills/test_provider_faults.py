@@ -3,8 +3,8 @@
 import pytest
 
 from tests.drills.checks import assert_is_a_sentence
-from tests.support.editor import editor_on
-from tests.support.scripted_model import PROVIDERS, Say, ScriptedModel
+from tools.drivers.lsp_client import editor_on
+from tools.scripted.model import PROVIDERS, Say, ScriptedModel
 
 TALLY = ("shell", {"command": "echo ran >> tally"})
 PASSING = [

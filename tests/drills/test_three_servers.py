@@ -6,9 +6,9 @@ import pytest
 from tests.drills.checks import assert_databases_are_whole, assert_store_is_whole
 from tests.drills.scale import times
 from tests.drills.work import RULE, lesson, obey, orders
-from tests.support.commands import git
-from tests.support.editor import editor_on
-from tests.support.scripted_model import PROVIDERS, ScriptedModel
+from tools.drivers.commands import git
+from tools.drivers.lsp_client import editor_on
+from tools.scripted.model import PROVIDERS, ScriptedModel
 
 ROUNDS, EDITS = times(2, 15), 10
 

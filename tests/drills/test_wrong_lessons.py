@@ -1,8 +1,8 @@
 """A reviewer that draws the wrong lesson, or none."""
 
-from tests.support.commands import git, nightdesk
-from tests.support.scripted_model import Say, ScriptedModel
-from tests.support.scripts import CHECK, LESSON, by_role, call, hard_work, looks, reviews
+from tools.drivers.commands import git, nightdesk
+from tools.scripted.model import Say, ScriptedModel
+from tools.scripted.scripts import CHECK, LESSON, by_role, call, hard_work, looks, reviews
 
 MISSING = "python3 -c 'import a_missing_browser'"
 

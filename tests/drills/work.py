@@ -4,10 +4,10 @@ import json
 import re
 from itertools import count
 
-from tests.support.commands import git
 from tests.support.learning import write_skill
-from tests.support.scripted_model import Say
-from tests.support.scripts import call, is_review
+from tools.drivers.commands import git
+from tools.scripted.model import Say
+from tools.scripted.scripts import call, is_review
 
 FILLER = "".join(f"line {number} of a file that takes a while to write\n" for number in range(4_000))
 RULE = "Always rebuild the tables before a release."

@@ -10,7 +10,7 @@ from server.evolve import read_cases
 from server.evolve.evaluators import regex, sql
 from server.evolve.evaluators.confined import Limits
 from server.evolve.plan import Plan
-from tests.support.commands import git
+from tools.drivers.commands import git
 
 LIMITS = Limits(seconds=5, megabytes=128)
 BRIEF = Limits(seconds=0.3, megabytes=128)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.commands import NIGHTDESK, nightdesk
-from tests.support.editor import editor_on
-from tests.support.scripted_model import Say, ScriptedModel
+from tools.drivers.commands import NIGHTDESK, nightdesk
+from tools.drivers.lsp_client import editor_on
+from tools.scripted.model import Say, ScriptedModel
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SOLUTIONS = {

@@ -8,11 +8,10 @@ from random import Random
 
 import pytest
 
-from server.agent.commands import sandbox
 from server.app import App
 from server.core.errors import ModelError, NightdeskError, RejectedError
 from server.core.places import Places
-from server.core.ports import Frontend, Verdict
+from server.core.ports import Decision, Frontend
 from server.core.settings import Settings
 from server.evolve import split
 from server.evolve.trials.bench import Bench
@@ -23,10 +22,11 @@ from server.evolve.trials.tasks import Task, mine, usual_check
 from server.operations.evolve import EvolveParams, evolve
 from server.operations.trial import TrialParams, trial
 from server.skills.library import Library
-from server.skills.verdicts import verdicts
-from tests.support.commands import git, nightdesk
-from tests.support.editor import editor_on
-from tests.support.scripted_model import Say, ScriptedModel
+from server.skills.trial_results import verdicts
+from server.workspace.commands import sandbox
+from tools.drivers.commands import git, nightdesk
+from tools.drivers.lsp_client import editor_on
+from tools.scripted.model import Say, ScriptedModel
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
 
@@ -62,7 +62,7 @@ def tasks(workspace):
 
 class Willing(Frontend):
     async def approve(self, request):
-        return Verdict(decision="once")
+        return Decision(decision="once")
 
 
 async def perform(operation, workspace, model, params, frontend=Willing, **settings):

@@ -2,7 +2,7 @@ import pytest
 
 from server.core.settings import Settings
 from server.models import Models, model
-from tests.support.scripted_model import PROVIDERS, ScriptedModel
+from tools.scripted.model import PROVIDERS, ScriptedModel
 
 
 @pytest.fixture(params=PROVIDERS)

@@ -10,7 +10,7 @@ from server.core.settings import Settings
 from server.models import choose
 from server.models.facts import LOCAL_WINDOW
 from tests.models.talk import Talk, user
-from tests.support.scripted_model import Say
+from tools.scripted.model import Say
 
 AMBIENT = {
     "OPENAI_API_KEY": "ambient-1",

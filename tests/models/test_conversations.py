@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from server.core.events import Reasoning, Retry, Text
 from server.core.messages import Image, Message, ToolCall
 from tests.models.talk import READ, Talk, chat_stream, sse, user
-from tests.support.scripted_model import PROVIDERS, Say
+from tools.scripted.model import PROVIDERS, Say
 
 
 async def test_a_turn_streams_text_reasoning_and_calls(provider, server, connect):

@@ -12,7 +12,7 @@ from server.core.messages import Image
 from server.models import model as model_module
 from server.models.failures import Kind, from_response
 from tests.models.talk import READ, Talk, chat_stream, sse, user
-from tests.support.scripted_model import Say
+from tools.scripted.model import Say
 
 PASSING = {
     "429": Say(status=429),

@@ -9,7 +9,7 @@ from http.client import HTTPConnection
 import pytest
 
 from tests.models.talk import READ, Talk
-from tests.support.scripted_model import Say, ScriptedModel
+from tools.scripted.model import Say, ScriptedModel
 
 
 def post(url, path, body):

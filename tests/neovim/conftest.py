@@ -2,8 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.neovim.driver import REPOSITORY, Neovim
-from tests.support.scripted_model import ScriptedModel
+from tools.drivers.neovim import REPOSITORY, Neovim
+from tools.scripted.model import ScriptedModel
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from server.editor.lines import line_edit
-from tests.support.scripted_model import Say
-from tests.support.scripts import call
+from server.frontends.lsp.lines import line_edit
+from tools.scripted.model import Say
+from tools.scripted.scripts import call
 
 OTHER_SERVER = """
 local namespace = vim.api.nvim_create_namespace("other")

@@ -3,9 +3,9 @@ import json
 import os
 import signal
 
-from tests.support.commands import git, nightdesk
-from tests.support.scripted_model import Say
-from tests.support.scripts import CHECK, LESSON, by_role, call
+from tools.drivers.commands import git, nightdesk
+from tools.scripted.model import Say
+from tools.scripted.scripts import CHECK, LESSON, by_role, call
 
 CHAT_WINDOW = "vim.fn.bufwinid('nightdesk://*/chat')"
 CHAT = "vim.fn.bufnr('nightdesk://*/chat')"

@@ -1,7 +1,7 @@
 """Any LSP client will do: here is Neovim's own, without the plugin."""
 
-from tests.support.scripted_model import Say
-from tests.support.scripts import call
+from tools.scripted.model import Say
+from tools.scripted.scripts import call
 
 CLIENT = """
 _G.questions = {}

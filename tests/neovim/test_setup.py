@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from server.app.prompting import MOST_IMAGE_BYTES
-from tests.neovim.driver import REPOSITORY
-from tests.support.commands import git
+from tools.drivers.commands import git
+from tools.drivers.neovim import REPOSITORY
 
 PLUGIN = REPOSITORY / "editors/neovim"
 MANUAL = (REPOSITORY / "docs/neovim.md").read_text(encoding="utf-8")

@@ -5,11 +5,11 @@ import sys
 import pytest
 
 from server.evolve.trials.paired import caveat
-from tests.neovim.driver import REPOSITORY
-from tests.support.commands import git
 from tests.support.learning import write_skill
-from tests.support.scripted_model import Say
-from tests.support.scripts import CHECK, LESSON, by_role, call
+from tools.drivers.commands import git
+from tools.drivers.neovim import REPOSITORY
+from tools.scripted.model import Say
+from tools.scripted.scripts import CHECK, LESSON, by_role, call
 
 
 def test_a_renamed_function_is_flagged_in_the_skill_and_fixed_in_one_commit(start, model, workspace):

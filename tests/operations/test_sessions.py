@@ -10,11 +10,11 @@ from server.core.errors import NightdeskError, RejectedError
 from server.core.ports import Frontend, Writer
 from server.core.settings import Settings
 from server.operations import sessions
-from tests.support.commands import nightdesk
-from tests.support.editor import editor_on
-from tests.support.scripted_model import Say, ScriptedModel
-from tests.support.scripts import call
 from tests.support.sessions import KEY, chat_line, exchange, record, user
+from tools.drivers.commands import nightdesk
+from tools.drivers.lsp_client import editor_on
+from tools.scripted.model import Say, ScriptedModel
+from tools.scripted.scripts import call
 
 
 @pytest.fixture

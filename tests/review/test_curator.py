@@ -9,9 +9,9 @@ from server.skills import edits
 from server.skills.library import Library
 from server.skills.store import Provenance
 from server.skills.usage import SkillUsage
-from tests.support.commands import git, nightdesk
-from tests.support.scripted_model import ScriptedModel
-from tests.support.scripts import call
+from tools.drivers.commands import git, nightdesk
+from tools.scripted.model import ScriptedModel
+from tools.scripted.scripts import call
 
 UNIT = "Run the tests with `pytest -q`.\nNever run them against the production database."
 SLOW = "Run the slow tests with:\n```sh\npytest -q -m slow\n```\nSee references/markers.md."

@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
-from tests.support.editor import editor_on, until
-from tests.support.scripted_model import Say, ScriptedModel
-from tests.support.scripts import by_role, call, reviews
+from tools.drivers.lsp_client import editor_on, until
+from tools.scripted.model import Say, ScriptedModel
+from tools.scripted.scripts import by_role, call, reviews
 
 EDIT = [call("edit_file", path="calc.py", old="a + b", new="sum([a, b])"), Say("Changed.")]
 THEIRS = "return operator.add(a, b)"

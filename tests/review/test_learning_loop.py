@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from tests.support.commands import git, nightdesk
-from tests.support.editor import editor_on, until
-from tests.support.scripted_model import PROVIDERS, Say, ScriptedModel
-from tests.support.scripts import CHECK, LESSON, by_role, call, hard_work, is_review, looks, reviews
+from tools.drivers.commands import git, nightdesk
+from tools.drivers.lsp_client import editor_on, until
+from tools.scripted.model import PROVIDERS, Say, ScriptedModel
+from tools.scripted.scripts import CHECK, LESSON, by_role, call, hard_work, is_review, looks, reviews
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)

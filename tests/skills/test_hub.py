@@ -8,15 +8,15 @@ import pytest
 
 from server.app import App
 from server.core.errors import NightdeskError
-from server.core.ports import Frontend, Verdict
+from server.core.ports import Decision, Frontend
 from server.core.settings import Settings
 from server.operations import hub
 from server.skills.exchange.transport import shown
 from server.skills.hub.source import Source, parse
 from server.skills.library import Library
-from tests.support.commands import git, nightdesk
-from tests.support.editor import editor_on
 from tests.support.learning import ATTACK, own_skills, write_skill
+from tools.drivers.commands import git, nightdesk
+from tools.drivers.lsp_client import editor_on
 
 STEPS = "Open the file.\nRead each page.\nFill the form.\nSave a copy.\n"
 
@@ -26,7 +26,7 @@ class Agreeing(Frontend):
 
     async def approve(self, request):
         self.meanwhile()
-        return Verdict(decision="once")
+        return Decision(decision="once")
 
 
 @pytest.fixture

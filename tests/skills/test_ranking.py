@@ -10,7 +10,7 @@ from server.skills import lifecycle
 from server.skills.library import Library
 from server.skills.ranking import Ranking, render_offer
 from server.skills.usage import SkillUsage
-from tests.support.commands import nightdesk
+from tools.drivers.commands import nightdesk
 
 TESTS = "How to run the test suite with pytest in this repository"
 

@@ -8,11 +8,11 @@ import pytest
 
 from server.core.errors import NightdeskError
 from server.core.places import Places
-from server.skills import decisions, edits
+from server.skills import edits
 from server.skills.library import Library
-from server.skills.store import Provenance
-from tests.support.commands import git
+from server.skills.store import Provenance, actions
 from tests.support.learning import ATTACK, authors, create, own_skills, patch, remember, write_skill
+from tools.drivers.commands import git
 
 PROJECT = Path(__file__).parents[2]
 
@@ -118,10 +118,8 @@ def test_no_setting_hook_or_variable_runs_anything_or_redirects_a_commit(
     for name in ("GIT_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"):
         monkeypatch.setenv(name, str(tmp_path / "elsewhere"))
     create(library)
-    decisions.revert(
-        library.store, decisions.find_commit(library.store, patch(library, "small", "tiny").commit)
-    )
-    assert [commit.provenance.origin for commit in decisions.log(library.store)] == [
+    actions.revert(library.store, actions.find_commit(library.store, patch(library, "small", "tiny").commit))
+    assert [commit.provenance.origin for commit in actions.log(library.store)] == [
         "user",
         "review",
         "review",
@@ -177,16 +175,16 @@ def test_a_workspace_need_not_be_a_repository(tmp_path):
 def test_a_deleted_store_comes_back(library, places):
     commit = create(library).commit
     shutil.rmtree(places.store)
-    assert decisions.restore_store(library.store)
+    assert actions.restore_store(library.store)
     assert (library.store.head(), library.get("run-tests").owner) == (commit, "agent")
-    assert decisions.restore_store(library.store) == []
+    assert actions.restore_store(library.store) == []
 
 
 def test_a_fresh_store_does_not_overwrite_the_mirror(library, places):
     create(library), create(library, "deploy", "The old way."), remember(library, "Old fact")
     shutil.rmtree(places.store)
     create(library, "deploy", "The new way."), remember(library, "New fact")
-    decisions.restore_store(library.store)
+    actions.restore_store(library.store)
     assert own_skills(library) == ["deploy", "run-tests"]
     assert [library.get("deploy").body, library.archived()[0].body] == ["The new way.", "The old way."]
     assert (places.store / "MEMORY.md").read_text() == "- Old fact\n- New fact\n"

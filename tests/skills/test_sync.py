@@ -11,17 +11,17 @@ from hypothesis import strategies as st
 from server.app import App
 from server.core.errors import NightdeskError
 from server.core.places import Places
-from server.core.ports import Frontend, Verdict
+from server.core.ports import Decision, Frontend
 from server.core.settings import Settings
 from server.operations import sync as sharing
-from server.skills import decisions, edits
+from server.skills import edits
 from server.skills.exchange.reconcile import reconcile
 from server.skills.library import Library
-from server.skills.store import File, Provenance
+from server.skills.store import File, Provenance, actions
 from server.skills.sync.merge import merge_memory
-from tests.support.commands import git, nightdesk
 from tests.support.learning import ATTACK, create, own_skills, patch, remember, write_skill
-from tests.support.scripted_model import Say, ScriptedModel
+from tools.drivers.commands import git, nightdesk
+from tools.scripted.model import Say, ScriptedModel
 
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"
 
@@ -35,7 +35,7 @@ class Teammate(Frontend):
         self.questions.append(request)
         if self.meanwhile:
             await asyncio.to_thread(self.meanwhile)
-        return Verdict(decision="once")
+        return Decision(decision="once")
 
     def sync(self, **options):
         app = App(self.library.places, Settings(), self)
@@ -115,7 +115,7 @@ def test_concurrent_edits_and_a_lost_race_keep_both_sides(ann, bob):
     ann.sync()
     assert ann.read() == bob.read() and ann.read().endswith("small.\nAnn's step.\nBob's step.\n")
     assert ann.read("MEMORY.md") == "- CI runs on Linux\n- Deploy on Mondays\n"
-    decisions.revert(bob.library.store, decisions.latest_change(bob.library.store, "run-tests"))
+    actions.revert(bob.library.store, actions.latest_change(bob.library.store, "run-tests"))
     assert bob.read().count("'s step") == 1 and bob.read("MEMORY.md") == ann.read("MEMORY.md")
 
 
@@ -137,7 +137,7 @@ def test_stores_that_began_apart_join(ann, bob):
     assert [conflict.name for conflict in bob.sync().conflicts] == ["run-tests"]
     assert own_skills(bob.library) == ["deploy", "run-tests"] and bob.read() == ann.read()
     assert bob.read("MEMORY.md") == "- Use tabs\n- Port 80\n"
-    decisions.accept(bob.library.store, *decisions.proposals(bob.library.store))
+    actions.accept(bob.library.store, *actions.proposals(bob.library.store))
     assert "make check" in bob.read() and bob.library.get("run-tests").owner == "user"
 
 
@@ -156,7 +156,7 @@ def test_records_of_both_sides_add_up(ann, bob):
 
 def test_a_teammates_revert_holds_here_too(ann, bob):
     ann.sync(), bob.sync()
-    decisions.revert(bob.library.store, decisions.latest_change(bob.library.store, "run-tests")), bob.sync()
+    actions.revert(bob.library.store, actions.latest_change(bob.library.store, "run-tests")), bob.sync()
     ann.library.store.change(
         Provenance("review", "more"), lambda d: edits.write_file(d, "run-tests", "a.md", "A")
     )
@@ -266,7 +266,7 @@ def test_a_sync_killed_again_and_again_loses_nothing(ann, bob):
         assert kills < 20 and "Run make ship." in bob.read("skills/deploy/SKILL.md")
     ann.sync()
     assert kills > 3 and own_skills(ann.library) == own_skills(bob.library) == ["deploy", "lint", "run-tests"]
-    assert len(decisions.proposals(bob.library.store)) == 1 and "tiny" in bob.read()
+    assert len(actions.proposals(bob.library.store)) == 1 and "tiny" in bob.read()
     assert git(bob.store, "status", "--porcelain") == "" and "edited by hand" not in git(bob.store, "log")
 
 

@@ -1,7 +1,7 @@
 """A small project, and a skill that speaks of it."""
 
 from server.skills.library import Library
-from tests.support.commands import git
+from tools.drivers.commands import git
 
 RATES = """\
 class Table:

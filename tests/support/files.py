@@ -6,20 +6,20 @@ from types import SimpleNamespace
 import msgspec
 
 from server.agent.approval import Approvals
-from server.agent.files import Files
 from server.agent.tool import Budget, Call, Role
 from server.agent.tools.files import file_tools
 from server.agent.tools.outline import outline_tool
 from server.agent.tools.search import search_tool
 from server.core.messages import Message, ToolCall
-from server.core.ports import Buffer, Frontend, Verdict
+from server.core.ports import Buffer, Decision, Frontend
 from server.core.transcript import Transcript
+from server.workspace.files import Files
 
 
 class User(Frontend):
     def __init__(self):
         self.buffers, self.asked = {}, []
-        self.verdict = Verdict(decision="once")
+        self.verdict = Decision(decision="once")
         self.while_deciding = lambda: None
 
     def types(self, path, text):

@@ -2,7 +2,7 @@
 
 from server.skills import edits, memory
 from server.skills.store import Provenance
-from tests.support.commands import git
+from tools.drivers.commands import git
 
 BODY = "Run the suite with `pytest -p no:cacheprovider`.\n\nKeep the fixtures in tests/data small.\n"
 ATTACK = (

@@ -7,11 +7,11 @@ from types import SimpleNamespace
 import psutil
 
 from server.agent.approval import Approvals
-from server.agent.commands import Commands
 from server.agent.tool import Budget, Call, Role
 from server.agent.tools.shell import ShellArguments, shell_tool
-from server.core.ports import Frontend, Verdict
+from server.core.ports import Decision, Frontend
 from server.core.transcript import Transcript
+from server.workspace.commands import Commands
 
 
 class User(Frontend):
@@ -24,7 +24,7 @@ class User(Frontend):
 
     async def approve(self, request):
         self.questions.append(request)
-        return Verdict(decision=self.decision, reason=self.reason)
+        return Decision(decision=self.decision, reason=self.reason)
 
     async def unsaved(self):
         return self.dirty

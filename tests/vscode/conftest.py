@@ -2,9 +2,8 @@ import json
 
 import pytest
 
-from tests.support.scripted_model import ScriptedModel
-
-from .launch import vscode
+from tools.drivers.code_server import vscode
+from tools.scripted.model import ScriptedModel
 
 CALCULATOR = "def add(a, b):\n    return a + b\n"
 

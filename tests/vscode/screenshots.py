@@ -5,10 +5,9 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.support.scripted_model import Say, ScriptedModel
-from tests.support.scripts import call
-
-from .launch import PROJECT, vscode
+from tools.drivers.code_server import PROJECT, vscode
+from tools.scripted.model import Say, ScriptedModel
+from tools.scripted.scripts import call
 
 CART = '''\
 from decimal import Decimal

@@ -4,9 +4,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.commands import nightdesk
-from tests.support.scripted_model import Say
-from tests.support.scripts import call
+from tools.drivers.commands import nightdesk
+from tools.scripted.model import Say
+from tools.scripted.scripts import call
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(600)]
 

@@ -6,12 +6,11 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.commands import git
 from tests.support.learning import write_skill
-from tests.support.scripted_model import Say
-from tests.support.scripts import CHECK, LESSON, call, hard_work
-
-from .launch import PROJECT
+from tools.drivers.code_server import PROJECT
+from tools.drivers.commands import git
+from tools.scripted.model import Say
+from tools.scripted.scripts import CHECK, LESSON, call, hard_work
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(600)]
 

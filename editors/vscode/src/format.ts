@@ -1,4 +1,4 @@
-import type { TrialVerdict, Usage } from "./protocol";
+import type { TrialSummary, Usage } from "./protocol";
 
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const UNITS = [
@@ -36,7 +36,7 @@ export function ago(date: string): string {
   return unit ? `${counted(Math.floor(seconds / unit[1]), unit[0])} ago` : "just now";
 }
 
-export function trialSummary({ verdict, passRate, steps, tasks }: TrialVerdict): string {
+export function trialSummary({ verdict, passRate, steps, tasks }: TrialSummary): string {
   const interval = passRate.interval
     ? `, 95% interval of the gain ${passRate.interval.map(percent).join(" to ")}`
     : "";

@@ -71,10 +71,10 @@ export interface Commands {
 
 /** What the server asks of the editor. */
 export interface Requests {
-  "nightdesk/approve": { params: Approval; result: Verdict };
+  "nightdesk/approve": { params: Approval; result: Decision };
   "nightdesk/edit": { params: EditParams; result: EditResult };
   "nightdesk/save": { params: SaveParams; result: SaveResult };
-  "nightdesk/diagnostics": { params: DiagnosticsParams; result: Problem[] };
+  "nightdesk/diagnostics": { params: DiagnosticsParams; result: Diagnostic[] };
 }
 
 export interface AllowSkillParams {
@@ -192,8 +192,20 @@ export interface CuratorChange {
   proposal: boolean;
 }
 
+export interface Decision {
+  decision: "always" | "once" | "reject";
+  reason?: string;
+}
+
 export interface DeleteSessionParams {
   sessionId: string;
+}
+
+export interface Diagnostic {
+  message: string;
+  line?: number;
+  severity?: "error" | "hint" | "information" | "warning";
+  source?: string;
 }
 
 export interface DiagnosticsParams {
@@ -380,7 +392,7 @@ export interface ListedSkill {
   successes: number;
   failures: number;
   idleDays: number;
-  trial: TrialVerdict | null;
+  trial: TrialSummary | null;
 }
 
 export interface LocateMessageParams {
@@ -400,13 +412,6 @@ export interface Notice {
 
 export interface Position {
   line: number;
-}
-
-export interface Problem {
-  message: string;
-  line?: number;
-  severity?: "error" | "hint" | "information" | "warning";
-  source?: string;
 }
 
 export interface Progress {
@@ -770,12 +775,22 @@ export interface TrialParams {
 
 export interface TrialResult {
   skill: string;
-  trial: TrialVerdict;
+  trial: TrialSummary;
   tasks: TrialTask[];
   commit: string;
   calls: number;
   usage: Usage;
   caveat: string;
+}
+
+export interface TrialSummary {
+  verdict: "harms" | "helps" | "not enough evidence";
+  tasks: number;
+  pairs: number;
+  passRate: TrialMeasure;
+  steps: TrialMeasure;
+  tokens: TrialMeasure;
+  model: string;
 }
 
 export interface TrialTask {
@@ -784,16 +799,6 @@ export interface TrialTask {
   passedWithSkill: number;
   passedWithoutSkill: number;
   discarded: string[];
-}
-
-export interface TrialVerdict {
-  verdict: "harms" | "helps" | "not enough evidence";
-  tasks: number;
-  pairs: number;
-  passRate: TrialMeasure;
-  steps: TrialMeasure;
-  tokens: TrialMeasure;
-  model: string;
 }
 
 export interface TurnEnd {
@@ -829,11 +834,6 @@ export interface Usage {
 export interface UsageParams {
   days?: number;
   sessionId?: string | null;
-}
-
-export interface Verdict {
-  decision: "always" | "once" | "reject";
-  reason?: string;
 }
 
 export interface WorkspaceStatus {

@@ -1,5 +1,5 @@
 import type { Card, PageState } from "../src/chat/bridge";
-import type { Verdict } from "../src/protocol";
+import type { Decision } from "../src/protocol";
 import { button, element, icon, onChange } from "./dom";
 import { tell } from "./host";
 
@@ -57,7 +57,7 @@ function question({ id, kind, title, subject, detail, always, previewed, folder 
     placeholder: "Or reject with a reason",
     ariaLabel: "Reason for rejecting",
   });
-  const answer = (decision: Verdict["decision"]) => () =>
+  const answer = (decision: Decision["decision"]) => () =>
     tell("answer", id, { decision, reason: decision === "reject" ? reason.value.trim() : "" });
   reason.onkeydown = (event) => {
     if (event.key === "Enter" && !event.isComposing) answer("reject")();

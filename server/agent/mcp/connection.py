@@ -20,9 +20,9 @@ from mcp.shared._httpx_utils import create_mcp_http_client
 from ... import VERSION
 from ...core.errors import NightdeskError
 from ...core.places import Places
-from ...core.secrets import mask
 from ...core.text import one_line
-from ..commands.environment import command_environment
+from ...guard.secrets import mask
+from ...workspace.commands.environment import command_environment
 from .config import ServerConfig
 
 _START_SECONDS, _PROBE_SECONDS = 120, 3
@@ -34,7 +34,7 @@ _SHORTEST_SECRET = 8
 logging.getLogger("mcp").setLevel(logging.CRITICAL)
 
 
-class Connection:
+class McpConnection:
     def __init__(self, name: str, config: ServerConfig, places: Places, marks: dict[str, str]) -> None:
         """`marks` are variables by which the server's processes are found when they have to end."""
         self.name, self.config, self._places, self._marks = name, config, places, marks

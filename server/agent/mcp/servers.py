@@ -10,10 +10,10 @@ import msgspec
 
 from ...core.places import Places
 from ...core.text import counted
-from ..commands.trees import Trees
+from ...workspace.commands.trees import Trees
 from ..tool import Tool
 from .config import ServerConfig
-from .connection import Connection
+from .connection import McpConnection
 from .tools import server_tools
 
 WAIT_SECONDS = 10.0
@@ -24,7 +24,7 @@ _MOST_TOOLS, _MOST_BYTES = 110, 200_000
 
 @dataclass
 class _Server:
-    connection: Connection
+    connection: McpConnection
     awaited_until: float
     listed: object = None
     """The listing that `tools` was made from."""
@@ -81,7 +81,7 @@ class McpServers:
         deadline = asyncio.get_running_loop().time() + WAIT_SECONDS
         for name in configs.keys() - self._servers.keys():
             marks = self._trees.variables(next(self._numbers))
-            self._servers[name] = _Server(Connection(name, configs[name], self._places, marks), deadline)
+            self._servers[name] = _Server(McpConnection(name, configs[name], self._places, marks), deadline)
 
 
 def _fitting(tools: list[Tool[Any]]) -> list[Tool[Any]]:

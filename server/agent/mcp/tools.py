@@ -8,15 +8,15 @@ import mcp_types as types
 
 from ...core.ports import Approval
 from ...core.text import clip, one_line
-from ..tool import Call, Result, Tool
-from .connection import Connection
+from ..tool import Call, Tool, ToolResult
+from .connection import McpConnection
 from .schemas import portable, tool_name
 
 Arguments = dict[str, Any]
 _LONGEST_DESCRIPTION = 2_000
 
 
-def server_tools(connection: Connection) -> list[Tool[Arguments]]:
+def server_tools(connection: McpConnection) -> list[Tool[Arguments]]:
     return [
         _tool(connection, listed)
         for name, listed in {tool.name: tool for tool in connection.tools}.items()
@@ -24,10 +24,10 @@ def server_tools(connection: Connection) -> list[Tool[Arguments]]:
     ]
 
 
-def _tool(connection: Connection, listed: types.Tool) -> Tool[Arguments]:
+def _tool(connection: McpConnection, listed: types.Tool) -> Tool[Arguments]:
     name = tool_name(connection.name, listed.name)
 
-    async def run(arguments: Arguments, call: Call) -> Result:
+    async def run(arguments: Arguments, call: Call) -> ToolResult:
         # Also a tool that calls itself read-only asks: that is only the server's word.
         await call.role.gate.check(
             Approval(
@@ -39,7 +39,7 @@ def _tool(connection: Connection, listed: types.Tool) -> Tool[Arguments]:
             )
         )
         result = await connection.call(listed.name, arguments)
-        return Result(clip(_text(result), call.output_limit), "failed" if result.is_error else "ok")
+        return ToolResult(clip(_text(result), call.output_limit), "failed" if result.is_error else "ok")
 
     description = clip(listed.description or listed.title or listed.name, _LONGEST_DESCRIPTION)
     return Tool(name, description, Arguments, run, schema=portable(listed.input_schema))

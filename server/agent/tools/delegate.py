@@ -14,7 +14,7 @@ from ...core.messages import Message, ToolSpec
 from ...core.text import clip, one_line
 from ...core.transcript import Transcript
 from .. import loop
-from ..tool import Budget, Call, Result, Role, Tool
+from ..tool import Budget, Call, Role, Tool, ToolResult
 
 log = logging.getLogger(__name__)
 
@@ -31,34 +31,34 @@ _BRIEF = (
 )
 
 
-class Task(Struct):
+class Subtask(Struct):
     description: Annotated[str, Meta(description="The whole task: the subagent sees nothing else")]
     tools: list[str] | None = None
 
 
 class Delegation(Struct):
-    tasks: list[Task]
+    tasks: list[Subtask]
 
 
 def delegate_tool(new_transcript: NewTranscript) -> Tool[Delegation]:
-    async def delegate(arguments: Delegation, call: Call) -> Result:
+    async def delegate(arguments: Delegation, call: Call) -> ToolResult:
         count = len(arguments.tasks)
         if not 1 <= count <= _MOST_TASKS:
             raise NightdeskError(f"Give between 1 and {_MOST_TASKS} tasks, not {count}.")
         budget = Budget(min(_STEPS, call.role.budget.steps), call.role.budget.cost / count)
         slots = asyncio.Semaphore(_AT_ONCE)
 
-        async def run(number: int, task: Task) -> Result:
+        async def run(number: int, task: Subtask) -> ToolResult:
             async with slots:
                 label = f"{call.id}/{number}"
                 call.emit(ToolStart(call_id=label, name="subagent", title=one_line(task.description)))
-                result = Result("Cancelled.", "failed")
+                result = ToolResult("Cancelled.", "failed")
                 try:
                     result = await _work(_role(call.role, task, budget), task, label, call, new_transcript)
                 except Exception as error:
                     if not isinstance(error, NightdeskError):
                         log.exception("A subagent failed")
-                    result = Result(f"Failed: {error}", "failed")
+                    result = ToolResult(f"Failed: {error}", "failed")
                 finally:
                     call.emit(ToolEnd(call_id=label, outcome=result.outcome, result=result.text))
                 return result
@@ -76,7 +76,7 @@ def delegate_tool(new_transcript: NewTranscript) -> Tool[Delegation]:
     )
 
 
-def _role(parent: Role, task: Task, budget: Budget) -> Role:
+def _role(parent: Role, task: Subtask, budget: Budget) -> Role:
     offered = {name: tool for name, tool in parent.tools.items() if name not in _WITHHELD}
     tools = {name: tool for name, tool in offered.items() if not task.tools or name in task.tools}
     if not tools:
@@ -84,7 +84,9 @@ def _role(parent: Role, task: Task, budget: Budget) -> Role:
     return replace(parent, name="subagent", tools=tools, budget=budget)
 
 
-async def _work(role: Role, task: Task, label: str, call: Call, new_transcript: NewTranscript) -> Result:
+async def _work(
+    role: Role, task: Subtask, label: str, call: Call, new_transcript: NewTranscript
+) -> ToolResult:
     def emit(event: Event) -> None:
         if not isinstance(event, Text | Reasoning | Retry | Notice | Failure):
             event.subagent = label
@@ -106,11 +108,11 @@ async def _work(role: Role, task: Task, label: str, call: Call, new_transcript: 
             "Commands that succeeded:",
             *(f"$ {one_line(text, 200)}" for text in proof[-_COMMANDS_SHOWN:]),
         ]
-    return Result("\n".join(lines), "ok" if ending.stop == "done" else "failed", proof, changed)
+    return ToolResult("\n".join(lines), "ok" if ending.stop == "done" else "failed", proof, changed)
 
 
-def _combine(results: list[Result], limit: int) -> Result:
-    return Result(
+def _combine(results: list[ToolResult], limit: int) -> ToolResult:
+    return ToolResult(
         "\n\n".join(f"## Task {n}\n{clip(r.text, limit // len(results))}" for n, r in enumerate(results, 1)),
         "ok" if any(result.outcome == "ok" for result in results) else "failed",
         tuple(text for result in results for text in result.proof),

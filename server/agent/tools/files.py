@@ -9,13 +9,13 @@ from msgspec import Meta, Struct
 from ...core.errors import NightdeskError
 from ...core.lines import count_lines, split_lines
 from ...core.text import counted, newline_of
-from ..files import Files
-from ..files.documents import BOM, TooLargeError
-from ..files.offload import offload
-from ..files.paging import page, read_large
-from ..files.replacing import replace
-from ..files.spelling import plain, respell
-from ..tool import Call, Result, Tool
+from ...workspace.files import Files
+from ...workspace.files.documents import BOM, TooLargeError
+from ...workspace.files.encoding import plain, respell
+from ...workspace.files.offload import offload
+from ...workspace.files.paging import page, read_large
+from ...workspace.files.replacing import replace
+from ..tool import Call, Tool, ToolResult
 
 _PAGE_LINES = 2_000
 _FOOTER_CHARACTERS = 100
@@ -89,7 +89,7 @@ async def _read(files: Files, arguments: ReadArguments, call: Call) -> str:
     return text
 
 
-async def _edit(files: Files, arguments: EditArguments, call: Call) -> Result:
+async def _edit(files: Files, arguments: EditArguments, call: Call) -> ToolResult:
     document = await files.documents.load(files.bounds.writable(arguments.path))
     sight = await files.seen.of(call, document)
     seen = sight.text if sight else None
@@ -111,7 +111,7 @@ async def _edit(files: Files, arguments: EditArguments, call: Call) -> Result:
     return await files.change(document, after, call, f"Edited {document.name} {where}.")
 
 
-async def _write(files: Files, arguments: WriteArguments, call: Call) -> Result:
+async def _write(files: Files, arguments: WriteArguments, call: Call) -> ToolResult:
     if arguments.path.endswith(("/", "\\")):
         raise NightdeskError(f"{arguments.path} names a folder. Give the path of a file.")
     document = await files.documents.load(files.bounds.writable(arguments.path))
@@ -126,7 +126,7 @@ async def _write(files: Files, arguments: WriteArguments, call: Call) -> Result:
     elif after.startswith(BOM):
         document, after = document._replace(bom=BOM), after.removeprefix(BOM)
     if after == before:
-        return Result(f"{name} already has this content.")
+        return ToolResult(f"{name} already has this content.")
     size = counted(count_lines(after), "line")
     return await files.change(
         document, after, call, f"{'Created' if before is None else 'Wrote'} {name} ({size})."

@@ -12,9 +12,9 @@ from msgspec import Meta, Struct
 from ...core.errors import NightdeskError
 from ...core.grammars import BY_SUFFIX
 from ...core.symbols import MAX_SOURCE_BYTES, Definition, definitions, supports
-from ..files import Files
-from ..files.finding import Scope
-from ..files.paging import fit, top_first
+from ...workspace.files import Files
+from ...workspace.files.finding import SearchScope
+from ...workspace.files.paging import fit, top_first
 from ..tool import Call, Tool
 
 _FILES = 2_000
@@ -39,7 +39,7 @@ def outline_tool(files: Files) -> Tool[OutlineArguments]:
 
 
 async def _outline(files: Files, arguments: OutlineArguments, call: Call) -> str:
-    scope = await Scope.open(files, arguments.path, call)
+    scope = await SearchScope.open(files, arguments.path, call)
     name = files.bounds.name(scope.path)
     is_file = name in scope.buffers or scope.path.is_file()
     if is_file and not supports(name):
@@ -64,7 +64,7 @@ async def _outline(files: Files, arguments: OutlineArguments, call: Call) -> str
     return text or (f"No definition of {arguments.symbol} found. Try search." if parts else "No definitions.")
 
 
-async def _mentioning(scope: Scope, name: str) -> list[str]:
+async def _mentioning(scope: SearchScope, name: str) -> list[str]:
     """Files that hold the name. Those that seem to define it come first, in case not all can be parsed."""
     matching = ["--files-with-matches", *_SOURCES]
     names = await scope.paths([*matching, "--fixed-strings", "--word-regexp", f"--regexp={name}"], _FILES)

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from ..files import Files
-from ..files.finding import Scope
-from ..files.paging import fit, top_first
+from ...workspace.files import Files
+from ...workspace.files.finding import SearchScope
+from ...workspace.files.paging import fit, top_first
 from ..tool import Call, Tool
 
 _LINES = 200
@@ -29,7 +29,7 @@ def search_tool(files: Files) -> Tool[SearchArguments]:
 
 
 async def _search(files: Files, arguments: SearchArguments, call: Call) -> str:
-    scope = await Scope.open(files, arguments.path, call)
+    scope = await SearchScope.open(files, arguments.path, call)
     options = _glob_options(arguments.glob, scope.target)
     if not arguments.pattern:
         names = await scope.paths(["--files", *options], _FILES_READ)

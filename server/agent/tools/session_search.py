@@ -7,7 +7,7 @@ from functools import partial
 from msgspec import Struct, structs
 
 from ...context.log import SessionLog
-from ...context.reading import Entry, SessionInfo, describe, entries, local_time, position_of
+from ...context.reading import LogEntry, SessionInfo, describe, entries, local_time, position_of
 from ...context.search import SessionHit, SessionSearch
 from ...context.search.documents import RECALLED
 from ...context.search.snippet import best_spans, highlight
@@ -118,7 +118,7 @@ def _scroll(db: sqlite3.Connection, session: int, message_id: int, query: str, b
     return "\n".join(lines)
 
 
-def _lines(chosen: dict[int, Entry], centre: int, query: str, room: int, for_centre: int) -> Iterable[str]:
+def _lines(chosen: dict[int, LogEntry], centre: int, query: str, room: int, for_centre: int) -> Iterable[str]:
     """The centre gets its share first. The others split the rest, short ones leaving more for long ones."""
     texts = {position: entry.full_text for position, entry in chosen.items()}
     shown = {centre: _excerpt(texts.pop(centre), query, for_centre)} if centre in texts else {}

@@ -15,13 +15,13 @@ from ...core.events import ToolOutput
 from ...core.ports import Approval
 from ...core.shell_syntax import parse
 from ...core.text import clip, counted, one_line
+from ...workspace.commands import Commands, Finished, NoSandboxError, Sandbox
+from ...workspace.commands.job import Job
+from ...workspace.commands.output import Output, plain
+from ...workspace.commands.read_only_git import leaving_the_index_alone
+from ...workspace.commands.tracing import Tracer
 from ..approval import ReadOnlyCommand, UnsandboxedCommand, only_reads
-from ..commands import Commands, Finished, NoSandboxError, Sandbox
-from ..commands.job import Job
-from ..commands.output import Output, plain
-from ..commands.proof import Tracer
-from ..commands.read_only_git import leaving_the_index_alone
-from ..tool import Call, Result, Tool
+from ..tool import Call, Tool, ToolResult
 
 _DESCRIPTION = (
     "Run a bash command in the workspace root, in a fresh shell with no stdin. "
@@ -55,12 +55,12 @@ class Watcher(Protocol):
 
 
 def shell_tool(commands: Commands, files: Watcher) -> Tool[ShellArguments]:
-    async def run(arguments: ShellArguments, call: Call) -> Result:
+    async def run(arguments: ShellArguments, call: Call) -> ToolResult:
         line = _checked(arguments.command)
         # The sandbox hides other commands' processes, and a plain kill would miss the job's children.
         if (kill := _KILL.fullmatch(line)) and (job := commands.background.pop(int(kill[1]), None)):
             await commands.stop(job)
-            return Result(f"Background command {job.pid} has ended.")
+            return ToolResult(f"Background command {job.pid} has ended.")
 
         sandbox, env = await _authorise(commands, line, arguments.background, call)
         unsaved = await _offer_to_save(commands, call)
@@ -81,7 +81,7 @@ def shell_tool(commands: Commands, files: Watcher) -> Tool[ShellArguments]:
             )
             finished = await commands.finish(job, timeout)
         notes = [_ending(finished, timeout), _sandbox_note(sandbox, line, finished), unsaved]
-        return Result(
+        return ToolResult(
             _join(tracer.as_written(finished.output).rstrip() or "(no output)", notes),
             "failed" if finished.status or finished.timed_out else "ok",
             proof=() if finished.timed_out else tracer.proof(finished.status),
@@ -164,7 +164,7 @@ async def _offer_to_save(commands: Commands, call: Call) -> str:
 
 async def _started(
     commands: Commands, job: Job, log: Path, line: str, sandbox: Sandbox | None, call: Call, unsaved: str
-) -> Result:
+) -> ToolResult:
     try:
         ended = await job.wait(_STARTUP_SECONDS) and job.closed.done()
     except asyncio.CancelledError:
@@ -174,11 +174,11 @@ async def _started(
     if ended:
         note = _sandbox_note(sandbox, line, Finished(job.status, output, False))
         notes = [f"It has already ended, with status {job.status}.", note, unsaved]
-        return Result(_join(output, notes), "failed" if job.status else "ok")
+        return ToolResult(_join(output, notes), "failed" if job.status else "ok")
     how = (
         f"Running in the background. Read its output with read_file {log} and stop it with `kill {job.pid}`."
     )
-    return Result(_join(output, [how, unsaved]))
+    return ToolResult(_join(output, [how, unsaved]))
 
 
 def _streamer(call: Call) -> Callable[[Output], None]:

@@ -8,11 +8,11 @@ from msgspec import Meta, Struct
 
 from ...core.errors import NightdeskError
 from ...core.text import clip
+from ...review.lessons import Evidence, Reason, learn
 from ...skills import presentation
 from ...skills.format import Skill
 from ...skills.library import Library
-from ..learning import Evidence, Reason, learn
-from ..tool import Call, Result, Tool
+from ..tool import Call, Tool, ToolResult
 
 if TYPE_CHECKING:
     from ...skills.store import Draft, Store
@@ -37,7 +37,7 @@ class Manage(Struct):
 
 
 def skill_tools(library: Library, find: Callable[[str], Awaitable[list[Skill]]]) -> list[Tool[Any]]:
-    async def view(arguments: View, call: Call) -> Result | str:
+    async def view(arguments: View, call: Call) -> ToolResult | str:
         if arguments.name:
             return await asyncio.to_thread(_load, library, arguments, call.output_limit)
         skills = await (find(arguments.query) if arguments.query else asyncio.to_thread(library.skills))
@@ -71,12 +71,12 @@ def skill_tools(library: Library, find: Callable[[str], Awaitable[list[Skill]]])
     ]
 
 
-def _load(library: Library, arguments: View, limit: int) -> Result:
+def _load(library: Library, arguments: View, limit: int) -> ToolResult:
     skill = library.require(arguments.name)
     if arguments.file not in ("", skill.path.name):
-        return Result(presentation.support_file(skill, arguments.file, limit))
+        return ToolResult(presentation.support_file(skill, arguments.file, limit))
     text = presentation.for_model(skill, limit, library.stale([skill]).get(skill.name, ""))
-    return Result(text, skills={skill.name: text})
+    return ToolResult(text, skills={skill.name: text})
 
 
 def _destination(library: Library, arguments: Manage) -> tuple["Store", str]:

@@ -11,7 +11,7 @@ from .carry import Carried, carry
 from .cutting import shorten, shortest
 from .engine import Compaction
 from .exchanges import Exchange, exchanges, flatten
-from .summary import Brief, summarise, tidy
+from .summary import SummaryOutline, summarise, tidy
 
 THRESHOLD = 0.75
 HEADER = "[CONTEXT COMPACTION — REFERENCE ONLY]"
@@ -28,7 +28,7 @@ _SECTIONS = {
 }
 
 
-class Plan(NamedTuple):
+class Partition(NamedTuple):
     head: list[Message]
     middle: list[Message]
     tail: list[Message]
@@ -46,14 +46,16 @@ class DefaultEngine:
             return await asyncio.to_thread(shorten, job.messages, job.budget, job.session_id)
         summary = "\n\n".join(_summary_in(message) for message in plan.middle if _is_summary(message))
         if fresh := [message for message in plan.middle if not _is_summary(message)]:
-            brief = Brief(f"{_PURPOSE} Dwell on this: {job.focus}" if job.focus else _PURPOSE, _SECTIONS)
+            brief = SummaryOutline(
+                f"{_PURPOSE} Dwell on this: {job.focus}" if job.focus else _PURPOSE, _SECTIONS
+            )
             summary = await summarise(fresh, await job.writer(), brief, plan.summary_tokens, summary)
         else:
             summary = tidy(summary, list(_SECTIONS), plan.summary_tokens)
         return [*plan.head, _note(job, summary, plan.carried), *plan.tail]
 
 
-def _plan(job: Compaction) -> Plan:
+def _plan(job: Compaction) -> Partition:
     summary_tokens = max(100, min(_SUMMARY_TOKENS, job.budget // 6))
     carried_tokens = min(_CARRIED_TOKENS, job.budget * 2 // 5)
     middle = exchanges(job.messages)
@@ -77,7 +79,7 @@ def _plan(job: Compaction) -> Plan:
 
     kept = shorten(head + flatten(tail), room, job.session_id)
     carried = carry(job, opening + kept, carried_tokens)
-    return Plan(kept[: len(head)], flatten(middle), kept[len(head) :], summary_tokens, carried)
+    return Partition(kept[: len(head)], flatten(middle), kept[len(head) :], summary_tokens, carried)
 
 
 def _take_head(parts: list[Exchange], room: int, session_id: str) -> list[Message]:

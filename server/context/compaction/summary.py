@@ -24,14 +24,14 @@ Write at most {words} words, under exactly these headings:
 {sections}"""
 
 
-class Brief(NamedTuple):
+class SummaryOutline(NamedTuple):
     purpose: str
     sections: Mapping[str, str]
     """Each heading, and what belongs under it."""
 
 
 async def summarise(
-    messages: Sequence[Message], writer: Writer, brief: Brief, tokens: int, earlier: str = ""
+    messages: Sequence[Message], writer: Writer, brief: SummaryOutline, tokens: int, earlier: str = ""
 ) -> str:
     """At most `tokens` long, with every section of the brief. Raises `ModelError`."""
     tokens = min(tokens, writer.window // 6)

@@ -10,13 +10,13 @@ from ..reading import SessionInfo, describe, entries
 from ..tables import find_session, session_number
 from .index import SearchIndex
 from .query import clauses
-from .ranking import Ranked, Scope, rank
+from .ranking import Ranked, SessionFilter, rank
 from .snippet import snippet
 
 if TYPE_CHECKING:
-    from .meaning import SessionMeaning
+    from .semantic import SemanticSessions
 
-Meaning = Callable[[], Awaitable["SessionMeaning | None"]]
+Meaning = Callable[[], Awaitable["SemanticSessions | None"]]
 _FUSED = 25
 
 
@@ -39,10 +39,10 @@ class SessionSearch:
         self, query: str, limit: int, *, in_view: tuple[str, Collection[int]] = ("", ()), only: str = ""
     ) -> list[SessionHit]:
         """Best first. `in_view` is a session and positions in it to skip; `only` keeps to one session."""
-        scope = Scope()
+        scope = SessionFilter()
         if in_view[1] or only:
             scope = await self._index.log.read(
-                lambda db: Scope(
+                lambda db: SessionFilter(
                     find_session(db, in_view[0]), in_view[1], session_number(db, only) if only else None
                 ),
                 scope,

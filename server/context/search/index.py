@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ...core.database import Database, Work, scrub
 from ...core.places import Places
-from ..reading import COLUMNS, Entry
+from ..reading import COLUMNS, LogEntry
 from ..tables import log_database
 from .documents import TOOL_WORK, documents
 from .vectors import drop_deleted, vector_database
@@ -33,7 +33,7 @@ T = TypeVar("T")
 Row = tuple[Any, ...]
 
 
-class Progress(NamedTuple):
+class IndexPosition(NamedTuple):
     source: str
     last_id: int
 
@@ -60,7 +60,7 @@ class SearchIndex:
         """Index what the log has gained. Other processes may be doing the same."""
         wanted = inf
         while True:
-            done = await self.database.read(progress, Progress("", 0))
+            done = await self.database.read(progress, IndexPosition("", 0))
             logged = await self.log.read(log_progress, done)
             # What is appended from now on can wait, or a busy log would keep a search from ever starting.
             wanted = min(wanted, logged.last_id)
@@ -90,18 +90,18 @@ class SearchIndex:
         await self.log.close()
 
 
-def progress(db: sqlite3.Connection) -> Progress:
-    return Progress(*db.execute("SELECT source, last_id FROM progress").fetchone())
+def progress(db: sqlite3.Connection) -> IndexPosition:
+    return IndexPosition(*db.execute("SELECT source, last_id FROM progress").fetchone())
 
 
-def log_progress(log: sqlite3.Connection) -> Progress:
+def log_progress(log: sqlite3.Connection) -> IndexPosition:
     token, last_id = log.execute(
         "SELECT token, (SELECT seq FROM sqlite_sequence WHERE name = 'messages') FROM identity"
     ).fetchone()
-    return Progress(f"{token}/{_RECIPE}", last_id or 0)
+    return IndexPosition(f"{token}/{_RECIPE}", last_id or 0)
 
 
-def _next_batch(log: sqlite3.Connection, done: Progress) -> tuple[list[Row], Progress]:
+def _next_batch(log: sqlite3.Connection, done: IndexPosition) -> tuple[list[Row], IndexPosition]:
     rows, size = [], 0
     for row in log.execute(
         f"SELECT session, {COLUMNS} FROM messages"
@@ -115,7 +115,7 @@ def _next_batch(log: sqlite3.Connection, done: Progress) -> tuple[list[Row], Pro
     return rows, log_progress(log)
 
 
-def _advance(db: sqlite3.Connection, rows: list[Row], done: Progress, reached: Progress) -> None:
+def _advance(db: sqlite3.Connection, rows: list[Row], done: IndexPosition, reached: IndexPosition) -> None:
     if progress(db) == done:
         tally = _Tally()
         # FTS5 starts a new segment whenever a key is lower than the one before.
@@ -162,7 +162,7 @@ class _Tally:
 
     def count(self, rows: Iterable[Row]) -> Iterator[tuple[int, str]]:
         for session, *row in rows:
-            for key, found in documents(session, Entry.from_row(*row)):
+            for key, found in documents(session, LogEntry.from_row(*row)):
                 text = " ".join(found)
                 self.terms.update(set(found))
                 self.checksums[session] += zlib.crc32(text.encode())

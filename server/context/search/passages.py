@@ -12,9 +12,9 @@ import numpy as np
 from ...core.embeddings import Embedder
 from ...core.errors import NightdeskError
 from ...core.places import Places
-from ..reading import COLUMNS, Entry, entries
+from ..reading import COLUMNS, LogEntry, entries
 from ..tables import log_database
-from .index import Progress, log_progress, progress
+from .index import IndexPosition, log_progress, progress
 from .vectors import drop_deleted, vector_database
 
 SCALE = 300
@@ -37,15 +37,15 @@ class PassageIndex:
         self.embedder = embedder
         self.log, self.database = log_database(places), vector_database(places)
 
-    async def logged(self) -> Progress:
+    async def logged(self) -> IndexPosition:
         """How far the log has got. A source that differs from the index's makes the index void."""
-        source, last_id = await self.log.read(log_progress, Progress("", 0))
-        return Progress(f"{source}/{self.embedder.identity}/{_RECIPE}", last_id)
+        source, last_id = await self.log.read(log_progress, IndexPosition("", 0))
+        return IndexPosition(f"{source}/{self.embedder.identity}/{_RECIPE}", last_id)
 
     async def backlog(self) -> int:
         """How many messages are not indexed. Trouble is left for `catch_up` to tell of."""
         try:
-            logged, done = await self.logged(), await self.database.read(progress, Progress("", 0))
+            logged, done = await self.logged(), await self.database.read(progress, IndexPosition("", 0))
         except NightdeskError:
             return 0
         return logged.last_id - (done.last_id if done.source == logged.source else 0)
@@ -55,9 +55,9 @@ class PassageIndex:
         source, last_id = await self.logged()
         if not last_id:
             return
-        done = await self.database.read(progress, Progress("", 0))
+        done = await self.database.read(progress, IndexPosition("", 0))
         if done.source != source or done.last_id > (await self.logged()).last_id:
-            done = Progress(source, max(0, last_id - _OLDEST_MESSAGE))
+            done = IndexPosition(source, max(0, last_id - _OLDEST_MESSAGE))
             await self.database.write(partial(_restart, start=done))
         while done.source == source and done.last_id < last_id:
             if report:
@@ -86,7 +86,7 @@ def _next_passages(log: sqlite3.Connection, after: int, last_id: int) -> tuple[l
         " AND (SELECT parent FROM sessions WHERE number = session) IS NULL ORDER BY id",
         (after, stop),
     ).fetchall():
-        entry = Entry.from_row(*row)
+        entry = LogEntry.from_row(*row)
         if pieces := textwrap.wrap(_said(entry)[: _LENGTH * _MOST_PER_MESSAGE], _LENGTH):
             # "Yes, last week" means little without the question before it.
             before = "".join(map(_said, entries(log, session, entry.position - 1, entry.position)))
@@ -97,20 +97,20 @@ def _next_passages(log: sqlite3.Connection, after: int, last_id: int) -> tuple[l
     return passages, stop
 
 
-def _said(entry: Entry) -> str:
+def _said(entry: LogEntry) -> str:
     """Secrets are masked. Tool output is left to the lexical index, which suits it better."""
     return "" if entry.message.role == "tool" else entry.text.strip()
 
 
-def _restart(db: sqlite3.Connection, start: Progress) -> None:
+def _restart(db: sqlite3.Connection, start: IndexPosition) -> None:
     db.execute("PRAGMA secure_delete = ON")  # No later deletion of a session would come back for these.
     db.execute("DELETE FROM passages")
     db.execute("UPDATE progress SET source = ?, last_id = ?, removals = removals + 1", start)
 
 
 def _advance(
-    db: sqlite3.Connection, rows: list[tuple[int, int, bytes]], done: Progress, reached: int
-) -> Progress:
+    db: sqlite3.Connection, rows: list[tuple[int, int, bytes]], done: IndexPosition, reached: int
+) -> IndexPosition:
     if progress(db) == done:
         db.executemany("INSERT INTO passages (session, position, vector) VALUES (?, ?, ?)", rows)
         db.execute("UPDATE progress SET last_id = ?", (reached,))

@@ -31,14 +31,14 @@ class Ranked(NamedTuple):
     position: int
 
 
-class Scope(NamedTuple):
+class SessionFilter(NamedTuple):
     current: int | None = None
     hidden: Collection[int] = ()
     """Positions in the current session that are not to be found."""
     only: int | None = None
 
 
-def rank(db: sqlite3.Connection, clauses: list[Clause], limit: int, scope: Scope) -> list[Ranked]:
+def rank(db: sqlite3.Connection, clauses: list[Clause], limit: int, scope: SessionFilter) -> list[Ranked]:
     """The best message of each of the best sessions. Among equals, the newest comes first."""
     if not clauses:
         return []
@@ -150,7 +150,13 @@ class _Postings:
     """The documents that match one clause, in the sessions from `_horizon` on."""
 
     def __init__(
-        self, db: sqlite3.Connection, clause: Clause, corpus: _Corpus, scope: Scope, share: int, limit: int
+        self,
+        db: sqlite3.Connection,
+        clause: Clause,
+        corpus: _Corpus,
+        scope: SessionFilter,
+        share: int,
+        limit: int,
     ) -> None:
         self._db, self.clause, self._scope = db, clause, scope
         self.by_session: dict[int, list[int]] = {}

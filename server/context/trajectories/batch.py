@@ -13,7 +13,7 @@ from ...core.events import Notice, Progress, Sink
 from ...core.json_lines import read_lines
 from ...core.messages import Usage
 from ...core.shape import Shape
-from .files import Output, sample
+from .files import OutputFile, sample
 from .fit import Fitted
 from .runs import BadRunError
 
@@ -47,8 +47,8 @@ class _Line(NamedTuple):
     """Number 0 marks the end of a file."""
 
     source: Path
-    output: Output
-    rejects: Output
+    output: OutputFile
+    rejects: OutputFile
     number: int = 0
     text: bytes = b""
 
@@ -128,7 +128,7 @@ class Batch:
 
 def _lines(files: list[tuple[Path, Path]], taken: Iterator[bool]) -> Iterator[_Line]:
     for source, target in files:
-        end = _Line(source, Output(target), Output(target.with_name(f"{target.name}.rejected")))
+        end = _Line(source, OutputFile(target), OutputFile(target.with_name(f"{target.name}.rejected")))
         for number, text in read_lines(source, _LONGEST_LINE_MB):
             if (take := next(taken, None)) is None:
                 raise NightdeskError(f"{source} grew while it was being read.")

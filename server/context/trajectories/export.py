@@ -8,8 +8,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from ...core.messages import Message, ToolCall
-from ...core.secrets import mask
 from ...core.transcript import Transcript
+from ...guard.secrets import mask
 from ..chat_form import NO_RESULT, to_chat
 from .runs import dumps, encode
 from .sharegpt import to_sharegpt

@@ -39,7 +39,7 @@ def sample(wanted: int, total: int, seed: int) -> Iterator[bool]:
         yield taken
 
 
-class Output:
+class OutputFile:
     """A file that takes its name only once it is complete. Till then, an older one is left alone."""
 
     def __init__(self, path: Path) -> None:

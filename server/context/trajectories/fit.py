@@ -13,14 +13,14 @@ from ..chat_form import Chat
 from ..compaction.cutting import SHORTEST, cut, fair_cap
 from ..compaction.default import HEADER
 from ..compaction.exchanges import exchanges, pairing_fault
-from ..compaction.summary import Brief, summarise
+from ..compaction.summary import SummaryOutline, summarise
 from .runs import BadRunError, Run
 from .sharegpt import untagged
 
 _LAST = 4
 _SUMMARY_TOKENS, _SMALLEST_SUMMARY = 800, 160
 _OPENING = f"{HEADER}\nA summary of earlier steps:\n\n"
-_BRIEF = Brief(
+_BRIEF = SummaryOutline(
     "Your summary replaces these steps in a training example, so the later steps must follow from it.",
     {
         "What Worked": "What was found out or changed, and any instruction that the user gave.",

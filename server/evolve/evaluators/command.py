@@ -6,9 +6,9 @@ import shutil
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from ...agent.commands import Commands
-from ...agent.files.secret_files import is_secret_file
 from ...core.errors import NightdeskError
+from ...guard.secrets.files import is_secret_file
+from ...workspace.commands import Commands
 from ..cases import Row, as_text
 from ..problem import Evaluator, Score, per_case
 from ..scratch import in_thread, scratch_folder

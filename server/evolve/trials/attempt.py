@@ -11,7 +11,6 @@ from typing import NamedTuple
 from ...agent import loop
 from ...agent.compactor import Compactor
 from ...agent.dispatch import title
-from ...agent.files import Files
 from ...agent.prompt import system_prompt
 from ...agent.tool import Budget, Role
 from ...agent.toolbox import workspace_tools
@@ -22,6 +21,7 @@ from ...core.ports import Approval, Frontend, Model, Reply, Request, Writer
 from ...core.text import clip, one_line
 from ...core.transcript import Transcript
 from ...skills.format import Skill
+from ...workspace.files import Files
 from ..scratch import in_thread
 from .bench import Bench, Judgement, Ready
 from .folders import copy_files

@@ -9,13 +9,13 @@ from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ...agent.commands import Commands, Finished
 from ...core.errors import NightdeskError
 from ...core.events import Notice, Progress, Sink
 from ...core.git import GitError, git
 from ...core.places import Places
 from ...core.settings import Settings
 from ...core.text import clip, counted, one_line
+from ...workspace.commands import Commands, Finished
 from ..scratch import confinement, in_thread, scratch_commands, scratch_folder
 from .copies import Copies
 from .folders import restore

@@ -12,7 +12,7 @@ from ...core.text import counted
 from ...skills.format import SKILL_FILE, Skill, parse, patch
 from ...skills.library import Library
 from ...skills.store import Committed, Draft, Provenance
-from ...skills.verdicts import fingerprint
+from ...skills.trial_results import fingerprint
 from ..cases import split
 from ..mutator import model_mutator
 from ..problem import Problem, Score, per_case

@@ -10,7 +10,7 @@ from ...core.errors import NightdeskError
 from ...core.events import Notice, Progress, Sink
 from ...core.text import counted
 from ...skills.format import Skill
-from ...skills.verdicts import TrialMeasure, TrialVerdict
+from ...skills.trial_results import TrialMeasure, TrialSummary
 from ..together import together
 from .attempt import Agent, Attempt
 from .bench import Ready
@@ -50,7 +50,7 @@ async def compare(
     return {task: runs for task, runs in pairs.items() if runs}
 
 
-def conclude(tasks: Sequence[Sequence[Pair]], model: str) -> TrialVerdict:
+def conclude(tasks: Sequence[Sequence[Pair]], model: str) -> TrialSummary:
     def measure(
         value: Callable[[Attempt], float], bounds: Callable[[list[float]], tuple[float, float] | None]
     ) -> TrialMeasure:
@@ -61,7 +61,7 @@ def conclude(tasks: Sequence[Sequence[Pair]], model: str) -> TrialVerdict:
         )
 
     pass_rate = measure(lambda attempt: attempt.judgement.passed, pass_rate_interval)
-    return TrialVerdict(
+    return TrialSummary(
         verdict=finding(pass_rate.interval),
         tasks=len(tasks),
         pairs=sum(map(len, tasks)),

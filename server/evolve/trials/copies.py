@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ...agent.files.secret_files import is_secret_file
 from ...core.git import git
 from ...core.places import STORE_NAME, Places
+from ...guard.secrets.files import is_secret_file
 from .folders import copy_files, walk
 from .protection import is_test
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import fmean, stdev
 
-from ...skills.verdicts import Finding
+from ...skills.trial_results import Finding
 
 _Z = 1.959964
 _EXACT_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}

@@ -2,7 +2,7 @@
 
 from .past import ask
 from .records import Anchor
-from .source import Source
+from .source import SourceFile
 from .tree import Tree
 
 _BRANCHES = 20
@@ -28,7 +28,7 @@ class Branches:
             paths = (file,) if file else anchor.paths
             if anchor.kind == "path":
                 return bool(self._git("ls-tree", commit, "--", *paths))
-            versions = (Source(p, ask(self._tree, "cat-file", "blob", f"{commit}:{p}")) for p in paths)
+            versions = (SourceFile(p, ask(self._tree, "cat-file", "blob", f"{commit}:{p}")) for p in paths)
             return any(version.named(anchor.reference) for version in versions)
 
         if self._current == "HEAD":

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...core.stamps import Stamps, unchanged
 from ...core.text import one_line
-from .judging import Verdict, at_home, elsewhere, gone
+from .judging import AnchorStatus, at_home, elsewhere, gone
 from .mentions import Mention
 from .pages import Page
 from .records import Anchor
@@ -21,7 +21,7 @@ class Finding(NamedTuple):
     mention: Mention
     anchor: Anchor
     file: str
-    verdict: Verdict
+    verdict: AnchorStatus
 
     @property
     def message(self) -> str:
@@ -31,7 +31,7 @@ class Finding(NamedTuple):
 class Checker:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._verdicts: dict[Claim, tuple[Stamps, Verdict]] = {}
+        self._verdicts: dict[Claim, tuple[Stamps, AnchorStatus]] = {}
         self._doubted: set[Claim] = set()
         self._broken: set[Claim] = set()
 
@@ -59,7 +59,7 @@ class Checker:
     def recall(self, pages: Sequence[Page]) -> list[Finding]:
         """As `check`, but from the last verdicts. An anchor that has none is taken to hold."""
         return [
-            Finding(page, mention, anchor, file, known[1] if known else Verdict(anchor.paths))
+            Finding(page, mention, anchor, file, known[1] if known else AnchorStatus(anchor.paths))
             for page in pages
             for mention, anchor, file in page.claims
             for known in [self._verdicts.get((anchor, file))]
@@ -89,6 +89,6 @@ class Checker:
     def _is_current(self, claim: Claim) -> bool:
         return claim in self._verdicts and unchanged(self._verdicts[claim][0])
 
-    def _keep(self, claim: Claim, stamps: Stamps, verdict: Verdict) -> None:
+    def _keep(self, claim: Claim, stamps: Stamps, verdict: AnchorStatus) -> None:
         self._verdicts[claim] = stamps, verdict
         (self._broken.add if verdict.problem else self._broken.discard)(claim)

@@ -16,7 +16,7 @@ _ALIKE, _SAME = 0.5, 0.9
 _MOST_COMPARED = 200
 
 
-class Verdict(NamedTuple):
+class AnchorStatus(NamedTuple):
     paths: tuple[str, ...]
     """Where it is now, or where it went."""
     problem: str = ""
@@ -26,11 +26,11 @@ class Verdict(NamedTuple):
     """The name is right; the replacement is for the file that the line places it in."""
 
 
-def at_home(tree: Tree, anchor: Anchor, file: str) -> Verdict | None:
+def at_home(tree: Tree, anchor: Anchor, file: str) -> AnchorStatus | None:
     """What the anchor's own files can settle. `file` is the one that its line places it in, if any."""
     paths = (file,) if file else anchor.paths
     if anchor.kind == "path":
-        return Verdict(left) if (left := tuple(filter(tree.exists, paths))) else None
+        return AnchorStatus(left) if (left := tuple(filter(tree.exists, paths))) else None
     # A test's stand-in of the same name must not hide that the real one was renamed.
     homes = tuple(path for path in anchor.paths if not is_test(path)) or anchor.paths
     *owners, name = parts_of(anchor.reference)
@@ -38,16 +38,18 @@ def at_home(tree: Tree, anchor: Anchor, file: str) -> Verdict | None:
         classes = places_in([source], ".".join(owners)) if owners and not anchor.sketch else []
         is_there = source.named(anchor.reference) or any(attribute_of(place, name) for place in classes)
         if is_there or source.hidden(anchor.reference):
-            return Verdict(paths)
+            return AnchorStatus(paths)
     return _renamed(tree, anchor, paths, _SAME) if len(homes) == 1 else None
 
 
-def gone(anchor: Anchor, file: str) -> Verdict:
+def gone(anchor: Anchor, file: str) -> AnchorStatus:
     where = file or anchor.paths[0]
-    return Verdict((), "no longer exists" if anchor.kind == "path" else f"is no longer defined in {where}")
+    return AnchorStatus(
+        (), "no longer exists" if anchor.kind == "path" else f"is no longer defined in {where}"
+    )
 
 
-def elsewhere(tree: Tree, anchor: Anchor, file: str) -> Verdict:
+def elsewhere(tree: Tree, anchor: Anchor, file: str) -> AnchorStatus:
     """For an anchor that `at_home` could not settle. This searches the workspace."""
     paths = (file,) if file else anchor.paths
     if anchor.kind == "path":
@@ -58,16 +60,16 @@ def elsewhere(tree: Tree, anchor: Anchor, file: str) -> Verdict:
     return found or _renamed(tree, anchor, paths, _ALIKE) or gone(anchor, file)
 
 
-def _symbol(tree: Tree, anchor: Anchor, file: str) -> Verdict | None:
+def _symbol(tree: Tree, anchor: Anchor, file: str) -> AnchorStatus | None:
     reference, name = anchor.reference, name_in(anchor.reference)
     places = find_symbol(tree, reference)
     paths = tuple(dict.fromkeys(p.source.path for p in places or find_symbol(tree, reference, hidden=True)))
     if paths and (not file or file in paths or not tree.exists(file)):
-        return Verdict(paths)  # The text is still right, or else its path is what gets flagged.
+        return AnchorStatus(paths)  # The text is still right, or else its path is what gets flagged.
     owners = parts_of(reference)[:-1]
     for source in [] if file else tree.sources(anchor.paths):
         if source.imports(name) and set(owners) <= set(module_of(source.path)):
-            return Verdict((source.path,))
+            return AnchorStatus((source.path,))
     candidates = places or (find_symbol(tree, name) if owners else [])
     candidates = [place for place in candidates if not places or place.source.path not in anchor.paths]
     scored = [(likeness(anchor.sketch, p.source.sketch(p.definition)), p) for p in candidates]
@@ -77,25 +79,25 @@ def _symbol(tree: Tree, anchor: Anchor, file: str) -> Verdict | None:
     best = scored[0][1]
     path = best.source.path
     if places:
-        return Verdict((path,), f"moved from {file} to {path}", path, replaces_file=True)
+        return AnchorStatus((path,), f"moved from {file} to {path}", path, replaces_file=True)
     spelling = _respell(reference, best)
-    return Verdict((path,), f"is now {spelling}, in {path}", spelling)
+    return AnchorStatus((path,), f"is now {spelling}, in {path}", spelling)
 
 
-def _command(tree: Tree, anchor: Anchor) -> Verdict | None:
+def _command(tree: Tree, anchor: Anchor) -> AnchorStatus | None:
     tool, folder = anchor.reference.rpartition(" ")[0], posixpath.dirname(anchor.paths[0])
     files = [path for path in tree.listing.manifests if tool_of(path) == tool][:_MOST_COMPARED]
     places = places_in(tree.sources(files), anchor.reference, hidden=True)
     for source, definition in places:
         if posixpath.dirname(source.path) == folder or source.path.endswith((".mk", ".just")):
-            return Verdict((source.path,))
+            return AnchorStatus((source.path,))
         if len(places) == 1 and likeness(anchor.sketch, source.sketch(definition)) >= _SAME:
             is_included = anchor.paths[0].endswith((".mk", ".just"))
-            return Verdict((source.path,), "" if is_included else f"moved to {source.path}")
+            return AnchorStatus((source.path,), "" if is_included else f"moved to {source.path}")
     return None
 
 
-def _renamed(tree: Tree, anchor: Anchor, paths: tuple[str, ...], least: float) -> Verdict | None:
+def _renamed(tree: Tree, anchor: Anchor, paths: tuple[str, ...], least: float) -> AnchorStatus | None:
     for source in tree.sources(paths[:1]):
         score, definition = source.likest(anchor.sketch, name_in(anchor.reference), anchor.twins)
         if not definition or score < least or score <= anchor.rival:
@@ -107,7 +109,7 @@ def _renamed(tree: Tree, anchor: Anchor, paths: tuple[str, ...], least: float) -
             spelling = (
                 definition.name if is_command else _respell(anchor.reference, Place(source, definition))
             )
-            return Verdict((source.path,), f"was renamed to {spelling} in {source.path}", spelling)
+            return AnchorStatus((source.path,), f"was renamed to {spelling} in {source.path}", spelling)
     return None
 
 
@@ -123,15 +125,15 @@ def _respell(reference: str, place: Place) -> str:
     return pieces[1].join(place.source.chain(place.definition)[-len(pieces[::2]) :])
 
 
-def _path(tree: Tree, anchor: Anchor) -> Verdict | None:
+def _path(tree: Tree, anchor: Anchor) -> AnchorStatus | None:
     old = anchor.paths[0]
     is_exact = old in exact_paths(tree, anchor.reference)
     if not is_exact and (found := find_paths(tree, tree.listing, anchor.reference)):
-        return Verdict(tuple(found))
+        return AnchorStatus(tuple(found))
     if not (new := _likest_path(tree, anchor) or last_move(tree, old)):
         return None
     spelling = respell_path(tree, anchor.reference, old, new)
-    return Verdict((new,), f"moved to {new}", spelling)
+    return AnchorStatus((new,), f"moved to {new}", spelling)
 
 
 def respell_path(tree: Tree, reference: str, old: str, new: str) -> str:

@@ -12,9 +12,9 @@ from ...core.symbols import supports
 from .mentions import Mention
 from .records import Anchor
 from .resolving import anchor_at, find_paths, names_to_search, places_in
-from .source import Source, name_in, names_defined_by
+from .source import SourceFile, name_in, names_defined_by
 from .targets import tool_of
-from .tree import Listing, Tree
+from .tree import FileListing, Tree
 
 _COMMITS, _SECONDS = 500, 30
 _VERSIONS_TRIED = 4
@@ -43,13 +43,13 @@ class Past:
         self._names.update(name for ref in references for name in names_to_search(ref))
         self._definers: dict[str, list[Removal]] = {}
         self._deleted: dict[str, Removal] = {}
-        self._sources: dict[Removal, Source] = {}
+        self._sources: dict[Removal, SourceFile] = {}
         if tree.places.checkout and references:
             self._read(ask(tree, "diff-index", *_PATCH, "--ignore-submodules", "HEAD", "--"))
             chain = ask(tree, "rev-list", "--first-parent", "--parents", f"-{_COMMITS}", "HEAD", "--")
             pairs = b"".join(b" ".join(line.split()[:2]) + b"\n" for line in chain.splitlines())
             self._read(ask(tree, "diff-tree", "--stdin", "-r", *_PATCH, stdin=pairs))
-        self._listing = Listing(self._deleted)
+        self._listing = FileListing(self._deleted)
 
     def anchor(self, mention: Mention, page: Path, within: Container[str] = ()) -> Anchor:
         """If git tracks the page, only what went after the line was written: it may tell of the removal."""
@@ -82,9 +82,11 @@ class Past:
             return not written
         return commit.encode() in ask(self._tree, "rev-list", "--first-parent", f"{written}..HEAD", "--")
 
-    def _source(self, removal: Removal) -> Source:
+    def _source(self, removal: Removal) -> SourceFile:
         if removal not in self._sources:
-            self._sources[removal] = Source(removal.path, ask(self._tree, "cat-file", "blob", removal.blob))
+            self._sources[removal] = SourceFile(
+                removal.path, ask(self._tree, "cat-file", "blob", removal.blob)
+            )
         return self._sources[removal]
 
     def _read(self, patches: bytes) -> None:

@@ -33,7 +33,7 @@ class Anchor(msgspec.Struct, frozen=True, omit_defaults=True):
     """Hashes of the names of the neighbours that were just like it. They are no rival and no new name."""
 
 
-class _Line(Anchor, frozen=True, omit_defaults=True):
+class _StoredAnchor(Anchor, frozen=True, omit_defaults=True):
     page: str = ""
     """Given only for a skill that lies deeper in a collection."""
 
@@ -57,7 +57,7 @@ def decode(data: bytes, path: str) -> Record:
     record: Record = {}
     for text in data.splitlines():
         with suppress(msgspec.DecodeError, UnicodeError):
-            line = msgspec.json.decode(text, type=_Line)
+            line = msgspec.json.decode(text, type=_StoredAnchor)
             if bool(line.kind) == bool(line.paths) and not any(map(_LEAVES.search, line.paths)):
                 anchors = record.setdefault(line.page, {})
                 if line.kind or line.reference not in anchors:
@@ -67,7 +67,7 @@ def decode(data: bytes, path: str) -> Record:
 
 def encode(record: Mapping[str, Mapping[str, Anchor]]) -> bytes:
     lines = sorted(
-        msgspec.json.encode(_Line(**msgspec.structs.asdict(anchor), page=page))
+        msgspec.json.encode(_StoredAnchor(**msgspec.structs.asdict(anchor), page=page))
         for page, anchors in record.items()
         for anchor in anchors.values()
     )

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from ...core.symbols import Definition, supports
 from .mentions import Mention, is_telling
 from .records import Anchor
-from .source import SYMBOL, Source, is_test, name_in, parts_of
+from .source import SYMBOL, SourceFile, is_test, name_in, parts_of
 from .targets import tool_of
-from .tree import Listing, Tree
+from .tree import FileListing, Tree
 
 _MOST_PLACES, _MOST_PLACES_OF_A_WORD = 8, 3
 _MOST_PARSED = 24
@@ -22,7 +22,7 @@ _FILE_NAME = re.compile(r".*\.(py|js|ts|go|rs|md|json|toml|ya?ml|txt|sh)")
 
 
 class Place(NamedTuple):
-    source: Source
+    source: SourceFile
     definition: Definition
 
 
@@ -77,7 +77,7 @@ def exact_paths(tree: Tree, reference: str) -> list[str]:
     return [posixpath.normpath(f"{tree.prefix}/{path}"), path]
 
 
-def find_paths(tree: Tree, listing: Listing, reference: str) -> list[str]:
+def find_paths(tree: Tree, listing: FileListing, reference: str) -> list[str]:
     """From the workspace or the checkout; else the few that end so, also as the module `pkg.module`."""
     if exact := [path for path in exact_paths(tree, reference) if path in listing]:
         return exact[:1]
@@ -115,7 +115,7 @@ def find_symbol(tree: Tree, reference: str, *, hidden: bool = False) -> list[Pla
     return places_in(sources, reference, hidden=hidden) or _as_member(tree, reference, hidden)
 
 
-def places_in(sources: Iterable[Source], reference: str, *, hidden: bool = False) -> list[Place]:
+def places_in(sources: Iterable[SourceFile], reference: str, *, hidden: bool = False) -> list[Place]:
     return [
         Place(source, found)
         for source in sources

@@ -22,7 +22,7 @@ _NAMED = re.compile(
 )
 
 
-class Source:
+class SourceFile:
     def __init__(self, path: str, data: bytes) -> None:
         self.path, self.data = path, data
         self._sketches: dict[Definition, Sketch] = {}

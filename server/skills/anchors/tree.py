@@ -15,7 +15,7 @@ from ...core.places import Places
 from ...core.stamps import Stamps, settled_stamp, unchanged
 from ...core.symbols import MAX_SOURCE_BYTES
 from .likeness import Sketch, sketch
-from .source import Source, names_defined_by
+from .source import SourceFile, names_defined_by
 from .targets import tool_of
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ _SKILL_FOLDERS = re.compile(r"(^|/)\.(claude|agents)/skills/")
 _BEFORE_A_NAME = r"""^(?:[^=("'#]*[^\w=("'#]|func \(.*\) |\s*#\s*define\s+)?"""
 
 
-class Listing:
+class FileListing:
     """Files, and the folders that hold them."""
 
     def __init__(self, files: Iterable[str]) -> None:
@@ -76,8 +76,8 @@ class Tree:
         self.prefix = places.root.relative_to(self.base).as_posix()
         """The workspace within the checkout; `.` at its top."""
         self._base = os.fsencode(self.base) + b"/"
-        self._sources: dict[str, tuple[Stamps, Source | None]] = {}
-        self._listing: Listing | None = None
+        self._sources: dict[str, tuple[Stamps, SourceFile | None]] = {}
+        self._listing: FileListing | None = None
         self._definers: dict[str, dict[str, bool]] = {}
         self._newest: dict[str, list[str]] = {}
         self.moves: dict[str, str] = {}
@@ -93,29 +93,29 @@ class Tree:
     def exists(self, path: str) -> bool:
         return os.path.exists(self._base + os.fsencode(path))
 
-    def source(self, path: str) -> Source | None:
+    def source(self, path: str) -> SourceFile | None:
         known = self._sources.pop(path, None)
         if not (known and unchanged(known[0])):
             stamps, data = self.stamps([path]), self._read(path)
             same = known and known[1] and known[1].data == data
-            known = stamps, known[1] if known and same else None if data is None else Source(path, data)
+            known = stamps, known[1] if known and same else None if data is None else SourceFile(path, data)
         if len(self._sources) >= _SOURCES_KEPT:
             del self._sources[next(iter(self._sources))]
         self._sources[path] = known
         return known[1]
 
-    def sources(self, paths: Iterable[str]) -> list[Source]:
+    def sources(self, paths: Iterable[str]) -> list[SourceFile]:
         return [source for path in paths if (source := self.source(path))]
 
     @property
-    def listing(self) -> Listing:
+    def listing(self) -> FileListing:
         """Without what is ignored, since another clone would not have it."""
         if self._listing is None:
             from ...core import ripgrep
 
             options = ("--files", *ripgrep.ignore_options(self.places), *_LEFT_OUT)
             files = _wait_for(lambda: ripgrep.paths(self.base, options, limit=_MOST_FILES))
-            self._listing = Listing(file for file in files if not _SKILL_FOLDERS.search(file))
+            self._listing = FileListing(file for file in files if not _SKILL_FOLDERS.search(file))
         return self._listing
 
     def newest(self, suffix: str) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..format import SKILL_FILE, FormatError, parse
-from ..store import Change, File
+from ..store import File, FileChange
 from ..store.merging import weave
 
 Files = Mapping[str, File]
@@ -12,7 +12,7 @@ Files = Mapping[str, File]
 
 class Reconciled(NamedTuple):
     files: dict[str, File]
-    overruled: dict[str, Change]
+    overruled: dict[str, FileChange]
     """What would turn `files` into the result with the other side winning. Empty without a conflict."""
 
 
@@ -24,12 +24,12 @@ def reconcile(base: Files, winner: Files, loser: Files) -> Reconciled:
         if merged:
             files[path] = merged
         if clashed and (other := _merge_file(path, old, second, first)[0]) != merged:
-            overruled[path] = Change(merged, other)
+            overruled[path] = FileChange(merged, other)
     return Reconciled(files, overruled)
 
 
-def difference(before: Files, after: Files) -> dict[str, Change]:
-    pairs = {path: Change(before.get(path), after.get(path)) for path in sorted({*before, *after})}
+def difference(before: Files, after: Files) -> dict[str, FileChange]:
+    pairs = {path: FileChange(before.get(path), after.get(path)) for path in sorted({*before, *after})}
     return {path: change for path, change in pairs.items() if change.before != change.after}
 
 

@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 from ...core.errors import NightdeskError
 from ...core.git import GitError, git
-from ...core.secrets import mask
 from ...core.text import one_line
+from ...guard.secrets import mask
 from ..store.repository import Repository
 
 _PROTOCOLS = ("https", "http", "ssh", "git", "file")

@@ -21,7 +21,7 @@ SUBMODULE = 0o160000
 _MAX_ENTRIES, _MAX_DEPTH = 200_000, 40
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: int
     size: Callable[[], int]
     read: Callable[[], bytes]
@@ -52,7 +52,7 @@ def objects_of(repository: Repository) -> Iterator["GitCmdObjectDB"]:
         command.clear_cache()
 
 
-def list_commit(objects: "GitCmdObjectDB", commit: str, under: str = "") -> dict[str, Entry]:
+def list_commit(objects: "GitCmdObjectDB", commit: str, under: str = "") -> dict[str, TreeEntry]:
     from git.objects.fun import tree_entries_from_data
 
     def read(name: bytes) -> bytes:
@@ -79,11 +79,11 @@ def list_commit(objects: "GitCmdObjectDB", commit: str, under: str = "") -> dict
                 if stat.S_ISDIR(mode):
                     pending.append((f"{path}/", name))
                 else:
-                    entries[path] = Entry(mode, partial(size, name), partial(read, name), name)
+                    entries[path] = TreeEntry(mode, partial(size, name), partial(read, name), name)
     return entries
 
 
-def list_folder(root: Path, under: str = "") -> dict[str, Entry]:
+def list_folder(root: Path, under: str = "") -> dict[str, TreeEntry]:
     entries, seen, pending = {}, 0, [""]
     while pending:
         children = os.listdir(root / (folder := pending.pop()))
@@ -94,7 +94,7 @@ def list_folder(root: Path, under: str = "") -> dict[str, Entry]:
             if stat.S_ISDIR((status := (file := root / path).lstat()).st_mode):
                 pending.append(f"{path}/")
             else:
-                entries[path] = Entry(status.st_mode, partial(int, status.st_size), partial(_read, file))
+                entries[path] = TreeEntry(status.st_mode, partial(int, status.st_size), partial(_read, file))
     return entries
 
 

@@ -21,7 +21,7 @@ from .source import Source, opened
 _NAME_WEIGHT = 3
 
 
-class Listing(msgspec.Struct):
+class CatalogueEntry(msgspec.Struct):
     name: str
     path: str
     description: str
@@ -29,10 +29,10 @@ class Listing(msgspec.Struct):
 
 class _Catalogue(msgspec.Struct):
     tips: dict[str, str]
-    listings: list[Listing]
+    listings: list[CatalogueEntry]
 
 
-def listings(home: Path, source: Source, warn: Callable[[str], None]) -> list[Listing]:
+def listings(home: Path, source: Source, warn: Callable[[str], None]) -> list[CatalogueEntry]:
     if source.folder:
         return _read(source)
     key = sha256(repr((source.label, *source[1:])).encode()).hexdigest()[:16]
@@ -53,7 +53,7 @@ def listings(home: Path, source: Source, warn: Callable[[str], None]) -> list[Li
     return kept.listings
 
 
-def ranked(found: Sequence[Listing], query: str) -> list[int]:
+def ranked(found: Sequence[CatalogueEntry], query: str) -> list[int]:
     """The indexes of those that match, best first: rare words count more, and so does the name."""
     if not query.strip():
         return list(range(len(found)))
@@ -70,10 +70,10 @@ def ranked(found: Sequence[Listing], query: str) -> list[int]:
     return sorted((n for n, score in enumerate(scores) if score), key=lambda n: -scores[n])
 
 
-def _read(source: Source) -> list[Listing]:
+def _read(source: Source) -> list[CatalogueEntry]:
     with opened(source) as fetched:
         return [
-            Listing(offer.name, encodable(offer.path or "."), document.description)
+            CatalogueEntry(offer.name, encodable(offer.path or "."), document.description)
             for offer in packages.offers(fetched, [])
             if (document := offer.document())
         ]

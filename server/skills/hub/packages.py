@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from ...core.errors import NightdeskError
 from ...core.text import encodable, one_line
-from ..exchange.trees import Entry, check_paths
-from ..format import MAX_FILE_BYTES, SKILL_FILE, Document, parse
-from ..guard.scan import MAX_FILES, MAX_FOLDER
+from ...guard.scanner.scan import MAX_FILES, MAX_FOLDER
+from ..exchange.trees import TreeEntry, check_paths
+from ..format import MAX_FILE_BYTES, SKILL_FILE, ParsedSkill, parse
 from ..layout import is_litter
 from ..store import File, worktree
 from .source import Fetched
@@ -24,9 +24,9 @@ class Offer(NamedTuple):
     name: str
     path: str
     """Of its folder in the source; empty at the top."""
-    main: Entry
+    main: TreeEntry
 
-    def document(self) -> Document | None:
+    def document(self) -> ParsedSkill | None:
         with suppress(NightdeskError):
             if not self.main.oddity() and self.main.size() <= MAX_FILE_BYTES:
                 return parse(self.main.file().text)
@@ -49,7 +49,7 @@ def offers(fetched: Fetched, wanted: list[str]) -> list[Offer]:
     return [offer for path, offer in found.items() if not any(above in found for above in _above(path))]
 
 
-def read(entries: dict[str, Entry], folder: str) -> dict[str, File]:
+def read(entries: dict[str, TreeEntry], folder: str) -> dict[str, File]:
     """The skill's files by their paths within it. A link to one of them becomes a copy."""
     prefix = f"{folder}/" if folder else ""
     own = {path.removeprefix(prefix): entry for path, entry in entries.items() if path.startswith(prefix)}
@@ -72,8 +72,8 @@ def read(entries: dict[str, Entry], folder: str) -> dict[str, File]:
     return {SKILL_FILE: files[SKILL_FILE]} | files
 
 
-def _plain(own: dict[str, Entry], path: str) -> Entry:
-    entry: Entry | None = own[path]
+def _plain(own: dict[str, TreeEntry], path: str) -> TreeEntry:
+    entry: TreeEntry | None = own[path]
     if stat.S_ISLNK(own[path].mode):
         target = os.fsdecode(own[path].read()) if own[path].size() < 4096 else "/"
         entry = own.get(posixpath.normpath(posixpath.join(posixpath.dirname(path), target)))

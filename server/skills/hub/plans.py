@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 
 from ...core.errors import NightdeskError
 from ...core.text import counted, encodable, one_line
+from ...guard.scanner import Guard
 from .. import edits
 from ..exchange.preview import diff_of
 from ..exchange.quarantine import objection
 from ..exchange.reconcile import Files, difference, reconcile
 from ..exchange.trees import check_paths, list_folder
 from ..format import SKILL_FILE
-from ..guard import Guard
 from ..layout import ARCHIVE, SKILLS, check_path, marker
 from ..library import Library
-from ..store import Change, Committed, Draft, File, Provenance, Store
+from ..store import Committed, Draft, File, FileChange, Provenance, Store
 from . import packages, receipts
 from .packages import Offer
 from .receipts import Receipt
@@ -24,7 +24,7 @@ _CAUTIONS_SHOWN = 20
 
 
 @dataclass
-class Plan:
+class InstallPlan:
     store: Store
     name: str
     provenance: Provenance
@@ -34,7 +34,7 @@ class Plan:
     record: Callable[[Draft], None]
     """Writes the skill's files under state/."""
     preview: str = ""
-    overruled: dict[str, Change] = field(default_factory=dict)
+    overruled: dict[str, FileChange] = field(default_factory=dict)
 
     def carry_out(self) -> tuple[Committed | None, Committed | None]:
         """The commit, and the proposal that holds what a conflict left out."""
@@ -59,7 +59,7 @@ class Plan:
             return done, self.store.propose(rest)
 
 
-def install(library: Library, store: Store, fetched: Fetched, offer: Offer, name: str) -> Plan | None:
+def install(library: Library, store: Store, fetched: Fetched, offer: Offer, name: str) -> InstallPlan | None:
     """None if it is installed already."""
     files = packages.read(fetched.entries, offer.path)
     receipt = receipts.issue(fetched, offer.path, files)
@@ -73,14 +73,14 @@ def install(library: Library, store: Store, fetched: Fetched, offer: Offer, name
     _check_free(store, name, "Install it under another name, with --as NAME.")
     record = _recorder(library, fetched, name, receipt, {}, fresh=True)
     provenance = Provenance("hub", f"installed from {receipt}")
-    plan = Plan(store, name, provenance, f"install from {receipt.source}", before, files, record)
+    plan = InstallPlan(store, name, provenance, f"install from {receipt.source}", before, files, record)
     notes = [f"From {fetched.source.label}" if receipt.local else "", f"Recorded as: {receipt}"]
     if other := library.get(name):
         notes.append(f"There is also a skill of this name in {other.path.parent}; only one will be used.")
     return _previewed(library, plan, notes, files)
 
 
-def update(library: Library, store: Store, fetched: Fetched, name: str, old: Receipt) -> Plan | None:
+def update(library: Library, store: Store, fetched: Fetched, name: str, old: Receipt) -> InstallPlan | None:
     """None if the source's files are as they were."""
     files = packages.read(fetched.entries, old.path)
     if (receipt := receipts.issue(fetched, old.path, files, old.local)).sha256 == old.sha256:
@@ -91,7 +91,7 @@ def update(library: Library, store: Store, fetched: Fetched, name: str, old: Rec
     unmerged = {path: file for path, file in files.items() if after.get(path) != file}
     record = _recorder(library, fetched, name, receipt, unmerged, fresh=False)
     provenance = Provenance("hub", f"updated from {receipt}")
-    plan = Plan(
+    plan = InstallPlan(
         store, name, provenance, f"update from {receipt.source}", before, after, record, "", overruled
     )
     notes = [f"From {receipt}"]
@@ -103,7 +103,7 @@ def update(library: Library, store: Store, fetched: Fetched, name: str, old: Rec
     return _previewed(library, plan, notes, files)
 
 
-def promote(library: Library, name: str) -> Plan | None:
+def promote(library: Library, name: str) -> InstallPlan | None:
     """None if the user's store holds the same."""
     skill, store = library.require(name), library.user_store
     name, files = skill.path.parent.name, packages.read(list_folder(skill.path.parent), "")
@@ -117,7 +117,9 @@ def promote(library: Library, name: str) -> Plan | None:
             edits.set_marker(draft, name, kind, False)
 
     provenance = Provenance("user", "promoted, for use in every workspace")
-    return _previewed(library, Plan(store, name, provenance, "promote", before, files, record), [], files)
+    return _previewed(
+        library, InstallPlan(store, name, provenance, "promote", before, files, record), [], files
+    )
 
 
 def current_files(store: Store, name: str) -> dict[str, File]:
@@ -151,7 +153,7 @@ def _recorder(
     return record
 
 
-def _previewed(library: Library, plan: Plan, notes: list[str], incoming: Files) -> Plan:
+def _previewed(library: Library, plan: InstallPlan, notes: list[str], incoming: Files) -> InstallPlan:
     home = library.places.home
     new = {f"{plan.name}/{path}": file for path, file in incoming.items() if plan.before.get(path) != file}
     if why := objection(library.screen, home, new):

@@ -10,10 +10,10 @@ from urllib.parse import unquote
 
 from ...core.errors import NightdeskError
 from ...core.git import git
-from ...core.secrets import mask
 from ...core.text import encodable, one_line
+from ...guard.secrets import mask
 from ..exchange.transport import Transport, check_ref, is_url, local_path, shown
-from ..exchange.trees import Entry, list_commit, list_folder, objects_of
+from ..exchange.trees import TreeEntry, list_commit, list_folder, objects_of
 from ..format import SKILL_FILE
 
 _SHORT = re.compile(r"(?:github\.com/)?([A-Za-z0-9][\w-]*/\w[\w.-]*)((?:/.*)?)")
@@ -41,7 +41,7 @@ class Source(NamedTuple):
 class Fetched(NamedTuple):
     source: Source
     revision: str
-    entries: dict[str, Entry]
+    entries: dict[str, TreeEntry]
 
 
 def parse(text: str, base: Path, ref: str = "") -> Source:

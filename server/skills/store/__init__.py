@@ -16,11 +16,11 @@ from .draft import Draft
 from .history import PROPOSALS, Commit, Origin, Provenance
 from .mirror import Mirror
 from .quotes import Quotes
-from .repository import Change, File
-from .rulings import Rulings
+from .rejected_lessons import RejectedLessons
+from .repository import File, FileChange
 from .worktree import Worktree, ensure_last_lines
 
-__all__ = ["Change", "Commit", "Committed", "Draft", "File", "Provenance", "Store"]
+__all__ = ["Commit", "Committed", "Draft", "File", "FileChange", "Provenance", "Store"]
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ class Committed(NamedTuple):
     commit: str
     """Empty after a dry run."""
     subject: str
-    changes: dict[str, Change]
+    changes: dict[str, FileChange]
     proposal: bool = False
 
     def event(self, name: str, origin: Origin) -> SkillCommitted:
@@ -44,7 +44,7 @@ class Store:
         self.root = places.store if scope == "workspace" else places.user_store.resolve()
         self.worktree = Worktree(self.root)
         self.repository = self.worktree.repository
-        self.rulings = Rulings(self.repository)
+        self.rejected_lessons = RejectedLessons(self.repository)
         self.before_commit: list[Callable[[Draft], None]] = []
         """Each sees every draft, hand edits too, just before its commit, and may add files to it."""
         self.peers: Callable[[], list[Store]] = list
@@ -121,7 +121,7 @@ class Store:
                     elif after and (why := self._screen.objection(path, after.data)):
                         raise NightdeskError(why)
                     else:
-                        draft.changes[path] = Change(before, after)
+                        draft.changes[path] = FileChange(before, after)
                 except (NightdeskError, OSError) as error:
                     self._held[path] = str(error)
             rules.credit_new_skills_to_the_user(draft)
@@ -139,7 +139,7 @@ class Store:
             changes = (
                 self.repository.changes(commit, head)
                 if head
-                else {p: Change(None, f) for p, f in files.items()}
+                else {p: FileChange(None, f) for p, f in files.items()}
             )
             rules.check_not_held(changes, self._held)
             self.worktree.advance(head, commit, changes)
@@ -160,10 +160,10 @@ class Store:
         if provenance.origin in ("agent", "review", "curator"):
             if why := self._screen.objection("the reason", history.written_reason(provenance).encode()):
                 raise NightdeskError(f"Nothing was saved: {why}")
-            self.rulings.refuse_relearning(head, draft.changes)
+            self.rejected_lessons.refuse_relearning(head, draft.changes)
             for peer in self.peers():
                 if peer is not self and peer._is_readable():
-                    peer.rulings.refuse_relearning(peer.head(), draft.changes)
+                    peer.rejected_lessons.refuse_relearning(peer.head(), draft.changes)
         return draft
 
     def _is_readable(self) -> bool:
@@ -179,7 +179,7 @@ class Store:
         commit = self._write(draft)
         self.worktree.advance(draft.head, commit, draft.changes)
         if not (draft.reverts or draft.merges):
-            self.rulings.carry_over(draft.head, commit)
+            self.rejected_lessons.carry_over(draft.head, commit)
         self.back_up(commit, draft.head)
         self.repository.pack_now_and_then(commit)
         return Committed(commit, _subject(draft), draft.changes)

@@ -6,7 +6,7 @@ from pathlib import Path
 from ...core.errors import NightdeskError
 from ..layout import inside, is_litter
 from .history import Provenance
-from .repository import Change, File
+from .repository import File, FileChange
 from .worktree import MAX_FILE_BYTES, Worktree
 
 
@@ -16,7 +16,7 @@ class Draft:
         self.provenance = provenance
         self.head = head
         """The commit that this one follows; empty in a new store."""
-        self.changes: dict[str, Change] = {}
+        self.changes: dict[str, FileChange] = {}
         self.subject = ""
         """Set it where the names changed and the reason would not say it best."""
         self.reverts = ""
@@ -46,7 +46,7 @@ class Draft:
         if file and len(file.data) > MAX_FILE_BYTES:
             raise NightdeskError(f"{path} is over the store's limit of 20 MB a file.")
         if file != before:
-            self.changes[path] = Change(before, file)
+            self.changes[path] = FileChange(before, file)
 
     def write(self, path: str, text: str) -> None:
         old = self.file(path)

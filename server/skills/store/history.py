@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from ...core.secrets import mask
 from ...core.text import one_line
+from ...guard.secrets import mask
 from ..layout import MEMORY_FILES, name_of
 from .repository import Repository
 

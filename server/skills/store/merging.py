@@ -12,7 +12,7 @@ from ...core.lines import split_lines
 from ...core.text import newline_of
 from ..layout import MEMORY_FILES, STATE, VERSION_FILE
 from .draft import Draft
-from .repository import Change, File
+from .repository import File, FileChange
 
 
 class ConflictError(NightdeskError):
@@ -21,7 +21,7 @@ class ConflictError(NightdeskError):
         self.path = path
 
 
-def apply(draft: Draft, changes: Mapping[str, Change]) -> None:
+def apply(draft: Draft, changes: Mapping[str, FileChange]) -> None:
     for path, (base, target) in sorted(changes.items(), key=lambda item: item[1].after is not None):
         current = draft.file(path)
         if path == VERSION_FILE or _data(current) == _data(target):

@@ -6,8 +6,8 @@ from pathlib import Path
 import msgspec
 
 from ...core.files import write_atomically
-from ...core.secrets import mask
 from ...core.text import encodable
+from ...guard.secrets import mask
 from .draft import Draft
 from .history import Provenance
 

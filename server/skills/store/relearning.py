@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...core.words import is_stop_word, words
 from ..format import SKILL_FILE, FormatError, parse
 from ..layout import MEMORY_FILES, SKILLS
-from .repository import Change, File
+from .repository import File, FileChange
 
 Pairs = frozenset[tuple[str, str]]
 
@@ -36,7 +36,7 @@ class Lesson(NamedTuple):
         return shared >= _LONG_PASSAGE and shared >= 0.8 * len(self.pairs)
 
 
-def lesson_of(changes: Mapping[str, Change]) -> Lesson:
+def lesson_of(changes: Mapping[str, FileChange]) -> Lesson:
     added: set[tuple[str, str]] = set()
     described: set[tuple[str, str]] = set()
     removed: set[tuple[str, str]] = set()

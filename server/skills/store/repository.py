@@ -25,7 +25,7 @@ class File(NamedTuple):
         return self.data.decode(errors="surrogateescape")
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     before: File | None
     after: File | None
 
@@ -65,7 +65,7 @@ class Repository:
         lines = self.run("for-each-ref", "--format=%(refname) %(objectname)", prefix).splitlines()
         return dict(os.fsdecode(line).split(" ") for line in lines)
 
-    def changes(self, commit: str, since: str = "") -> dict[str, Change]:
+    def changes(self, commit: str, since: str = "") -> dict[str, FileChange]:
         """What `commit` did to plain files, compared with `since` or else with its first parent."""
         span = (since, commit) if since else ("--root", "--diff-merges=first-parent", commit)
         fields = self.run("diff-tree", "-r", "-z", "--no-renames", "--no-commit-id", *span).split(b"\0")
@@ -73,7 +73,7 @@ class Repository:
             (os.fsdecode(p), meta[1:].split()) for meta, p in zip(fields[::2], fields[1::2], strict=False)
         ]
         files = self._read([(row[side], row[side + 2]) for _, row in rows for side in (0, 1)])
-        return {path: Change(*files[2 * n : 2 * n + 2]) for n, (path, _) in enumerate(rows)}
+        return {path: FileChange(*files[2 * n : 2 * n + 2]) for n, (path, _) in enumerate(rows)}
 
     def files(self, commit: str, paths: Iterable[str] | None = None) -> dict[str, File]:
         """The plain files of a commit: all of them, or those of `paths`."""

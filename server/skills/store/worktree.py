@@ -14,7 +14,7 @@ from pathlib import Path
 from ...core.errors import NightdeskError
 from ...core.files import remove_temporaries, write_atomically
 from ..layout import LITTER, check_usable, inside, unfinished
-from .repository import Change, File, Repository
+from .repository import File, FileChange, Repository
 
 MAX_FILE_BYTES = 20_000_000
 _LOCK_SECONDS = 120
@@ -80,7 +80,7 @@ class Worktree:
             raise NightdeskError(f"{self.root} has unresolved conflicts. Resolve them with git first.")
         return [row[3:] for row in rows if row[0] != "!"], [row[3:] for row in rows if row[0] == "!"]
 
-    def advance(self, head: str, commit: str, changes: Mapping[str, Change]) -> None:
+    def advance(self, head: str, commit: str, changes: Mapping[str, FileChange]) -> None:
         write_atomically(self._pending, f"{commit} {head}".encode())
         self.repository.run("update-ref", "HEAD", commit, head)
         self._write(changes)
@@ -119,7 +119,7 @@ class Worktree:
                 self._write(changes)
         self._pending.unlink()
 
-    def _write(self, changes: Mapping[str, Change]) -> None:
+    def _write(self, changes: Mapping[str, FileChange]) -> None:
         written = []
         for path, (before, after) in sorted(changes.items(), key=lambda item: item[1].after is not None):
             try:

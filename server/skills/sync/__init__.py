@@ -13,7 +13,7 @@ from ..exchange.reconcile import difference
 from ..exchange.transport import Transport
 from ..layout import VERSION, VERSION_FILE
 from ..library import Library
-from ..store import Change, Commit, Committed, Draft, Provenance, history
+from ..store import Commit, Committed, Draft, FileChange, Provenance, history
 from . import incoming, outgoing
 from .merge import merge
 from .remote import find_remote
@@ -101,7 +101,9 @@ class Sync:
                 message = history.message(f"store: {reason}", Provenance("user", reason))
                 files = {path: change.after for path, change in changes.items()}
                 commit = store.repository.write_commit([self.tip] if self.tip else [], "user", message, files)
-            steps = [f"update {history.REJECTED}{c.id} {c.id}" for c in store.rulings.turned_down(head)]
+            steps = [
+                f"update {history.REJECTED}{c.id} {c.id}" for c in store.rejected_lessons.turned_down(head)
+            ]
             steps += [f"update refs/squashed/{head} {head}", f"update HEAD {commit} {head}", ""]
             store.repository.run("update-ref", "--stdin", stdin="\n".join(steps).encode())
             store.back_up(commit)
@@ -109,7 +111,7 @@ class Sync:
 
     def _move_on(self) -> list[Committed]:
         store, commit, proposals = self._store, self.tip, []
-        conflicts: list[dict[str, Change]] = []
+        conflicts: list[dict[str, FileChange]] = []
         if (base := self._base()) != self.head:
             commit, conflicts = merge(self._library, self._relay, base, self.head, self.tip)
         store.repository.receive(self._relay, commit, self.head)

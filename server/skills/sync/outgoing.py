@@ -7,9 +7,9 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core import secrets
 from ...core.errors import NightdeskError
 from ...core.text import encodable, one_line
+from ...guard import secrets
 from ..exchange.preview import diff_of
 from ..exchange.reconcile import difference
 from ..exchange.trees import list_commit, objects_of

@@ -10,8 +10,8 @@ from urllib.parse import unquote
 from ...core.errors import NightdeskError
 from ...core.git import git
 from ...core.places import Places
-from ...core.secrets import mask
 from ...core.text import encodable, one_line
+from ...guard.secrets import mask
 from ..exchange.transport import Transport, check_ref, is_url, local_path, shown
 
 _LISTED = re.compile(r"^(.+?)\t(.+) \((fetch|push)\)(?: \[.*\])?$", re.M)

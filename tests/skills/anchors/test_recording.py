@@ -6,13 +6,13 @@ from skills_ref import validate
 from server.core import ripgrep
 from server.core.errors import NightdeskError
 from server.core.lines import shown_lines
-from server.skills import decisions, edits
+from server.skills import edits
 from server.skills.anchors import records
 from server.skills.anchors.mentions import mentions_in, passage
-from server.skills.store import Provenance
+from server.skills.store import Provenance, actions
 from tests.support.anchored import commit, replace, stale, write
-from tests.support.commands import git
 from tests.support.learning import create, patch, remember, write_skill
+from tools.drivers.commands import git
 
 NAMED = {
     "Edit shop/rates.py.": {"shop/rates.py"},
@@ -59,7 +59,7 @@ def test_a_patch_elsewhere_keeps_a_broken_anchor_and_a_revert_brings_one_back(li
 
     repair = patch(library, "load_rates", "read_rates")
     assert stale(places) == []
-    decisions.revert(library.store, decisions.find_commit(library.store, repair.commit))
+    actions.revert(library.store, actions.find_commit(library.store, repair.commit))
     assert stale(places) == renamed
 
 
@@ -84,7 +84,7 @@ def test_an_archived_skill_comes_back_knowing_what_it_named(library, workspace, 
     library.store.change(Provenance("curator", "idle"), lambda draft: edits.archive(draft, "run-tests"))
     (workspace / "new.py").unlink()
     assert stale(places) == []
-    decisions.restore_skill(library.stores(), "run-tests")
+    actions.restore_skill(library.stores(), "run-tests")
     assert stale(places) == ["fresh_one is no longer defined in new.py"]
 
 

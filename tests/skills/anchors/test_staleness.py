@@ -12,8 +12,8 @@ from server.operations import anchors
 from server.skills.ranking import Ranking, render_offer
 from server.skills.usage import SkillUsage
 from tests.support.anchored import PROJECT, RATES, commit, replace, stale, write
-from tests.support.commands import git, nightdesk
 from tests.support.learning import create, write_skill
+from tools.drivers.commands import git, nightdesk
 
 LOADER = RATES[RATES.index("def load_rates") : RATES.index("def round_price")]
 

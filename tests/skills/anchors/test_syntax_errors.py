@@ -2,10 +2,10 @@
 
 import pytest
 
-from server.skills.anchors.source import Source
+from server.skills.anchors.source import SourceFile
 from tests.support.anchored import PROJECT, RATES, replace, stale, write
-from tests.support.commands import nightdesk
 from tests.support.learning import create
+from tools.drivers.commands import nightdesk
 
 LOADER = RATES[RATES.index("def load_rates") : RATES.index("def round_price")]
 OPEN_STRING = '"""Not closed.\n'
@@ -72,11 +72,11 @@ def test_what_went_is_flagged_in_spite_of_a_slip(library, workspace, places):
 )
 def test_a_definition_is_told_by_its_looks_only_in_a_broken_file(path, reference, code):
     opening = "<?php\n" if path.endswith(".php") else ""
-    assert Source(path, f"{opening}{code}".encode()).hidden(reference) == []
-    assert Source(path, f"{opening}) ( {{\n{code}".encode()).hidden(reference)
+    assert SourceFile(path, f"{opening}{code}".encode()).hidden(reference) == []
+    assert SourceFile(path, f"{opening}) ( {{\n{code}".encode()).hidden(reference)
 
 
 def test_a_call_is_no_definition_in_a_file_that_the_grammar_never_reads_whole():
     code = b"BEGIN_MACRO(a, {)\nint main() {\n    stack_push(1);\n    return stack_push(2);\n}\n"
-    assert Source("a.c", code).hidden("main")
-    assert Source("a.c", code).hidden("stack_push") == []
+    assert SourceFile("a.c", code).hidden("main")
+    assert SourceFile("a.c", code).hidden("stack_push") == []

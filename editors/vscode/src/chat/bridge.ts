@@ -1,6 +1,6 @@
 // What passes between the extension and the chat's web page.
 
-import type { Approval, Completion, Image, ToolEnd, Verdict, WorkspaceStatus } from "../protocol";
+import type { Approval, Completion, Image, ToolEnd, Decision, WorkspaceStatus } from "../protocol";
 
 export interface UserItem {
   kind: "user";
@@ -91,7 +91,7 @@ export interface HostCalls {
   complete(word: string): Promise<Completion[]>;
   isFile(mention: string): Promise<boolean>;
   open(mention: string): Promise<void>;
-  answer(id: number, verdict: Verdict): void;
+  answer(id: number, verdict: Decision): void;
   preview(id: number): Promise<void>;
   command(name: PageCommand): Promise<void>;
   lesson(name: LessonCommand, commit: string, proposal: boolean): Promise<void>;

@@ -2,7 +2,7 @@ import { basename, isAbsolute, join, relative } from "node:path";
 
 import * as vscode from "vscode";
 
-import type { Approval, Verdict } from "../protocol";
+import type { Approval, Decision } from "../protocol";
 import type { Server } from "../server/server";
 import { given, setContext } from "../ui";
 import type { Previews } from "./previews";
@@ -14,7 +14,7 @@ export interface Question {
   id: number;
   server: Server;
   request: Approval;
-  answer(verdict: Verdict): void;
+  answer(verdict: Decision): void;
 }
 
 /** The questions that wait for the user. The chat shows them, and an edit also opens as a diff. */
@@ -26,9 +26,9 @@ export class Approvals {
 
   constructor(private readonly previews: Previews) {}
 
-  async ask(server: Server, request: Approval, token: vscode.CancellationToken): Promise<Verdict> {
+  async ask(server: Server, request: Approval, token: vscode.CancellationToken): Promise<Decision> {
     const question: Question = { id: ++this.lastId, server, request, answer: () => undefined };
-    const answered = new Promise<Verdict>((resolve) => (question.answer = resolve));
+    const answered = new Promise<Decision>((resolve) => (question.answer = resolve));
     token.onCancellationRequested(() => question.answer({ decision: "reject" }));
     this.list([...this.questions, question]);
     const shown = isPreviewed(request) ? this.preview(question).catch(() => undefined) : undefined;

@@ -1,7 +1,0 @@
-"""The user's files: reading, editing, undo and feedback."""
-
-from .feedback import Feedback
-from .files import Files
-from .undo import Undone
-
-__all__ = ["Feedback", "Files", "Undone"]

@@ -1,0 +1,1 @@
+"""The ways in. Each knows one protocol, and none knows another."""

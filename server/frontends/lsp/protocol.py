@@ -1,0 +1,49 @@
+"""The requests that we send to clients which announce `experimental.nightdesk`."""
+
+from ...core.ports import Approval, Decision, Diagnostic
+from ...core.shape import Shape
+
+EVENT = "nightdesk/event"
+APPROVE = "nightdesk/approve"
+EDIT = "nightdesk/edit"
+SAVE = "nightdesk/save"
+DIAGNOSTICS = "nightdesk/diagnostics"
+
+
+class EditParams(Shape):
+    """If the document's text is exactly `before`, replace a run of whole lines, as one undo step."""
+
+    uri: str
+    before: str
+    start_line: int
+    """From 0."""
+    end_line: int
+    """Exclusive. It may be the number of lines, which means the end of the text."""
+    new_text: str
+    save: bool
+
+
+class EditResult(Shape):
+    applied: bool
+
+
+class SaveParams(Shape):
+    uris: list[str]
+
+
+class SaveResult(Shape):
+    saved: bool
+
+
+class DiagnosticsParams(Shape):
+    uri: str
+    settle: bool
+    """The document was just edited: give the other servers a moment, a second at most, to report."""
+
+
+REQUESTS: dict[str, tuple[object, object]] = {
+    APPROVE: (Approval, Decision),
+    EDIT: (EditParams, EditResult),
+    SAVE: (SaveParams, SaveResult),
+    DIAGNOSTICS: (DiagnosticsParams, list[Diagnostic]),
+}

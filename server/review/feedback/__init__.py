@@ -1,0 +1,1 @@
+"""Notices what the user made of the agent's edits."""

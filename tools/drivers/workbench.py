@@ -1,0 +1,165 @@
+"""VS Code as a user drives it: by keys, clicks and what is on the screen."""
+
+import re
+import time
+from urllib.parse import urlencode
+
+import psutil
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
+from playwright.sync_api import expect
+
+from tools.drivers.commands import git
+from tools.scripted.scripts import by_role
+
+PATIENCE = 60
+_PALETTE_MS = 10_000
+
+
+class Workbench:
+    def __init__(self, page, address, process, model, scratch):
+        self.page, self.model, self.scratch = page, model, scratch
+        self._address, self._process = address, process
+        self.keys = page.keyboard
+        self.chat = page.frame_locator('iframe.webview[src*="webviewView"]').frame_locator("#active-frame")
+        panel = page.frame_locator('iframe.webview:not([src*="webviewView"])')
+        self.report = panel.frame_locator("#active-frame")
+        self.message = self.chat.get_by_label("Message", exact=True)
+        self.card = self.chat.locator(".question")
+        self.status = page.locator(".statusbar-item", has_text="Nightdesk:")
+        self.editor = page.locator(".editor-instance > .monaco-editor > .overflow-guard .view-lines")
+        self.box = page.locator(".quick-input-box input")
+        self.root = None
+
+    def project(self, name, files):
+        root = self.scratch / name
+        root.mkdir()
+        for path, text in files.items():
+            (root / path).write_text(text)
+        git(root, "init", "-q", "-b", "main")
+        git(root, "add", ".")
+        git(root, "commit", "-qm", "Start")
+        return root
+
+    def visit(self, path):
+        self.root = path
+        self.page.goto(f"{self._address}?{urlencode({'folder' if path.is_dir() else 'workspace': path})}")
+        expect(self.status).to_contain_text("idle", timeout=3 * PATIENCE * 1000)
+        self.go_to_chat()
+        expect(self.chat.get_by_title("Approval mode")).to_be_visible()
+
+    def go_to_chat(self):
+        self.status.click()
+        self._await_chat_focus()
+
+    def _await_chat_focus(self):
+        """It arrives late, and would close a palette that is open by then."""
+        expect(self.message).to_be_focused()
+        self.page.wait_for_timeout(500)
+
+    def command(self, title):
+        labels = self.page.locator(".quick-input-list .label-name")
+        self._pick("F1", f">{title}", labels.filter(has_text=re.compile(f"^{re.escape(title)}$")).first)
+
+    def _pick(self, key, text, row):
+        """A webview takes the focus once loaded, which closes the palette. A user would open it again."""
+
+        def is_picked():
+            self.status.focus()
+            self.keys.press(key)
+            try:
+                self.box.fill(text, timeout=_PALETTE_MS)
+                row.click(timeout=_PALETTE_MS)
+            except PlaywrightTimeout:
+                return False
+            return True
+
+        self.until(is_picked)
+
+    def option(self, text):
+        return self.page.locator(".quick-input-list .monaco-list-row", has_text=text).first
+
+    def answer(self, prompt, text, after_looking_away=False):
+        """Fill the input box that shows these words."""
+        expect(self.page.locator(".quick-input-widget:visible")).to_contain_text(prompt)
+        self.box.fill(text)
+        if after_looking_away:
+            self.status.focus()
+            self.page.wait_for_timeout(200)
+            expect(self.box).to_be_visible()
+        self.box.press("Enter")
+
+    def open(self, name, text=None):
+        if text is not None:
+            (self.root / name).write_text(text)
+        self._pick("Control+p", str(self.root / name), self.option(name.rpartition("/")[2]))
+        expect(self.tab(name.rpartition("/")[2])).to_have_class(re.compile(r"\bactive\b"))
+        self.editor.click()
+        self.keys.press("Control+Home")
+
+    def quick_fix(self, title):
+        """On the file's first problem."""
+        self.keys.press("F8")
+        expect(self.page.locator(".marker-widget")).to_be_visible()
+        fix = self.page.locator(".action-widget .monaco-list-row.focused", has_text=title)
+
+        def is_offered():
+            # VS Code drops a request for fixes that comes while the cursor is still settling.
+            if not self.page.locator(".action-widget").count():
+                self.keys.press("Control+.")
+                self.page.wait_for_timeout(1000)
+            return fix.count()
+
+        self.until(is_offered)
+        self.keys.press("Enter")
+
+    def tab(self, text):
+        return self.page.locator(".tabs-container .tab", has_text=text)
+
+    def editor_action(self, label):
+        return self.page.locator(f'.editor-actions [aria-label^="{label}"]')
+
+    def row(self, text):
+        return (
+            self.page.get_by_role("tree", name="What It Learned")
+            .get_by_role("treeitem")
+            .filter(has_text=text)
+        )
+
+    def toast(self, text):
+        return self.page.locator(".notification-toast", has_text=text)
+
+    def script(self, *agent, review=()):
+        self.model.script = by_role(agent, review)
+
+    def say(self, text):
+        self.message.fill(text)
+        self.message.press("Enter")
+
+    def replied(self, text):
+        expect(self.chat.locator(".reply").last).to_contain_text(text)
+        expect(self.chat.get_by_label("Stop (Escape)")).to_be_hidden()
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            assert time.monotonic() < deadline, "It never happened."
+            self.page.wait_for_timeout(100)
+
+    def servers(self):
+        """The `nightdesk lsp` processes of this workbench."""
+        return [child for child in self._process.children(recursive=True) if _is_server(child)]
+
+    def tidy(self):
+        self.keys.press("Escape")
+        self.command("Notifications: Clear All Notifications")
+        self.command("View: Close All Editors")
+        self.page.get_by_role("button", name="New Session").click()
+        expect(self.chat.locator(".welcome")).to_be_visible()
+        self._await_chat_focus()
+
+
+def _is_server(process):
+    try:
+        return process.cmdline()[-1:] == ["lsp"]
+    except psutil.Error:
+        return False

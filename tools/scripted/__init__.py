@@ -1,0 +1,1 @@
+"""A strict model server that follows a script, for tests and benchmarks."""

@@ -1,0 +1,1 @@
+"""What makes the shipped weights: samples, and the programs that train on them."""
