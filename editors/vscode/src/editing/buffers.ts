@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 import * as vscode from "vscode";
 
-import type { Problem } from "../protocol";
+import type { Diagnostic } from "../protocol";
 import type { Handlers } from "../server/server";
 
 const SEVERITIES = ["error", "warning", "information", "hint"] as const;
@@ -31,7 +31,7 @@ export const bufferRequests: Omit<Handlers, "nightdesk/approve"> = {
   async "nightdesk/diagnostics"({ uri, settle }) {
     const file = vscode.Uri.parse(uri);
     if (settle) await reported(file);
-    return vscode.languages.getDiagnostics(file).filter(isForeign).map(asProblem);
+    return vscode.languages.getDiagnostics(file).filter(isForeign).map(asDiagnostic);
   },
 };
 
@@ -39,7 +39,7 @@ export function isForeign(diagnostic: vscode.Diagnostic): boolean {
   return diagnostic.source?.toLowerCase() !== "nightdesk";
 }
 
-export function asProblem({ message, range, severity, source }: vscode.Diagnostic): Problem {
+export function asDiagnostic({ message, range, severity, source }: vscode.Diagnostic): Diagnostic {
   return { message, line: range.start.line + 1, severity: SEVERITIES[severity], source };
 }
 

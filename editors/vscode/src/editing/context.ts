@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 
 import type { EditorContext } from "../protocol";
-import { asProblem, isForeign } from "./buffers";
+import { asDiagnostic, isForeign } from "./buffers";
 
 /** A place in a file that a message is about. */
 export interface Place {
@@ -27,7 +27,7 @@ export function contextOf(place: Place, problems = problemsAt(place)): EditorCon
   const { document, range } = place;
   const [startLine, endLine] = linesOf(range);
   const selection = range.isEmpty ? null : { text: document.getText(range), startLine, endLine };
-  return { file: document.uri.fsPath, selection, diagnostics: problems.map(asProblem) };
+  return { file: document.uri.fsPath, selection, diagnostics: problems.map(asDiagnostic) };
 }
 
 export function labelOf({ document, range }: Place): string {
