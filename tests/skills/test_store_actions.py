@@ -180,3 +180,19 @@ def test_a_new_skill_cannot_hide_a_folder_of_skills(library, places):
     with pytest.raises(NightdeskError, match="holds other skills"):
         create(library, "testing", origin="agent")
     assert own_skills(library) == ["unit"]
+
+
+def test_a_restored_skill_is_known_by_its_move_however_long_ago(library):
+    store = library.store
+    assert not actions.was_restored(store, "run-tests")
+    for name in ("run-tests", "run"):
+        create(library, name, reason="restored from the archive")
+        store.change(Provenance("curator", "unused"), lambda draft, name=name: edits.archive(draft, name))
+    assert not actions.was_restored(store, "run-tests")
+    store.change(Provenance("user", "wanted"), lambda draft: edits.unarchive(draft, "run-tests"))
+    for number in range(21):
+        store.change(
+            Provenance("user", "a note"),
+            lambda draft, text=str(number): edits.write_file(draft, "run-tests", "notes.md", text),
+        )
+    assert actions.was_restored(store, "run-tests") and not actions.was_restored(store, "run")

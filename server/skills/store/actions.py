@@ -111,6 +111,16 @@ def restore_skill(stores: list[Store], name: str) -> Committed | None:
     )
 
 
+def was_restored(store: Store, name: str) -> bool:
+    """Whether any commit moved this skill from the archive back into use."""
+    if not (head := store.head()):
+        return False
+    active, archived = f"{SKILLS}/{name}/", f"{ARCHIVE}/{name}/"
+    options = ("--format=%x00", "--name-status", "--no-renames", "--full-history")
+    commits = store.repository.run("log", *options, head, "--", active, archived).decode(errors="replace")
+    return any(f"\nA\t{active}" in did and f"\nD\t{archived}" in did for did in commits.split("\0"))
+
+
 def restore_store(store: Store) -> list[str]:
     """Bring back from the mirror each history that the store has lost, and give their last commits."""
     if not (lost := store.mirror.lost_histories(store.head())):
