@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
+from ..core.errors import needs_extra
 from ..core.events import Notice, Sink
 from ..core.text import encodable, one_line
 from ..guard.secrets import mask
@@ -26,7 +27,7 @@ class MemoryProvider(Protocol):
 
 class OutsideMemory:
     def __init__(self, name: str, connect: Callable[[], MemoryProvider], emit: Sink) -> None:
-        """`connect` may block, as an import does."""
+        """`connect` runs in a thread, and imports the SDK, which the extra called `name` installs."""
         self._name, self._emit = name, emit
         self._provider = asyncio.create_task(asyncio.to_thread(connect))
         self._writes: set[asyncio.Task[None]] = set()
@@ -77,10 +78,11 @@ class OutsideMemory:
             self._failing.discard("missed a turn")
 
     def _report(self, trouble: str, error: Exception) -> None:
-        """Once for an outage."""
+        """Tell the user, once for each outage."""
         cause = one_line(mask(str(error)), 200).rstrip(".") or "it did not answer in time"
+        what = needs_extra(self._name.lower()) if isinstance(error, ImportError) else f"{trouble}: {cause}."
         if not self._failing:
-            self._emit(Notice(message=f"{self._name} {trouble}: {cause}."))
+            self._emit(Notice(message=f"{self._name} {what}"))
         self._failing.add(trouble)
 
 

@@ -1,6 +1,9 @@
+import sys
+
 import pytest
 
 from server.app import App
+from server.core.errors import needs_extra
 from tests.support.honcho_server import KEY, honcho_server
 from tests.support.learning import ATTACK
 from tools.drivers.commands import nightdesk
@@ -51,6 +54,15 @@ async def test_an_outage_costs_one_notice(desk, honcho, outage):
     honcho.answering.set()
     await desk.app.close()
     assert len(desk.notices) == 1 and desk.notices[0].startswith("Honcho recalled nothing")
+
+
+async def test_without_the_package_there_is_one_notice_and_turns_go_on(desk, honcho, monkeypatch):
+    monkeypatch.setitem(sys.modules, "honcho", None)
+    monkeypatch.delitem(sys.modules, "server.context.honcho", raising=False)
+    for _ in range(2):
+        assert (await desk.ask("Hello")).last_user == "Hello"
+    await desk.app.close()
+    assert desk.notices == [f"Honcho {needs_extra('honcho')}"]
 
 
 def test_a_single_run_stores_its_turn_before_it_exits(desk, honcho, home, workspace):
