@@ -47,25 +47,58 @@ def unified(before: str, after: str, name: str) -> str:
 
 
 def merge(base: str, ours: str, theirs: str) -> str | None:
-    """Both sides' changes to `base`; None if they changed the same line in different ways."""
+    """Apply both sides' changes to `base`. None if they changed the same place in different ways."""
     if base == ours or ours == theirs:
         return theirs
-    lines = split_lines(base)
-    edits = {
-        (change.start, change.end, "".join(side[change.new_start : change.new_end]))
-        for side in (split_lines(ours), split_lines(theirs))
-        for change in changes(lines, side)
-    }
-    pieces: list[str] = []
-    previous = (-1, 0)
-    for start, end, text in sorted(edits):
-        if start < previous[1] or (start, end) == previous:
-            return None
-        pieces += filter(None, ("".join(lines[previous[1] : start]), text))
-        previous = (start, end)
-    pieces += lines[previous[1] :]
+    lines, conflict = merge_lines(*map(split_lines, (base, ours, theirs)))
     # One side may have dropped the final newline while the other appended.
-    return "".join(pieces) if all(piece.endswith("\n") for piece in pieces[:-1]) else None
+    return None if conflict or not all(line.endswith("\n") for line in lines[:-1]) else "".join(lines)
+
+
+def merge_lines(
+    base: list[str], winner: list[str], loser: list[str], *, prose: bool = False
+) -> tuple[list[str], bool]:
+    """Merge three ways, and tell whether a change of the loser's was left out for a conflict.
+
+    Unlike in git, changes to neighbouring lines are no conflict. In `prose` each line stands by itself, so
+    two additions at one place are both kept, and a rewritten block is merged line by line.
+    """
+    edits, conflict = _edits(base, winner, prose), False
+    replaced = {line for start, end in edits for line in range(start, end)}
+    within = {line for start, end in edits for line in range(start + 1, end)}
+    added_at = {start for start, end in edits if start == end}
+    for (start, end), lines in _edits(base, loser, prose).items():
+        if (rival := edits.get((start, end))) == lines:
+            continue
+        if prose and start == end and rival:
+            edits[start, end] = _both(rival, lines)
+        elif (
+            rival or start in within or replaced & {*range(start, end)} or added_at & {*range(start + 1, end)}
+        ):
+            conflict = True
+        else:
+            edits[start, end] = lines
+    merged, done = [], 0
+    for (start, end), lines in sorted(edits.items()):
+        merged += base[done:start] + lines
+        done = end
+    return merged + base[done:], conflict
+
+
+def _edits(base: list[str], side: list[str], by_line: bool) -> dict[tuple[int, int], list[str]]:
+    edits: dict[tuple[int, int], list[str]] = {}
+    for start, end, new_start, new_end in changes(base, side):
+        if by_line and end - start == new_end - new_start:
+            pairs = enumerate(side[new_start:new_end], start)
+            edits |= {(at, at + 1): [line] for at, line in pairs if line != base[at]}
+        else:
+            edits[start, end] = side[new_start:new_end]
+    return edits
+
+
+def _both(first: list[str], second: list[str]) -> list[str]:
+    shorter, longer = sorted((first, second), key=len)
+    return longer if "\n".join(["", *shorter, ""]) in "\n".join(["", *longer, ""]) else first + second
 
 
 def _changes(old: Sequence[str], new: Sequence[str], at: int, new_at: int, depth: int) -> Iterator[Change]:

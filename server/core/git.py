@@ -4,8 +4,10 @@ import os
 import shutil
 import subprocess
 from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
+from typing import IO
 
 from .errors import NightdeskError
 from .text import one_line
@@ -82,6 +84,37 @@ def git(
         failure.said = said
         raise failure
     return b"" if done.returncode else done.stdout
+
+
+class ObjectReader(ExitStack):
+    """Reads a repository's objects by their ids, without a process for each. Use it in a `with` block."""
+
+    def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
+        super().__init__()
+        self._folder, self._env = folder, _environment(_SETTINGS, "") | dict(env)
+        self._processes: dict[str, subprocess.Popen[bytes]] = {}
+
+    def size(self, name: str) -> int:
+        return self._ask("--batch-check", name)[0]
+
+    def read(self, name: str) -> bytes:
+        size, output = self._ask("--batch", name)
+        return output.read(size + 1)[:size]
+
+    def _ask(self, mode: str, name: str) -> tuple[int, IO[bytes]]:
+        if mode not in self._processes:
+            command, pipe = [_program(), "-C", str(self._folder), "cat-file", mode], subprocess.PIPE
+            started = subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=self._env
+            )
+            self._processes[mode] = self.enter_context(started)
+        process = self._processes[mode]
+        assert process.stdin and process.stdout
+        with suppress(BrokenPipeError):
+            os.write(process.stdin.fileno(), f"{name}\n".encode())
+        if len(header := process.stdout.readline().split()) != 3:
+            raise GitError(f"git cannot read the object {name} in {self._folder}.")
+        return int(header[2]), process.stdout
 
 
 @cache

@@ -15,9 +15,8 @@ from ..core.events import Progress, Sink
 from ..core.text import clip, encodable, one_line
 from . import journal
 from .population import FATES, Fate, Organism, Population, percent
-from .problem import Brief, C, Problem, Score
+from .problem import Brief, C, Problem, Score, together
 from .result import Ending, Result
-from .together import together
 
 _FEEDBACK_CHARACTERS = 3_000
 

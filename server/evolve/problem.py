@@ -1,14 +1,15 @@
 """What there is to evolve: a text, cases, a way to score it and a way to vary it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from .together import together
+from ..core.budget import BudgetSpentError
 
 C = TypeVar("C")
+T = TypeVar("T")
 
 
 class Score(NamedTuple):
@@ -69,3 +70,21 @@ def per_case(score: Callable[[str, C], Awaitable[Score]], concurrency: int = 4) 
         return await together(one(text, case) for case in cases)
 
     return evaluate
+
+
+async def together(jobs: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Run jobs at once. The first error ends the others, and is raised as itself rather than in a group.
+
+    A spent budget lets them finish: their calls are paid for, and would otherwise go unmetered.
+    """
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        return await asyncio.gather(*tasks)
+    except BudgetSpentError:
+        raise
+    except Exception:
+        for task in tasks:
+            task.cancel()
+        raise
+    finally:
+        await asyncio.gather(*tasks, return_exceptions=True)

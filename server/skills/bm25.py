@@ -64,13 +64,11 @@ class Bm25:
     """What each term added, the term, and where it stands."""
 
 
-def relevance(index: TermIndex, query: Query) -> dict[int, Bm25]:
+def score_skills(index: TermIndex, query: Query) -> dict[int, Bm25]:
     """By document number, for every skill that shares a term with the query."""
     documents = index.documents
-    usual_description = 1 + sum(document.description_terms for document in documents.values()) / len(
-        documents
-    )
-    usual_body = 1 + sum(document.body_terms for document in documents.values()) / len(documents)
+    usual_description = 1 + sum(each.description_terms for each in documents.values()) / len(documents)
+    usual_body = 1 + sum(each.body_terms for each in documents.values()) / len(documents)
     asked = sum(_telling(term, weight) for term, weight in query.weights.items() if weight >= 1)
     needed = max(0.85, 0.65 * math.sqrt(min(asked, 50)))
     found: dict[int, Bm25] = {}

@@ -20,6 +20,8 @@ from .screening import Screen
 _CACHE_VERSION = 1
 _MAX_DEPTH, _MAX_FOLDERS, _MAX_FILES = 8, 20_000, 2_000
 _SKIPPED = (".git", "node_modules", "__pycache__")
+_LEADS_OUT = "it is a symbolic link that leads elsewhere, so it is not followed."
+_TOO_MANY = f"the search ended here, after {_MAX_FOLDERS:,} folders."
 
 
 class SkillRoot(NamedTuple):
@@ -95,20 +97,14 @@ class Scanner:
         real = Path(os.path.realpath(folder)) if not above or os.path.islink(key) else above[-1] / folder.name
         if _leads_out(folder, real, source, top=not above):
             watched[key] = settled_stamp(key)
-            yield (
-                folder,
-                ScannedFolder(problem="it is a symbolic link that leads elsewhere, so it is not followed."),
-            )
+            yield folder, ScannedFolder(problem=_LEADS_OUT)
             return
         entry = known.get(key)
         if not (entry and unchanged(entry.stamps)):
             watched[key], self._folders_left = settled_stamp(key), self._folders_left - 1
             if self._folders_left < 0 or len(above) > _MAX_DEPTH:
                 if self._folders_left == -1:
-                    yield (
-                        folder,
-                        ScannedFolder(problem=f"the search ended here, after {_MAX_FOLDERS:,} folders."),
-                    )
+                    yield folder, ScannedFolder(problem=_TOO_MANY)
                 return
             listing = _list(folder)
             file = next((item.name for item in listing if item.name.lower() == SKILL_FILE.lower()), "")
@@ -128,7 +124,7 @@ class Scanner:
             files = _files(folder, entry.stamps)
             path = folder / file
             if path.is_symlink() and _leads_out(path, Path(os.path.realpath(path)), source, top=False):
-                raise NightdeskError("it is a symbolic link that leads elsewhere, so it is not followed.")
+                raise NightdeskError(_LEADS_OUT)
             if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
                 raise NightdeskError("it is not a plain file of at most 1 MB. Move details to references/.")
             document = parse(text := path.read_text(encoding="utf-8-sig", errors="replace"))

@@ -1,5 +1,7 @@
 """The changes that can be made to a skill, as steps of a draft. `name` is its folder under `skills/`."""
 
+from contextlib import suppress
+
 from ..core.errors import NightdeskError
 from . import format
 from .format import SKILL_FILE
@@ -10,11 +12,9 @@ from .store import Draft
 def create(draft: Draft, name: str, description: str, body: str) -> None:
     if format.has_front_matter(body):
         # Models often send the whole file. A body that only begins with a rule has no name, and stays whole.
-        try:
+        with suppress(format.FormatError):
             if (document := format.parse(body)).name:
                 description, body = description or document.description, document.body
-        except format.FormatError:
-            pass
     text = format.render(name, description, body)
     if not body.strip():
         raise NightdeskError("Give the skill's instructions as `content`.")

@@ -2,6 +2,7 @@
 
 import json
 import re
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -134,8 +135,6 @@ def patch(text: str, old: str, new: str) -> str:
     if len(found) > 1:
         raise NightdeskError(f"`old` occurs {len(found)} times. Include more of the text around it.")
     if not found:
-        from difflib import get_close_matches
-
         near = get_close_matches(old.strip().splitlines()[0][:300], text.splitlines(), 1, 0.5)
         hint = f"The nearest line is: {one_line(near[0], 300)}" if near else "Read it with skill_view."
         raise NightdeskError(f"`old` does not occur in the file. {hint}")

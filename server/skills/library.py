@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -16,6 +17,7 @@ from .discovery import ScannedFolder, Scanner, SkillRoot
 from .format import Skill
 from .screening import Screen
 
+# These two are slow to import, so they are loaded here on first use.
 if TYPE_CHECKING:
     from .anchors import Anchors
     from .store import Store
@@ -90,8 +92,6 @@ class Library:
             raise NightdeskError(f"The skill {name} cannot be loaded. {problem}")
         for root in self.roots.values():
             layout.check_usable(root)
-        from difflib import get_close_matches
-
         near = get_close_matches(name[:100], [skill.name for skill in self.skills()])
         advice = f" Similar names: {', '.join(near)}." if near else ""
         raise NightdeskError(f"There is no skill named {one_line(name)!r}.{advice}")

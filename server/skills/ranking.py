@@ -7,17 +7,18 @@ from heapq import nlargest
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..core.fusion import fuse
 from ..core.text import counted, one_line
+from .bm25 import Bm25, Query, score_skills
 from .format import Skill
 from .library import Library
 from .lifecycle import Standing, standing
+from .term_index import TermIndex
 from .trial_results import verdicts
 from .usage import History, SkillUsage
 
 if TYPE_CHECKING:
-    from .bm25 import Bm25, Query
     from .semantic import SemanticSkills
-    from .term_index import TermIndex
 
 Meaning = Callable[[bool], Awaitable["SemanticSkills | None"]]
 """Its argument tells whether the caller can wait a moment for it."""
@@ -66,9 +67,8 @@ class Ranking:
 
     async def put_forward(self, skills: list[Skill]) -> list[Skill]:
         """Those that may be named unasked, the most valuable first."""
-        standings = await asyncio.to_thread(self._standings, skills, await self._usage.history())
-        ranked = sorted(zip(skills, standings, strict=True), key=lambda pair: -_value(*pair))
-        return [skill for skill, now in ranked if not now.is_withheld]
+        ranked = await asyncio.to_thread(self._by_value, skills, await self._usage.history())
+        return [skill for skill, _ in ranked]
 
     async def index(self) -> str:
         return await asyncio.to_thread(self._index, await self._usage.history())
@@ -76,23 +76,17 @@ class Ranking:
     def _find(self, text: str, limit: int, history: History, meaning: "SemanticSkills | None") -> list[Match]:
         if not (skills := self._library.skills()):
             return []
-        from .bm25 import Query
-
         query = Query.of((text, 1))
         found = self._search(skills, query)
         if meaning:
-            found = meaning.fuse(text, skills, found)
+            found = meaning.rescore(text, skills, found)
         found = nlargest(limit + _SHORTLIST, found, key=lambda pair: pair[1].score)
         return self._stale_lower(self._ranked(found, query, history), limit)[:limit]
 
     def _offer(
         self, prompt: str, place: str, errors: list[str], history: History, meaning: "SemanticSkills | None"
     ) -> list[Match]:
-        if not (skills := self._library.skills()):
-            return []
-        from .bm25 import Query
-
-        if Query.of((prompt, 1)).is_small_talk:
+        if not (skills := self._library.skills()) or Query.of((prompt, 1)).is_small_talk:
             return []
         # Each error is asked for by itself, or a long one would drown a short request.
         queries = [Query.of((prompt, 1), (place, 0.6)), *(Query.of((error[:300], 1)) for error in errors)]
@@ -100,32 +94,32 @@ class Ranking:
         for query in queries:
             found = self._search(skills, query)
             if meaning and query is queries[0]:
-                found = meaning.fuse(prompt, skills, found)
+                found = meaning.rescore(prompt, skills, found)
             good = [pair for pair in found if pair[1].fit >= 1]
             ranked = self._ranked(nlargest(_SHORTLIST, good, key=lambda pair: pair[1].score), query, history)
             shown = self._stale_lower([m for m in ranked if not m.standing.is_withheld], _MOST_OFFERED)
             lists.append([match for match in shown[:_MOST_OFFERED] if match.score >= shown[0].score / 2])
         offered: list[Match] = []
-        for match in fuse(lists)[:_MOST_OFFERED]:
-            if _size(render_offer([*offered, match])) <= OFFER_BYTES:
-                offered.append(match)
+        matches = {match.skill.name: match for best in reversed(lists) for match in best}
+        # Scores for different queries cannot be compared, so reciprocal ranks stand in for them.
+        ranks = ({m.skill.name: 1 / (10 + rank) for rank, m in enumerate(best)} for best in lists)
+        for name in list(fuse(*ranks))[:_MOST_OFFERED]:
+            if _size(render_offer([*offered, matches[name]])) <= OFFER_BYTES:
+                offered.append(matches[name])
         return offered
 
-    def _search(self, skills: list[Skill], query: "Query") -> list[tuple[Skill, "Bm25"]]:
-        from .bm25 import relevance
-        from .term_index import TermIndex
-
+    def _search(self, skills: list[Skill], query: Query) -> list[tuple[Skill, Bm25]]:
         with self._lock:
             terms = self._terms = self._terms or TermIndex(self._library.places.private)
             terms.update(skills)
-            return [(terms.documents[n].skill, found) for n, found in relevance(terms, query).items()]
+            return [(terms.documents[n].skill, found) for n, found in score_skills(terms, query).items()]
 
-    def _ranked(self, found: list[tuple[Skill, "Bm25"]], query: "Query", history: History) -> list[Match]:
-        matches = []
-        for (skill, relevance), now in zip(
-            found, self._standings([pair[0] for pair in found], history), strict=True
-        ):
-            matches.append(Match(skill, relevance.score * now.weight, _why(relevance, query), now))
+    def _ranked(self, found: list[tuple[Skill, Bm25]], query: Query, history: History) -> list[Match]:
+        standings = self._standings([skill for skill, _ in found], history)
+        matches = (
+            Match(skill, bm25.score * now.weight, _why(bm25, query), now)
+            for (skill, bm25), now in zip(found, standings, strict=True)
+        )
         return sorted(matches, key=lambda match: (-match.score, match.skill.name))
 
     def _stale_lower(self, matches: list[Match], wanted: int) -> list[Match]:
@@ -147,29 +141,21 @@ class Ranking:
         trials = {name: trial.verdict for name, trial in verdicts(self._library.places.store, skills).items()}
         return [standing(skill, history, trials.get(skill.name, "")) for skill in skills]
 
+    def _by_value(self, skills: list[Skill], history: History) -> list[tuple[Skill, Standing]]:
+        pairs = zip(skills, self._standings(skills, history), strict=True)
+        return sorted((pair for pair in pairs if not pair[1].is_withheld), key=lambda pair: -_value(*pair))
+
     def _index(self, history: History) -> str:
         skills = self._library.skills()
-        standings = zip(skills, self._standings(skills, history), strict=True)
         lines, room = [], INDEX_BYTES - _size(f"{_INDEX_HEAD}\n{_more(len(skills))}")
-        for skill, now in sorted(standings, key=lambda pair: -_value(*pair)):
+        for skill, now in self._by_value(skills, history):
             line = _line(skill, now.state)
-            if not now.is_withheld and now.state != "demoted" and _size(line) < room:
+            if now.state != "demoted" and _size(line) < room:
                 lines.append(line)
                 room -= _size(line) + 1
         if left_out := len(skills) - len(lines):
             lines.append(_more(left_out))
         return "\n".join([_INDEX_HEAD, *lines]) if skills else ""
-
-
-def fuse(rankings: Sequence[Sequence[Match]]) -> list[Match]:
-    """Merge rankings whose scores cannot be compared, by reciprocal rank."""
-    merit: dict[str, float] = {}
-    matches: dict[str, Match] = {}
-    for ranking in rankings:
-        for rank, match in enumerate(ranking):
-            merit[match.skill.name] = merit.get(match.skill.name, 0) + 1 / (10 + rank)
-            matches.setdefault(match.skill.name, match)
-    return sorted(matches.values(), key=lambda match: -merit[match.skill.name])
 
 
 def render_offer(matches: Sequence[Match]) -> str:
@@ -188,9 +174,9 @@ def _value(skill: Skill, now: Standing) -> float:
     return 100 * skill.pinned + (origin + min(10, now.counts.successes + now.counts.loaded / 10)) * now.weight
 
 
-def _why(relevance: "Bm25", query: "Query") -> str:
+def _why(bm25: Bm25, query: Query) -> str:
     places: dict[str, dict[str, None]] = {}
-    for _, term, place in nlargest(5, relevance.reasons):
+    for _, term, place in nlargest(5, bm25.reasons):
         places.setdefault(place, {})[one_line(query.spellings[term], 40)] = None
     return "; ".join(f"{', '.join(found)} in its {place}" for place, found in places.items()) or "by meaning"
 

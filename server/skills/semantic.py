@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.database import Database
 from ..core.embeddings import Embedder, Vectors
+from ..core.fusion import fuse
 from ..core.places import Places
 from ..core.text import encodable
 from ..core.words import query_terms
@@ -50,12 +51,12 @@ class SemanticSkills:
             vectors = await asyncio.to_thread(self._vectors_of, [wanted[digest] for digest in digests])
             if self._library.places.private.exists():
                 await self._database.write(partial(_store, digests=digests, vectors=vectors))
-        if stale := stored.keys() - wanted.keys():
+        if unused := stored.keys() - wanted.keys():
             await self._database.write(
-                lambda db: db.executemany("DELETE FROM vectors WHERE digest = ?", zip(stale)).close()
+                lambda db: db.executemany("DELETE FROM vectors WHERE digest = ?", zip(unused)).close()
             )
 
-    def fuse(self, request: str, skills: Sequence[Skill], lexical: Found) -> Found:
+    def rescore(self, request: str, skills: Sequence[Skill], lexical: Found) -> Found:
         """Add closeness in meaning to the lexical findings, unless the index is behind."""
         cosines = self._cosines(request, [_described(skill) for skill in skills])
         if not cosines:
@@ -64,12 +65,16 @@ class SemanticSkills:
         best = max(by_words.values(), key=lambda found: found.score, default=Bm25(1))
         # Or else one stray word in common would put any skill above a true paraphrase.
         scale = min(1, max((found.fit for found in by_words.values()), default=0)) ** 2 / best.score
-        fused, fitting = [], max(_FITTING_SKILL, *cosines)
+        scores = fuse(
+            {name: found.score * scale for name, found in by_words.items()},
+            {s.name: max(0, cosine - _RELATED_SKILL) for s, cosine in zip(skills, cosines, strict=True)},
+        )
+        rescored, fitting = [], max(_FITTING_SKILL, *cosines)
         for skill, cosine in zip(skills, cosines, strict=True):
             found = by_words.get(skill.name, Bm25())
-            if score := found.score * scale + max(0, cosine - _RELATED_SKILL):
-                fused.append((skill, Bm25(score, max(found.fit, cosine >= fitting), found.reasons)))
-        return fused
+            if score := scores[skill.name]:
+                rescored.append((skill, Bm25(score, max(found.fit, cosine >= fitting), found.reasons)))
+        return rescored
 
     def entries_for(self, request: str) -> list[str]:
         """The memory entries that bear most on the request, by meaning and by words."""

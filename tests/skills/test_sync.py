@@ -15,9 +15,9 @@ from server.core.ports import Decision, Frontend
 from server.core.settings import Settings
 from server.operations import sync as sharing
 from server.skills import edits
-from server.skills.exchange.reconcile import reconcile
 from server.skills.library import Library
 from server.skills.store import File, Provenance, actions
+from server.skills.store.merging import reconcile
 from server.skills.sync.merge import merge_memory
 from tests.support.learning import ATTACK, create, own_skills, patch, remember, write_skill
 from tools.drivers.commands import git, nightdesk
@@ -249,7 +249,7 @@ def counting(*arguments, **options):
         os.kill(os.getpid(), 9)
     return done
 subprocess.run = counting
-from nightdesk.cli.main import main
+from nightdesk.main.main import main
 main()
 """
 

@@ -1,14 +1,11 @@
-"""What a context engine is, and how one is found."""
+"""The interface of a context engine, and the job that it is given."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
-from ...core.errors import NightdeskError
 from ...core.messages import Message
 from ...core.ports import Writer
-
-GROUP = "nightdesk.context_engines"
 
 
 @dataclass(frozen=True)
@@ -36,23 +33,3 @@ class ContextEngine(Protocol):
     async def compress(self, job: Compaction) -> list[Message]:
         """The new view. A new message has id 0, and an altered copy keeps its id."""
         ...
-
-
-def load_engine(name: str) -> ContextEngine:
-    if name == "default":
-        from .default import DefaultEngine
-
-        return DefaultEngine()
-    from importlib.metadata import entry_points
-
-    installed = entry_points(group=GROUP)
-    if name not in installed.names:
-        choices = ", ".join(sorted({"default", *installed.names}))
-        raise NightdeskError(f"context.engine is {name!r}, which is not installed. Choose from: {choices}.")
-    try:
-        engine = installed[name].load()()
-    except Exception as error:
-        raise NightdeskError(f"The context engine {name!r} cannot be loaded: {error!r}.") from error
-    if not isinstance(engine, ContextEngine):
-        raise NightdeskError(f"The context engine {name!r} needs both should_compress and compress.")
-    return engine

@@ -4,6 +4,8 @@ import sqlite3
 from collections.abc import Awaitable, Callable, Collection
 from typing import TYPE_CHECKING
 
+from msgspec.structs import asdict
+
 from ...core.places import Places
 from ...core.text import encodable
 from ..reading import SessionInfo, describe, entries
@@ -58,7 +60,7 @@ class SessionSearch:
         nothing: tuple[list[Ranked], set[str]] = [], set()
         ranked, wanted = await self._index.read_current(look_up, nothing)
         if meaning:
-            ranked = (await meaning.fuse(encodable(query), ranked, scope))[:limit]
+            ranked = (await meaning.rescore(encodable(query), ranked, scope))[:limit]
         return await self._index.log.read(lambda db: _hits(db, ranked, wanted), [])
 
     async def close(self) -> None:
@@ -70,14 +72,10 @@ def _hits(db: sqlite3.Connection, ranked: list[Ranked], wanted: set[str]) -> lis
     for score, session, position in ranked:
         # None, if the session was deleted a moment ago.
         for entry in entries(db, session, position, position + 1):
-            info = describe(db, session)
             line, matched = snippet(entry.full_text, wanted)
             hits.append(
                 SessionHit(
-                    session_id=info.session_id,
-                    title=info.title,
-                    messages=info.messages,
-                    updated=info.updated,
+                    **asdict(describe(db, session)),
                     message_id=entry.message.id,
                     role=entry.message.role,
                     snippet=line,

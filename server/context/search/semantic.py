@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ...core.embeddings import Vectors
 from ...core.errors import NightdeskError
+from ...core.fusion import fuse
 from ...core.words import query_terms
 from ...guard.secrets import mask
 from .passages import SCALE, PassageIndex
@@ -35,29 +36,30 @@ class SemanticSessions:
         self._vectors = np.empty((0, index.embedder.dimensions), np.int8)
         self._sampled = 0
 
-    async def fuse(self, query: str, lexical: list[Ranked], scope: SessionFilter) -> list[Ranked]:
+    async def rescore(self, query: str, lexical: list[Ranked], scope: SessionFilter) -> list[Ranked]:
         """Best first, with whatever is indexed by now."""
         source = (await self.index.logged()).source
 
         def work(db: sqlite3.Connection) -> list[Ranked]:
-            return self._fuse(query, lexical, scope) if self._load(db, source) else lexical
+            return self._rescore(query, lexical, scope) if self._load(db, source) else lexical
 
         try:
             return await self.index.database.read(work, lexical)
         except NightdeskError:  # Indexing meets the same trouble, and tells of it.
             return lexical
 
-    def _fuse(self, query: str, lexical: list[Ranked], scope: SessionFilter) -> list[Ranked]:
+    def _rescore(self, query: str, lexical: list[Ranked], scope: SessionFilter) -> list[Ranked]:
         close = self._closest(query, [each.session for each in lexical], scope)
         good = _GOOD_MATCH * min(8, len(query_terms(query))) * log(2 + len(self._keys))
         # Or else one stray word in common would put any session above a true paraphrase.
         full = max([good, *(each.score for each in lexical)])
-        best = max(close.values(), default=Ranked(0, 0, 0))
-        fused = {} if QUOTED.search(query) else close.copy()
-        for score, session, position in lexical:
-            # A session that has no vectors yet is taken to be as close as its words suggest.
-            likeness = close[session].score if session in close else best.score * score / full
-            fused[session] = Ranked(score / full + likeness, session, position)
+        best, is_quoted = max(close.values(), default=Ranked(0, 0, 0)), QUOTED.search(query)
+        by_words = {each.session: each.score / full for each in lexical}
+        # A session that has no vectors yet is taken to be as close as its words suggest.
+        by_vectors = {session: best.score * score for session, score in by_words.items()}
+        by_vectors |= {n: each.score for n, each in close.items() if n in by_words or not is_quoted}
+        positions = {each.session: each.position for each in (*close.values(), *lexical)}
+        fused = {n: Ranked(score, n, positions[n]) for n, score in fuse(by_words, by_vectors).items()}
         ranked = sorted(fused.values(), reverse=True)
         # In a large log, some sessions always share a word or two with a paraphrase.
         if (closest := fused.get(best.session)) and closest in ranked[_PLACE_KEPT + 1 :]:
@@ -80,9 +82,8 @@ class SemanticSessions:
 
         shortlist = [nearest(cosines >= _RELATED, _SHORTLIST), *(nearest(sessions == n, 20) for n in listed)]
         rows = np.concatenate(shortlist)
-        scores = self._whitened(np.divide(self._vectors[rows], SCALE, dtype=np.float32)) @ self._whitened(
-            asked
-        )
+        vectors = np.divide(self._vectors[rows], SCALE, dtype=np.float32)
+        scores = self._whitened(vectors) @ self._whitened(asked)
         found = map(Ranked, (_WEIGHT * scores).tolist(), sessions[rows].tolist(), positions[rows].tolist())
         return {each.session: each for each in sorted(found)}
 

@@ -84,13 +84,9 @@ def sql_evaluator(database: Path, limits: Limits) -> Evaluator[SqlCase]:
 
 def _comparable(value: object) -> Hashable:
     value = _number(value)
-    return (
-        round(value, _DECIMALS)
-        if isinstance(value, int | float)
-        else as_text(value)
-        if value is not None
-        else None
-    )
+    if isinstance(value, int | float):
+        return round(value, _DECIMALS)
+    return None if value is None else as_text(value)
 
 
 def _number(value: object) -> object:

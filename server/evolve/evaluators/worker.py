@@ -6,6 +6,7 @@ Reads a job as JSON, and prints a line for each input: `{"got": …}` or `{"erro
 import faulthandler
 import json
 import re
+import sqlite3
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -48,8 +49,6 @@ def _regex(job: dict[str, Any]) -> Callable[[Any], object]:
 
 
 def _query(job: dict[str, Any]) -> Callable[[Any], object]:
-    import sqlite3
-
     connection = sqlite3.connect(f"{job['database']}?mode=ro&immutable=1", uri=True, isolation_level=None)
     connection.executescript(
         f"PRAGMA query_only = ON; PRAGMA temp_store = MEMORY; PRAGMA hard_heap_limit = {job['memory'] // 2}"

@@ -11,7 +11,7 @@ from ...core.events import Notice, Progress, Sink
 from ...core.text import counted
 from ...skills.format import Skill
 from ...skills.trial_results import TrialMeasure, TrialSummary
-from ..together import together
+from ..problem import together
 from .attempt import Agent, Attempt
 from .bench import Ready
 from .paired import finding, interval, pass_rate_interval

@@ -14,14 +14,16 @@ from ...core.errors import NightdeskError
 from ...core.places import Places
 from ...core.text import one_line
 from ..format import Skill
+from .branches import Branches
 from .catalog import Catalog
 from .checking import Checker, Finding
+from .fixing import Edit, edit_for
 from .pages import MEMORY, Page, Pages
+from .recording import record
 from .tree import Tree
 
 if TYPE_CHECKING:
     from ..store import Draft
-    from .fixing import Edit
 
 __all__ = ["MEMORY", "Anchors", "Catalog", "Finding", "Page"]
 
@@ -100,14 +102,10 @@ class Anchors:
 
     def lasting(self, broken: Sequence[Finding]) -> list[Finding]:
         """Those that are not merely due to the branch that is checked out."""
-        from .branches import Branches
-
         branches = Branches(self._tree) if broken else None
         return [found for found in broken if branches and not branches.explain(found.anchor, found.file)]
 
-    def edit_for(self, finding: Finding) -> "Edit | None":
-        from .fixing import edit_for
-
+    def edit_for(self, finding: Finding) -> Edit | None:
         with self._lock:
             return edit_for(self._tree, finding)
 
@@ -122,8 +120,6 @@ class Anchors:
         return [(self.base / path, line) for path, line in found or [(path, 1) for path in verdict.paths]]
 
     def record(self, draft: "Draft") -> None:
-        from .recording import record
-
         with self._lock:
             record(draft, self._tree, self._pages, self._checker)
 

@@ -20,7 +20,7 @@ from .mentions import Mention, is_odd, mentions_in
 from .past import Past
 from .records import Anchor
 from .resolving import names_to_search, resolve
-from .tree import Tree
+from .tree import Tree, read_small
 
 MEMORY = MEMORY_FILES["workspace"]
 
@@ -161,10 +161,10 @@ class Pages:
         file = path.relative_to(store).as_posix() if path.is_relative_to(store) else ""
         watched = [path, store / records.record_path(file)] if file else [path]
         stamps = {key: settled_stamp(key) for key in map(os.fsencode, watched)}
-        page = Page.of(name, path, _bytes(path, MAX_FILE_BYTES).decode(errors="replace"), files)
+        page = Page.of(name, path, (read_small(path, MAX_FILE_BYTES) or b"").decode(errors="replace"), files)
         if file:
             record = records.record_path(file)
-            data = _bytes(inside(store, record), records.MAX_BYTES)
+            data = read_small(inside(store, record), records.MAX_BYTES) or b""
             page.anchors = records.decode(data, record).get(records.page_key(file), {})
             page.recorded = frozenset(page.anchors)
         return stamps, page
@@ -177,7 +177,7 @@ class Pages:
     def _memory(self) -> records.Record:
         if self._remembered is None:
             file = self._places.private / "anchors.jsonl"
-            self._remembered = records.decode(_bytes(file, 20 * records.MAX_BYTES), str(file))
+            self._remembered = records.decode(read_small(file, 20 * records.MAX_BYTES) or b"", str(file))
         return self._remembered
 
     def _key(self, page: Page) -> str:
@@ -189,10 +189,3 @@ def resolve_all(tree: Tree, wanted: dict[Page, set[str]]) -> dict[Page, dict[str
     tree.forget()
     tree.search(name for refs in wanted.values() for ref in refs for name in names_to_search(ref))
     return {page: resolve(tree, page.mentions, references) for page, references in wanted.items()}
-
-
-def _bytes(path: Path, limit: int) -> bytes:
-    with suppress(OSError):
-        if path.is_file() and path.stat().st_size <= limit:
-            return path.read_bytes()
-    return b""

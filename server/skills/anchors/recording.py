@@ -7,14 +7,13 @@ from ...core.errors import NightdeskError
 from ...core.lines import shown_lines
 from ..format import SKILL_FILE
 from ..layout import ARCHIVE, SKILLS, marker, name_of
-from ..store import File
 from . import records
 from .checking import Checker
 from .pages import MEMORY, Page, Pages, resolve_all
 from .tree import Tree
 
 if TYPE_CHECKING:
-    from ..store import Draft
+    from ..store import Draft, File
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +41,7 @@ def _is_page(file: str) -> bool:
 def _page(draft: "Draft", tree: Tree, file: str) -> Page:
     folder = file.rpartition("/")[0]
     own = [path.removeprefix(f"{folder}/") for path in draft.paths(folder)] if folder else []
-    text = (draft.file(file) or File(b"")).data.decode(errors="replace")
-    page = Page.of(name_of(file), tree.places.store / file, text, own)
+    page = Page.of(name_of(file), tree.places.store / file, _text(draft.file(file)), own)
     path = records.record_path(file)
     # A revert or a merge brings a record of its own, and each side knows some of the lines.
     for version in draft.changes.get(path) or [draft.file(path)]:
@@ -59,9 +57,7 @@ def _update(draft: "Draft", written: dict[str, Page], tree: Tree, pages: Pages, 
     earlier = {
         page: Page(page.name, page.path, page.text, page.mentions)
         if by_hand
-        else Page.of(
-            page.name, page.path, (draft.changes[file].before or File(b"")).data.decode(errors="replace")
-        )
+        else Page.of(page.name, page.path, _text(draft.changes[file].before))
         for file, page in written.items()
     }
     for page, old in earlier.items():
@@ -93,5 +89,11 @@ def _store(draft: "Draft", file: str, page: Page | None) -> None:
     mentioned = {mention.reference for mention in page.mentions} if page else set()
     anchors = page.anchors if page else {}
     entries[records.page_key(file)] = {ref: anchor for ref, anchor in anchors.items() if ref in mentioned}
-    data = records.encode(entries)
-    draft.put(path, File(data) if data else None)
+    if data := records.encode(entries):
+        draft.write(path, data.decode())
+    else:
+        draft.put(path, None)
+
+
+def _text(file: "File | None") -> str:
+    return file.data.decode(errors="replace") if file else ""

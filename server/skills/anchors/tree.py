@@ -7,9 +7,12 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
+from ...core import ripgrep
 from ...core.grammars import BY_SUFFIX
 from ...core.places import Places
 from ...core.stamps import Stamps, settled_stamp, unchanged
@@ -96,7 +99,7 @@ class Tree:
     def source(self, path: str) -> SourceFile | None:
         known = self._sources.pop(path, None)
         if not (known and unchanged(known[0])):
-            stamps, data = self.stamps([path]), self._read(path)
+            stamps, data = self.stamps([path]), read_small(self.base / path, MAX_SOURCE_BYTES)
             same = known and known[1] and known[1].data == data
             known = stamps, known[1] if known and same else None if data is None else SourceFile(path, data)
         if len(self._sources) >= _SOURCES_KEPT:
@@ -111,8 +114,6 @@ class Tree:
     def listing(self) -> FileListing:
         """Without what is ignored, since another clone would not have it."""
         if self._listing is None:
-            from ...core import ripgrep
-
             options = ("--files", *ripgrep.ignore_options(self.places), *_LEFT_OUT)
             files = _wait_for(lambda: ripgrep.paths(self.base, options, limit=_MOST_FILES))
             self._listing = FileListing(file for file in files if not _SKILL_FOLDERS.search(file))
@@ -144,8 +145,6 @@ class Tree:
         return sorted(found, key=lambda path: (not found[path], name.lower() not in path.lower(), path))
 
     def _search(self, names: list[str]) -> dict[str, dict[str, bool]]:
-        from ...core import ripgrep
-
         options = (
             *ripgrep.ignore_options(self.places),
             *_LEFT_OUT,
@@ -162,12 +161,13 @@ class Tree:
                     found[name][path] = is_declared or found[name].get(path, False)
         return found
 
-    def _read(self, path: str) -> bytes | None:
-        file = self.base / path
-        try:
-            return file.read_bytes() if file.is_file() and file.stat().st_size <= MAX_SOURCE_BYTES else None
-        except OSError:
-            return None
+
+def read_small(file: Path, limit: int) -> bytes | None:
+    """Read a plain file of at most `limit` bytes. None for anything else."""
+    with suppress(OSError):
+        if file.is_file() and file.stat().st_size <= limit:
+            return file.read_bytes()
+    return None
 
 
 def _wait_for(work: Callable[[], Coroutine[Any, Any, T]]) -> T:

@@ -1,1 +1,1 @@
-"""What the hub and team sync share: reaching a remote, reading what came, and merging it."""
+"""What the hub and team sync share: reaching a remote, and reading and showing what came."""

@@ -24,10 +24,7 @@ class Transport(Repository):
     @classmethod
     def at(cls, folder: Path) -> "Transport":
         repository = cls(folder)
-        if not repository.exists():
-            folder.mkdir(exist_ok=True)
-            repository.create(bare=True)
-        repository.clear_stale_locks()
+        repository.prepare_bare()
         return repository
 
     def tips(self, url: str, *patterns: str, exact: bool = False) -> dict[str, str]:

@@ -2,20 +2,17 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ...core.errors import NightdeskError
+from ...core.git import ObjectReader
 from ...core.text import one_line
 from ..layout import check_path
-from ..store.repository import File, Repository
-
-if TYPE_CHECKING:
-    from git import GitCmdObjectDB
+from ..store.repository import File
 
 SUBMODULE = 0o160000
 _MAX_ENTRIES, _MAX_DEPTH = 200_000, 40
@@ -26,7 +23,7 @@ class TreeEntry(NamedTuple):
     size: Callable[[], int]
     read: Callable[[], bytes]
     """A link reads as its target's name."""
-    id: bytes = b""
+    id: str = ""
 
     def oddity(self) -> str:
         """What it is, unless a plain file."""
@@ -37,49 +34,30 @@ class TreeEntry(NamedTuple):
         return File(self.read(), bool(self.mode & stat.S_IXUSR))
 
 
-@contextmanager
-def objects_of(repository: Repository) -> Iterator["GitCmdObjectDB"]:
-    from git import Git, GitCmdObjectDB
+def list_commit(objects: ObjectReader, commit: str, under: str = "") -> dict[str, TreeEntry]:
+    """List a commit's files. GitPython parses each tree, and refuses names that no checkout may have."""
+    from git.objects.fun import tree_entries_from_data  # Slow to import, and only a remote's files need it.
 
-    # GitPython hands git our whole environment, in which these may name another repository.
-    folder, command = repository.git_dir, Git()
-    command.update_environment(
-        GIT_DIR=str(folder), GIT_COMMON_DIR=str(folder), GIT_OBJECT_DIRECTORY=str(folder / "objects")
-    )
-    try:
-        yield GitCmdObjectDB(folder / "objects", command)
-    finally:
-        command.clear_cache()
-
-
-def list_commit(objects: "GitCmdObjectDB", commit: str, under: str = "") -> dict[str, TreeEntry]:
-    from git.objects.fun import tree_entries_from_data
-
-    def read(name: bytes) -> bytes:
-        data: bytes = objects.stream(name).read()
-        return data
-
-    def size(name: bytes) -> int:
-        return int(objects.info(name).size)
-
-    entries, seen = {}, 0
-    pending = [("", bytes.fromhex(read(bytes.fromhex(commit)).split(maxsplit=2)[1].decode()))]
+    entries, seen, pending = {}, 0, [("", f"{commit}^{{tree}}")]
     while pending:
         folder, tree = pending.pop()
         try:
-            children = tree_entries_from_data(read(tree))
+            children = tree_entries_from_data(objects.read(tree))
         except ValueError as error:
             raise NightdeskError(
                 f"The folder {one_line(folder or '/')} holds a path that no checkout may have: "
                 f"{one_line(str(error)).rstrip('.')}."
             ) from error
         _check_extent(seen := seen + len(children), folder)
-        for name, mode, child in children:
+        for binary_id, mode, child in children:
+            name = binary_id.hex()
             if _on_the_way(path := folder + child, under):
                 if stat.S_ISDIR(mode):
                     pending.append((f"{path}/", name))
                 else:
-                    entries[path] = TreeEntry(mode, partial(size, name), partial(read, name), name)
+                    entries[path] = TreeEntry(
+                        mode, partial(objects.size, name), partial(objects.read, name), name
+                    )
     return entries
 
 

@@ -12,11 +12,11 @@ from ...core.files import write_in_home
 from ...core.text import encodable
 from ...core.versions import Versioned, refuse_newer, version_of
 from ...guard.scanner.scan import MAX_FILES
-from ..exchange.reconcile import Files
 from ..exchange.transport import check_ref, is_url
 from ..exchange.trees import content_hash
 from ..layout import marker
 from ..store import Draft, File, Store
+from ..store.merging import Files
 from .source import Fetched, Source
 
 _VERSION = 1

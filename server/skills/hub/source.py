@@ -13,7 +13,7 @@ from ...core.git import git
 from ...core.text import encodable, one_line
 from ...guard.secrets import mask
 from ..exchange.transport import Transport, check_ref, is_url, local_path, shown
-from ..exchange.trees import TreeEntry, list_commit, list_folder, objects_of
+from ..exchange.trees import TreeEntry, list_commit, list_folder
 from ..format import SKILL_FILE
 
 _SHORT = re.compile(r"(?:github\.com/)?([A-Za-z0-9][\w-]*/\w[\w.-]*)((?:/.*)?)")
@@ -79,7 +79,7 @@ def opened(source: Source) -> Iterator[Fetched]:
         revision = quarantine.fetch(source.address, source.ref or "HEAD", "refs/fetched", "--depth=1")
         if not revision:
             raise NightdeskError(f"{source.ref} is no commit of {source.label}.")
-        with objects_of(quarantine) as objects:
+        with quarantine.objects() as objects:
             yield Fetched(source, revision, list_commit(objects, revision, source.path))
 
 

@@ -135,12 +135,7 @@ class Store:
             head = self.commit_hand_edits()
             if head and self.repository.common_ancestor(head, commit) != head:
                 raise NightdeskError(f"{self.root} was edited meanwhile. Nothing is lost; try again.")
-            files = {} if head else self.repository.files(commit)
-            changes = (
-                self.repository.changes(commit, head)
-                if head
-                else {p: FileChange(None, f) for p, f in files.items()}
-            )
+            changes = self.repository.changes_since(head, commit)
             rules.check_not_held(changes, self._held)
             self.worktree.advance(head, commit, changes)
             self.back_up(commit, head)

@@ -1,18 +1,18 @@
-"""Applies a change to files that have moved on since.
-
-git calls changes to neighbouring lines a conflict, and in a memory every entry is a neighbour of the next.
-Here only a change to the same lines is one.
-"""
+"""Merges a store's files, for reverts, proposals, hub updates and team sync."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
-from ...core import diffs
+from ...core.diffs import merge_lines
 from ...core.errors import NightdeskError
 from ...core.lines import split_lines
 from ...core.text import newline_of
+from ..format import SKILL_FILE, FormatError, parse
 from ..layout import MEMORY_FILES, STATE, VERSION_FILE
 from .draft import Draft
 from .repository import File, FileChange
+
+Files = Mapping[str, File]
 
 
 class ConflictError(NightdeskError):
@@ -21,65 +21,67 @@ class ConflictError(NightdeskError):
         self.path = path
 
 
+class Reconciled(NamedTuple):
+    files: dict[str, File]
+    overruled: dict[str, FileChange]
+    """What would turn `files` into the result with the other side winning. Empty without a conflict."""
+
+
 def apply(draft: Draft, changes: Mapping[str, FileChange]) -> None:
+    """Make changes to files that may have moved on since. Raises `ConflictError`."""
     for path, (base, target) in sorted(changes.items(), key=lambda item: item[1].after is not None):
         current = draft.file(path)
         if path == VERSION_FILE or _data(current) == _data(target):
             continue
-        if _data(current) == _data(base) or path.startswith(f"{STATE}/"):
-            draft.put(path, target)
-            continue
-        texts = [file.text if file else "" for file in (base, current, target)]
-        whole = (base and target and current) or path in MEMORY_FILES.values()
-        merged, clashed = weave(*texts)
-        if clashed or not whole or any("\0" in text for text in texts):
-            raise ConflictError(path)
-        draft.write(path, merged)
+        if _data(current) != _data(base) and not path.startswith(f"{STATE}/"):
+            absent = File(b"") if path in MEMORY_FILES.values() else None
+            target, conflict = _merge_file(path, base or absent, current or absent, target or absent)
+            if conflict:
+                raise ConflictError(path)
+        draft.put(path, target)
 
 
-def weave(original: str, winner: str, loser: str) -> tuple[str, bool]:
-    """Both sides' changes, and whether any of the loser's had to give way. Two additions are both kept."""
-    base = _lines(original)
-    edits, clashed = _edits(base, _lines(winner)), False
-    replaced = {line for start, end in edits for line in range(start, end)}
-    within = {line for start, end in edits for line in range(start + 1, end)}
-    added_at = {start for start, end in edits if start == end}
-    for (start, end), lines in _edits(base, _lines(loser)).items():
-        if (theirs := edits.get((start, end))) == lines:
-            continue
-        if start == end and theirs:
-            edits[start, end] = _both(theirs, lines)
-        elif start in within or replaced & set(range(start, end)) or added_at & set(range(start + 1, end)):
-            clashed = True
-        else:
-            edits[start, end] = lines
-    woven, done = [], 0
-    for (start, end), lines in sorted(edits.items()):
-        woven += base[done:start] + lines
-        done = end
-    newline = newline_of(winner)
-    return "".join(line + newline for line in woven + base[done:]), clashed
+def reconcile(base: Files, winner: Files, loser: Files) -> Reconciled:
+    """Merge two sets of files. Where both changed the same lines, the winner's stand."""
+    files, overruled = {}, {}
+    for path in sorted({*winner, *loser}):
+        old, first, second = base.get(path), winner.get(path), loser.get(path)
+        merged, conflict = _merge_file(path, old, first, second)
+        if merged:
+            files[path] = merged
+        if conflict and (other := _merge_file(path, old, second, first)[0]) != merged:
+            overruled[path] = FileChange(merged, other)
+    return Reconciled(files, overruled)
 
 
-def _edits(base: list[str], side: list[str]) -> dict[tuple[int, int], list[str]]:
-    """A change of as many lines as it replaces counts line by line, so that a conflict stays small."""
-    edits: dict[tuple[int, int], list[str]] = {}
-    for start, end, new_start, new_end in diffs.changes(base, side):
-        if end - start == new_end - new_start:
-            pairs = enumerate(side[new_start:new_end], start)
-            edits |= {(at, at + 1): [line] for at, line in pairs if line != base[at]}
-        else:
-            edits[start, end] = side[new_start:new_end]
-    return edits
+def difference(before: Files, after: Files) -> dict[str, FileChange]:
+    pairs = {path: FileChange(before.get(path), after.get(path)) for path in sorted({*before, *after})}
+    return {path: change for path, change in pairs.items() if change.before != change.after}
 
 
-def _both(first: list[str], second: list[str]) -> list[str]:
-    shorter, longer = sorted((first, second), key=len)
-    return longer if "\n".join(["", *shorter, ""]) in "\n".join(["", *longer, ""]) else first + second
+def _merge_file(
+    path: str, base: File | None, winner: File | None, loser: File | None
+) -> tuple[File | None, bool]:
+    if loser in (base, winner):
+        return winner, False
+    if winner == base:
+        return loser, False
+    if not (base and winner and loser) or any(b"\0" in file.data for file in (base, winner, loser)):
+        return winner, True
+    lines, conflict = merge_lines(*map(_lines, (base, winner, loser)), prose=True)
+    newline = newline_of(winner.text)
+    text = "".join(line + newline for line in lines)
+    if path.rpartition("/")[2].lower() == SKILL_FILE.lower():
+        try:
+            parse(text)
+        except FormatError:
+            return winner, True
+    executable = loser.executable if winner.executable == base.executable else winner.executable
+    return File(text.encode(errors="surrogateescape"), executable), conflict
 
 
-def _lines(text: str) -> list[str]:
-    return [line.rstrip("\r\n") for line in split_lines(text)]
+def _lines(file: File) -> list[str]:
+    return [line.rstrip("\r\n") for line in split_lines(file.text)]
 
 
 def _data(file: File | None) -> bytes | None:

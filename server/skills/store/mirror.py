@@ -10,10 +10,7 @@ class Mirror(Repository):
         super().__init__(folder / "mirror.git")
 
     def follow(self, source: Repository, commit: str, parent: str) -> None:
-        if not self.exists():
-            self.git_dir.mkdir(exist_ok=True)
-            self.create(bare=True)
-        self.clear_stale_locks()
+        self.prepare_bare()
         tip = self.resolve(BRANCH)
         if tip == commit:
             return

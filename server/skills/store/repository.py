@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core.git import git
+from ...core.git import ObjectReader, git
 
 # No setting of the user's may change what a commit holds, or make one fail.
 _ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
@@ -40,6 +40,9 @@ class Repository:
     def run(self, command: str, *arguments: str, stdin: bytes = b"", check: bool = True) -> bytes:
         return git(self._folder, command, *arguments, stdin=stdin, env=self._env, check=check)
 
+    def objects(self) -> ObjectReader:
+        return ObjectReader(self._folder, self._env)
+
     def exists(self) -> bool:
         return all((self.git_dir / name).exists() for name in ("HEAD", "objects", "refs"))
 
@@ -48,6 +51,13 @@ class Repository:
         self.clear_stale_locks()
         options = ["--bare"] if bare else []
         git(self._folder, "init", "-q", "--template=", "--initial-branch=main", *options, env=_ISOLATED)
+
+    def prepare_bare(self) -> None:
+        """Create it as a bare repository if need be, and clear the locks that a killed git left."""
+        if not self.exists():
+            self.git_dir.mkdir(exist_ok=True)
+            self.create(bare=True)
+        self.clear_stale_locks()
 
     def resolve(self, revision: str) -> str:
         """The id of a commit, or nothing."""
@@ -74,6 +84,12 @@ class Repository:
         ]
         files = self._read([(row[side], row[side + 2]) for _, row in rows for side in (0, 1)])
         return {path: FileChange(*files[2 * n : 2 * n + 2]) for n, (path, _) in enumerate(rows)}
+
+    def changes_since(self, base: str, commit: str) -> dict[str, FileChange]:
+        """Compare `commit` with `base`, or with no files at all if `base` is empty."""
+        if base:
+            return self.changes(commit, base)
+        return {path: FileChange(None, file) for path, file in self.files(commit).items()}
 
     def files(self, commit: str, paths: Iterable[str] | None = None) -> dict[str, File]:
         """The plain files of a commit: all of them, or those of `paths`."""
@@ -131,18 +147,13 @@ class Repository:
                 continue
 
     def _read(self, entries: Sequence[tuple[bytes, bytes]]) -> list[File | None]:
-        ids = b"".join(blob + b"\n" for mode, blob in entries if mode in (_FILE, _EXECUTABLE))
-        output, start = self.run("cat-file", "--batch", stdin=ids) if ids else b"", 0
-        files: list[File | None] = []
-        for mode, _ in entries:
-            if mode not in (_FILE, _EXECUTABLE):
-                files.append(None)
-                continue
-            body = output.index(b"\n", start) + 1
-            size = int(output[start:body].split()[2])
-            files.append(File(output[body : body + size], mode == _EXECUTABLE))
-            start = body + size + 1
-        return files
+        with self.objects() as objects:
+            return [
+                File(objects.read(blob.decode()), mode == _EXECUTABLE)
+                if mode in (_FILE, _EXECUTABLE)
+                else None
+                for mode, blob in entries
+            ]
 
 
 def _data(data: bytes) -> bytes:

@@ -11,6 +11,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from ...core.errors import NightdeskError
 from ...core.files import remove_temporaries, write_atomically
 from ..layout import LITTER, check_usable, inside, unfinished
@@ -50,8 +52,6 @@ class Worktree:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the store, which is created if need be, with no change left half done."""
-        from filelock import FileLock, Timeout
-
         self.check()
         self.repository.git_dir.mkdir(parents=True, exist_ok=True)
         try:
@@ -111,8 +111,7 @@ class Worktree:
             commit, parent = note.groups()
             self.repository.run("update-ref", "HEAD", commit, parent, check=False)
             if self.repository.resolve("HEAD") == commit:
-                empty_tree = self.repository.run("mktree").decode().strip()
-                changes = self.repository.changes(commit, since=parent or empty_tree)
+                changes = self.repository.changes_since(parent, commit)
                 for path in changes:
                     with suppress(NightdeskError):
                         remove_temporaries(inside(self.root, path).parent)

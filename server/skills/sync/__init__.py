@@ -9,11 +9,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from ...core.errors import NightdeskError
-from ..exchange.reconcile import difference
 from ..exchange.transport import Transport
 from ..layout import VERSION, VERSION_FILE
 from ..library import Library
 from ..store import Commit, Committed, Draft, FileChange, Provenance, history
+from ..store.merging import difference
 from . import incoming, outgoing
 from .merge import merge
 from .remote import find_remote

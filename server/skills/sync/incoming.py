@@ -3,7 +3,7 @@
 from ...core.errors import NightdeskError
 from ...core.text import one_line
 from ..exchange.quarantine import objection
-from ..exchange.trees import check_paths, list_commit, objects_of
+from ..exchange.trees import check_paths, list_commit
 from ..layout import ARCHIVE, MEMORY_FILES, SKILLS, STATE, VERSION_FILE, check_version
 from ..library import Library
 from ..store.repository import Repository
@@ -31,7 +31,7 @@ def check_is_store(relay: Repository, commit: str, where: str) -> None:
 
 def vet(library: Library, relay: Repository, commit: str, base: str) -> None:
     """Checks the paths of `commit`, and puts what it changes since `base` through the guard."""
-    with objects_of(relay) as objects:
+    with relay.objects() as objects:
         entries, old = list_commit(objects, commit), list_commit(objects, base) if base else {}
         check_paths(entries)
         files, total = {}, 0

@@ -5,13 +5,13 @@ from collections import defaultdict
 from ...core.errors import NightdeskError
 from ...core.text import newline_of
 from ..exchange.quarantine import objection
-from ..exchange.reconcile import Files, Reconciled, difference, reconcile
 from ..exchange.trees import check_paths
 from ..format import SKILL_FILE
 from ..layout import MEMORY_FILES, SKILLS, STATE, VERSION_FILE, marker, name_of
 from ..library import Library
 from ..memory import ENTRY, plain
 from ..store import File, FileChange, Provenance, history
+from ..store.merging import Files, Reconciled, difference, reconcile
 from ..store.repository import Repository
 
 SUBJECT = "store: merge the team's changes"

@@ -11,8 +11,7 @@ from ...core.errors import NightdeskError
 from ...core.text import encodable, one_line
 from ...guard import secrets
 from ..exchange.preview import diff_of
-from ..exchange.reconcile import difference
-from ..exchange.trees import list_commit, objects_of
+from ..exchange.trees import list_commit
 from ..layout import MEMORY_FILES, STATE, VERSION_FILE
 from ..store import Commit
 from ..store.repository import Repository
@@ -30,7 +29,7 @@ class Parcel(NamedTuple):
 
 
 def parcel(relay: Repository, commits: list[Commit], head: str, tip: str) -> Parcel:
-    changes = relay.changes(head, tip) if tip else difference({}, relay.files(head))
+    changes = relay.changes_since(tip, head)
     records = [path for path in changes if path.partition("/")[0] in (STATE, VERSION_FILE)]
     lines = [diff_of({path: change for path, change in changes.items() if path not in records})]
     lines += [f"Records: {one_line(', '.join(records), 1_000)}"] if records else []
@@ -60,7 +59,7 @@ def scan(relay: Repository, head: str, tip: str, home: Path, allowed: Collection
 def _leaks(relay: Repository, head: str, tip: str, home: Path) -> Iterator[tuple[str, str]]:
     folders = [str(folder) for folder in (home, Path.home()) if len(folder.parts) > 2] or [str(home)]
     private = re.compile(rf"(?:{'|'.join(map(re.escape, folders))})(?![\w.-])[^\s\"'`]*")
-    with objects_of(relay) as objects:
+    with relay.objects() as objects:
         shared, seen = list_commit(objects, tip) if tip else {}, set()
         for commit, path, name in _contents(relay, head, tip):
             if (path, name) in seen:
@@ -69,12 +68,12 @@ def _leaks(relay: Repository, head: str, tip: str, home: Path) -> Iterator[tuple
             where = f"{path or 'the message'} in commit {commit[:8]}"
             if path.casefold() == MEMORY_FILES["user"].casefold():
                 raise NightdeskError(f"{where} is private and never leaves. {_SQUASH}")
-            if (stream := objects.stream(bytes.fromhex(name))).size > MAX_FILE_BYTES:
+            if objects.size(name) > MAX_FILE_BYTES:
                 raise NightdeskError(f"{where} is over the limit of 20 MB. {_SQUASH}")
             top = path.partition("/")[0]
             if top and top not in SHARED and not _HARMLESS.fullmatch(top) and path not in shared:
                 yield top, f"{where} is no part of a store"
-            text, public = f"{_text(stream.read())}\n{path}", None
+            text, public = f"{_text(objects.read(name))}\n{path}", None
             found = [(secret.start, secret.end, f"a {secret.kind}") for secret in secrets.find(text)]
             found += [(*match.span(), "a path in your home folder") for match in private.finditer(text)]
             for start, end, kind in found:
