@@ -45,7 +45,7 @@ class SessionLog:
         parent: str | None = None,
         session_id: str | None = None,
     ) -> Transcript:
-        """`parent` is the id of the session that a subagent works for."""
+        """Start a session. `parent` is the id of the session that a subagent works for."""
         chosen = session_id or f"{time.strftime('%Y%m%d')}-{os.urandom(4).hex()}"
 
         def work(db: sqlite3.Connection) -> None:
@@ -90,7 +90,7 @@ class SessionLog:
         self._follower.notify()
 
     async def compact(self, session_id: str, view: Sequence[Message]) -> None:
-        """The view is kept apart from the originals, just as it is: its new messages keep the id 0."""
+        """Store a compacted view, apart from the originals. Its new messages keep the id 0."""
         kept = list(view)
 
         def work(db: sqlite3.Connection, session: int) -> None:
@@ -149,11 +149,11 @@ class SessionLog:
         await self._write(session_id, work)
 
     async def recent(self, limit: int) -> list[reading.SessionInfo]:
-        """The last to get a message comes first. Subagents' sessions and empty ones are left out."""
+        """List the sessions that last got a message, without subagents' sessions and empty ones."""
         return await self._reader.read(partial(reading.recent, limit=limit), [])
 
     async def session_ids(self) -> list[str]:
-        """Oldest first, without subagents' sessions."""
+        """List the ids of the sessions, oldest first, without subagents' sessions."""
         query = "SELECT id FROM sessions WHERE parent IS NULL ORDER BY number"
         return await self._reader.read(lambda db: [row[0] for row in db.execute(query)], [])
 
@@ -172,7 +172,7 @@ class SessionLog:
         return await self.view(session_id, work)
 
     async def import_file(self, path: Path) -> importing.ImportReport:
-        """Each conversation is stored whole or not at all, and is searchable when this returns."""
+        """Import a file's conversations. Each is stored whole or not at all, and is then searchable."""
         report = importing.ImportReport()
         conversations = importing.read_conversations(path, report)
         while conversation := await asyncio.to_thread(next, conversations, None):
@@ -181,7 +181,7 @@ class SessionLog:
         return report
 
     async def delete(self, session_id: str) -> None:
-        """With its subagents' sessions, index entries and transcripts. No text stays behind on disk."""
+        """Erase a session from disk, with its subagents' sessions, index entries and transcripts."""
         family = await self.view(session_id, tables.family)
         # Once begun it is finished, or a session could be left that is listed but cannot be found.
         await asyncio.shield(self._delete(family))

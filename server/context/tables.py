@@ -123,7 +123,7 @@ def encode(value: object) -> bytes:
 
 
 def decode_message(message_id: int, body: bytes) -> Message:
-    """SQLite does not notice garbled bytes inside a row. They cost that one message."""
+    """Decode a stored message. Garbled bytes, which SQLite does not notice, cost only that message."""
     try:
         message = _decoder.decode(body)
     except (msgspec.DecodeError, UnicodeDecodeError):

@@ -70,7 +70,7 @@ def words(text: str) -> Iterator[tuple[re.Match[str], tuple[str, ...]]]:
 
 
 def stems(plain_words: Iterable[str]) -> set[str]:
-    """For many words that are already folded, such as guesses at a misspelt one."""
+    """Stem many words that are already folded, such as guesses at a misspelt one."""
     return set(map(_stem, plain_words))
 
 

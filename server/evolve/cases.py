@@ -26,7 +26,7 @@ _PARTS = ("train", "holdout", "final")
 
 
 def read_cases(path: Path, required: Sequence[str] = ()) -> list[Row]:
-    """Our own fields may be in any letter case. Repeats are dropped, lest a case be shown and held out."""
+    """Read a file's cases, without repeats. Our own fields may be in any letter case."""
     rows = _csv_rows(path, read_text(path), required) if is_table(path) else _json_rows(path)
     known = {*required, *_FIELDS}
     cases = {}
@@ -43,7 +43,7 @@ def read_cases(path: Path, required: Sequence[str] = ()) -> list[Row]:
 
 
 def split(cases: Sequence[C], random_seed: int = 0) -> Cases[C]:
-    """Half to train on, a quarter held out, and a quarter for the final figure."""
+    """Split cases: half to train on, a quarter held out, and a quarter for the final figure."""
     if len(cases) < len(_PARTS):
         raise NightdeskError("At least 3 different cases are needed: to train, to hold out and to confirm.")
     mixed = Random(random_seed).sample(cases, len(cases))
@@ -52,7 +52,7 @@ def split(cases: Sequence[C], random_seed: int = 0) -> Cases[C]:
 
 
 def split_rows(rows: Sequence[Row], convert: Callable[[Row], C], random_seed: int) -> Cases[C]:
-    """By the field `split` where the rows have one. Rows that come to the same case count once."""
+    """Convert and split rows, by their field `split` if they have one. Equal cases count once."""
     distinct: dict[str, tuple[C, str]] = {}
     for row in rows:
         part = as_text(row.get("split")).strip().lower()

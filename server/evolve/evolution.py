@@ -91,11 +91,11 @@ class Evolution(Generic[C]):
     async def _breed(self) -> None:
         while self._started < self._options.children and self.population.best.score < 1:
             self._started += 1
-            await self._bear_child(Random(f"{self._options.random_seed}:{self._started}"))
+            await self._try_variant(Random(f"{self._options.random_seed}:{self._started}"))
             # A mutator and an evaluator that never wait would otherwise make the run deaf to a cancel.
             await asyncio.sleep(0)
 
-    async def _bear_child(self, random: Random) -> None:
+    async def _try_variant(self, random: Random) -> None:
         parent = self.population.draw_parent(random)
         failed = [index for index, score in enumerate(parent.train_scores) if score.value < 1]
         shown = random.sample(failed, min(len(failed), self._options.failures_shown))

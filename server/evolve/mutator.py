@@ -16,7 +16,7 @@ _OPENING = re.compile(r"^(`{3,})[^`\n]*\n", re.MULTILINE)
 
 
 def model_mutator(writer: Writer, purpose: str) -> Mutator:
-    """`purpose` says what the text is, and what makes it good."""
+    """Build a mutator that asks a model. `purpose` says what the text is, and what makes it good."""
 
     async def mutate(brief: Brief) -> Mutation:
         mutation = _parse(await writer.write(_SYSTEM, _prompt(purpose, brief, writer.window)))

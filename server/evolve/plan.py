@@ -39,7 +39,7 @@ class Plan:
         self._database = self._source(spec.database) if isinstance(spec, SqlSpec) else Path()
 
     def identity(self, model: str) -> str:
-        """Changes with anything that would make the scores of an earlier run untrue."""
+        """A hash of everything that the scores of a run depend on."""
         fields = {k: v for k, v in msgspec.to_builtins(self.spec).items() if k not in _FREE_TO_CHANGE}
         digest = hashlib.sha256(msgspec.json.encode([fields, isinstance(self.spec, PromptSpec) and model]))
         for source in self._sources:

@@ -28,7 +28,7 @@ _BEYOND_CHANCE = 2.326
 
 
 def percent(score: float) -> str:
-    """Nearly perfect must not read as perfect."""
+    """Format a score, so that nearly perfect does not read as perfect."""
     return f"{min(score, 0.999):.1%}" if 0.995 <= score < 1 else f"{score:.0%}"
 
 
@@ -49,7 +49,7 @@ class Organism(Struct, dict=True):
 
     @cached_property
     def holdout(self) -> float:
-        """The training score, where there are no holdout cases."""
+        """The mean holdout score, or the training score if there are no holdout cases."""
         return fmean(self.holdout_scores) if self.holdout_scores else self.train
 
     @cached_property
@@ -81,7 +81,7 @@ class Population:
         return better and organism.train >= self.organisms[0].train
 
     def draw_parent(self, random: Random) -> Organism:
-        """By a sigmoid of the score, discounted by the children born or on their way."""
+        """Draw a parent by a sigmoid of its score, discounted by its children, born or on their way."""
         midpoint = self._ranked[int(len(self._ranked) * _MIDPOINT_QUANTILE)]
         weights = [
             1
@@ -97,7 +97,7 @@ class Population:
         return self._children[parent.id]
 
     def lineage(self, organism: Organism) -> list[Organism]:
-        """From the seed down to the organism."""
+        """The organism's ancestors from the seed down, and then itself."""
         line = [organism]
         while line[-1].parent is not None:
             line.append(self.organisms[line[-1].parent])

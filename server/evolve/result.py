@@ -1,3 +1,5 @@
+"""The outcome of a run: its winner, why it ended, and what the final cases showed."""
+
 from dataclasses import dataclass
 from difflib import unified_diff
 from typing import Literal

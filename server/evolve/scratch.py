@@ -27,7 +27,7 @@ async def scratch_folder(parent: Path | None = None) -> AsyncIterator[Path]:
 
 
 async def in_thread(work: Callable[[], T]) -> T:
-    """A cancel waits for the work, which would otherwise go on filling a folder that is being removed."""
+    """Run `work` in a thread. A cancel waits for it, lest it fill a folder that is being removed."""
     running = asyncio.ensure_future(asyncio.to_thread(work))
     try:
         return await asyncio.shield(running)
@@ -38,7 +38,7 @@ async def in_thread(work: Callable[[], T]) -> T:
 def confinement(
     settings: Settings, top: Path, hidden: Sequence[Path], readable: Sequence[Path]
 ) -> Sandbox | None:
-    """No network, and none of the folders that the user opened for mode `auto`."""
+    """Build a sandbox with no network, and none of the folders that the user opened for mode `auto`."""
     settings = replace(settings, sandbox=replace(settings.sandbox, writable=()))
     return sandbox_for(settings, top, hidden=hidden, readable=readable, network=False)
 
@@ -51,7 +51,7 @@ def sandbox_notice(settings: Settings, root: Path) -> str:
 
 
 def scratch_commands(root: Path, home: Path, sandbox: Sandbox | None, env: Mapping[str, str]) -> Commands:
-    """`home` stands in for Nightdesk's own, which should keep no trace of a scratch copy."""
+    """Build the runner for a scratch copy. `home` stands in for Nightdesk's, which keeps no trace."""
     places = Places(root)
     places.home = home
     return Commands(places, Frontend(), sandbox=lambda: sandbox, env=env)

@@ -35,7 +35,7 @@ class Query(NamedTuple):
 
     @classmethod
     def of(cls, *parts: tuple[str, float]) -> "Query":
-        """From texts, each with its weight."""
+        """Build a query from texts, each with its weight."""
         query = cls({}, {})
         for text, weight in parts:
             if len(text) > _MOST_CHARACTERS:
@@ -65,7 +65,7 @@ class Bm25:
 
 
 def score_skills(index: TermIndex, query: Query) -> dict[int, Bm25]:
-    """By document number, for every skill that shares a term with the query."""
+    """Score every skill that shares a term with the query, by its document number."""
     documents = index.documents
     usual_description = 1 + sum(each.description_terms for each in documents.values()) / len(documents)
     usual_body = 1 + sum(each.body_terms for each in documents.values()) / len(documents)

@@ -62,7 +62,7 @@ class FormatError(NightdeskError):
 
 
 def parse(text: str) -> ParsedSkill:
-    """Raises `FormatError`. With no description, the first line of prose stands in."""
+    """Read a SKILL.md, or raise `FormatError`. With no description, the first line of prose stands in."""
     if "\0" in text:
         raise FormatError(1, "it is not UTF-8 text. Save it as UTF-8.")
     text = re.sub(r"\r\n?", "\n", encodable(text).removeprefix("\ufeff"))
@@ -142,7 +142,7 @@ def patch(text: str, old: str, new: str) -> str:
 
 
 def check_patched(before: str, after: str) -> None:
-    """A patch that changes the front matter could leave it outside the specification."""
+    """Refuse a patch that renames the skill, or takes its front matter outside the specification."""
     if before[: _front_matter(before)[2]] == after[: _front_matter(after)[2]]:
         return
     old, new = parse(before), parse(after)

@@ -32,7 +32,7 @@ _BAD_PART = re.compile(
 
 
 def marker(name: str, kind: str) -> str:
-    """Each fact about a skill (agent, hub, pinned) is a file of its own, so that merges never conflict."""
+    """The path of a fact about a skill (agent, hub, pinned). Each has a file, so merges never conflict."""
     return f"{STATE}/{name.partition('/')[0]}.{kind}"
 
 

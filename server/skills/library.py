@@ -52,7 +52,7 @@ class Library:
         self._stores: dict[StoreScope, Store] = {}
 
     def skills(self) -> list[Skill]:
-        """In order of precedence. The same list (do not alter it) for as long as nothing changes."""
+        """List the skills by precedence. It is the same list (do not alter it) until something changes."""
         with self._lock:
             if not self._scanner.is_current():
                 self._rescan()
@@ -77,7 +77,7 @@ class Library:
         return [item for item in items if isinstance(item, Skill)]
 
     def get(self, name: str) -> Skill | None:
-        """By its own name, else by the one in its front matter, in any letter case."""
+        """Find a skill by its own name, else by the one in its front matter, in any letter case."""
         skills, folded = self.skills(), name.strip().casefold()
         return (
             next((skill for skill in skills if skill.name == name), None)
@@ -118,7 +118,7 @@ class Library:
         commits = []
         for store in self.stores():
             with suppress(NightdeskError):  # A store that cannot be read cannot be written either.
-                commits += store.rejected_lessons.turned_down(store.head())
+                commits += store.rejected_lessons.commits(store.head())
         commits.sort(key=lambda commit: commit.date, reverse=True)
         lines = (one_line(commit.subject, 120) for commit in commits[:_REVERTS_TOLD])
         return [line for line in lines if not self.screen.objection("a commit subject", line.encode())]

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from .format import Skill
 from .usage import Counts, History
 
-STALE_DAYS, ARCHIVE_DAYS = 30, 90
+UNUSED_DAYS, ARCHIVE_DAYS = 30, 90
 _SUCCESSES_TO_TRUST = 2
 _SETBACKS_TO_DEMOTE = 2
 
@@ -39,19 +39,19 @@ class Standing(NamedTuple):
 
     @property
     def is_withheld(self) -> bool:
-        """It is still found by a search, but never put forward."""
+        """Whether it is never offered. A search still finds it."""
         return self.state in ("hidden", "harmful")
 
 
 def standing(skill: Skill, history: History, trial: str = "") -> Standing:
-    """`trial` is the verdict of a trial of the skill's present text, if there was one."""
+    """Work out a skill's standing. `trial` is the verdict of a trial of its present text, if any."""
     counts = history.counts.get(skill.name, Counts())
     idle = _idle_days(skill, counts, history.days)
     return Standing(_state(skill, counts, idle, trial), counts, idle)
 
 
 def due_for_archive(skills: Iterable[Skill], history: History) -> list[Skill]:
-    """The longest idle first. Only this workspace's: its days say nothing about a skill that others use."""
+    """List the long unused skills, longest first. Only this workspace's, as others may use the rest."""
     own = ((standing(skill, history), skill) for skill in skills if skill.scope == "workspace")
     due = [(now.idle_days, skill) for now, skill in own if now.state != "hidden" and not skill.pinned]
     return [skill for idle, skill in sorted(due, key=lambda pair: -pair[0]) if idle >= ARCHIVE_DAYS]
@@ -67,7 +67,7 @@ def _state(skill: Skill, counts: Counts, idle: int, trial: str) -> State:
     setbacks = counts.harmed + counts.failures
     if setbacks >= _SETBACKS_TO_DEMOTE and setbacks > counts.successes:
         return "demoted"
-    if idle >= STALE_DAYS and skill.scope != "bundled":
+    if idle >= UNUSED_DAYS and skill.scope != "bundled":
         return "stale"
     if trial == "helps":
         return "helpful"

@@ -57,7 +57,7 @@ def for_prompt(root: Path, target: str, screen: Screen) -> str:
 
 
 def entries(root: Path, target: str) -> list[str]:
-    """All of them, also those over the limit, and not yet screened."""
+    """Read all the entries, also those over the limit. They are not yet screened."""
     try:
         return _settled(_read(root, MEMORY_FILES[target]))[0]
     except (NightdeskError, OSError):

@@ -8,7 +8,7 @@ _FILES_LISTED = 40
 
 
 def for_model(skill: Skill, limit: int, warning: str = "") -> str:
-    """At most about `limit` characters. A longer skill says how to read on."""
+    """Show a skill in about `limit` characters at most. A longer one says how to read on."""
     notes = [f"Skill {skill.name}: {skill.description}", *filter(None, [warning])]
     if skill.files:
         more = f" and {len(skill.files) - _FILES_LISTED} more" if len(skill.files) > _FILES_LISTED else ""
@@ -19,7 +19,7 @@ def for_model(skill: Skill, limit: int, warning: str = "") -> str:
 
 
 def support_file(skill: Skill, file: str, limit: int) -> str:
-    """`file` may end in `#2`, for the second part of a long one."""
+    """Show one of a skill's files. `file` may end in `#2`, for the second part of a long one."""
     name, _, number = file.replace("\\", "/").removeprefix("./").rpartition("#")
     if not (number.isdecimal() and name and len(number) < 9):
         name, number = file.replace("\\", "/").removeprefix("./"), "1"

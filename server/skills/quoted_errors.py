@@ -26,7 +26,7 @@ _MOST = 30
 
 
 def quoted_errors(text: str) -> list[str]:
-    """In the form that `comparable` gives. Of a quote with a gap, such as `<name>`, the longest part."""
+    """List the errors that a text quotes, as `comparable` gives them. Of one with a gap, the longest part."""
     found = []
     for _, line, is_code in lines_of(text):
         line = line[:2_000]

@@ -20,7 +20,7 @@ from .usage import History, SkillUsage
 if TYPE_CHECKING:
     from .semantic import SemanticSkills
 
-Meaning = Callable[[bool], Awaitable["SemanticSkills | None"]]
+SemanticSource = Callable[[bool], Awaitable["SemanticSkills | None"]]
 """Its argument tells whether the caller can wait a moment for it."""
 
 INDEX_BYTES, OFFER_BYTES = 2000, 1700
@@ -44,16 +44,16 @@ class Match(NamedTuple):
 
 
 class Ranking:
-    def __init__(self, library: Library, usage: SkillUsage, meaning: Meaning | None = None) -> None:
-        self._meaning = meaning
+    def __init__(self, library: Library, usage: SkillUsage, semantic: SemanticSource | None = None) -> None:
+        self._semantic = semantic
         self._library, self._usage = library, usage
         self._lock = threading.Lock()
         self._terms: TermIndex | None = None
 
     async def find(self, query: str, limit: int = 5) -> list[Match]:
-        """The best first, however weak."""
-        meaning = await self._meaning(True) if self._meaning and query.strip() else None
-        return await asyncio.to_thread(self._find, query, limit, await self._usage.history(), meaning)
+        """Search the skills. The best match comes first, however weak."""
+        semantic = await self._semantic(True) if self._semantic and query.strip() else None
+        return await asyncio.to_thread(self._find, query, limit, await self._usage.history(), semantic)
 
     async def offer(
         self, prompt: str, file: str | PurePath | None = None, errors: Iterable[str] = ()
@@ -61,30 +61,32 @@ class Ranking:
         """The few skills that fit the request, the open file's path or its errors. Often none."""
         place = " ".join(PurePath(file).parts[-3:]) if file else ""
         history = await self._usage.history()
-        meaning = await self._meaning(False) if self._meaning and prompt.strip() else None
+        semantic = await self._semantic(False) if self._semantic and prompt.strip() else None
         errors = list(dict.fromkeys(errors))[:3]
-        return await asyncio.to_thread(self._offer, prompt, place, errors, history, meaning)
+        return await asyncio.to_thread(self._offer, prompt, place, errors, history, semantic)
 
     async def put_forward(self, skills: list[Skill]) -> list[Skill]:
-        """Those that may be named unasked, the most valuable first."""
+        """Keep the skills that may be named unasked, the most valuable first."""
         ranked = await asyncio.to_thread(self._by_value, skills, await self._usage.history())
         return [skill for skill, _ in ranked]
 
     async def index(self) -> str:
         return await asyncio.to_thread(self._index, await self._usage.history())
 
-    def _find(self, text: str, limit: int, history: History, meaning: "SemanticSkills | None") -> list[Match]:
+    def _find(
+        self, text: str, limit: int, history: History, semantic: "SemanticSkills | None"
+    ) -> list[Match]:
         if not (skills := self._library.skills()):
             return []
         query = Query.of((text, 1))
         found = self._search(skills, query)
-        if meaning:
-            found = meaning.rescore(text, skills, found)
+        if semantic:
+            found = semantic.rescore(text, skills, found)
         found = nlargest(limit + _SHORTLIST, found, key=lambda pair: pair[1].score)
         return self._stale_lower(self._ranked(found, query, history), limit)[:limit]
 
     def _offer(
-        self, prompt: str, place: str, errors: list[str], history: History, meaning: "SemanticSkills | None"
+        self, prompt: str, place: str, errors: list[str], history: History, semantic: "SemanticSkills | None"
     ) -> list[Match]:
         if not (skills := self._library.skills()) or Query.of((prompt, 1)).is_small_talk:
             return []
@@ -93,8 +95,8 @@ class Ranking:
         lists = []
         for query in queries:
             found = self._search(skills, query)
-            if meaning and query is queries[0]:
-                found = meaning.rescore(prompt, skills, found)
+            if semantic and query is queries[0]:
+                found = semantic.rescore(prompt, skills, found)
             good = [pair for pair in found if pair[1].fit >= 1]
             ranked = self._ranked(nlargest(_SHORTLIST, good, key=lambda pair: pair[1].score), query, history)
             shown = self._stale_lower([m for m in ranked if not m.standing.is_withheld], _MOST_OFFERED)
@@ -159,7 +161,7 @@ class Ranking:
 
 
 def render_offer(matches: Sequence[Match]) -> str:
-    """Within `OFFER_BYTES` for what `offer` gave. A description is whole or absent, never clipped."""
+    """Write an offer for the model, within `OFFER_BYTES`. A description is whole or absent."""
     lines = [_line(match.skill, match.standing.state) for match in matches]
     lines += [match.warning for match in matches if match.warning]
     for index in reversed(range(len(matches))):

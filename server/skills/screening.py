@@ -25,7 +25,7 @@ class Screen:
         return report if report.blocked else self._escaped(description, text) or report
 
     def depends_on(self) -> list[Path]:
-        """While these stay as they are, so does every verdict."""
+        """The files that the guard's verdicts depend on."""
         here = Path(__file__).parent
         guard = here.with_name("guard")
         rules = sorted([*guard.rglob("*.py"), *guard.rglob("*.msgpack")])

@@ -38,7 +38,7 @@ class SemanticSkills:
         self._vectors: dict[str, Vectors] = {}
 
     async def catch_up(self) -> None:
-        """Vectors are stored by their text and model, and dropped once no text has them."""
+        """Embed new texts. Vectors are stored by their text and model, and dropped once no text has them."""
         wanted = await asyncio.to_thread(self._texts_by_digest)
         query = "SELECT digest, vector FROM vectors"
         stored: dict[bytes, bytes] = await self._database.read(lambda db: dict(db.execute(query)), {})

@@ -48,7 +48,7 @@ class _Record(Versioned):
 
 
 def verdicts(store: Path, skills: Iterable[Skill]) -> dict[str, TrialSummary]:
-    """By name, for those skills that were tried as they now read. `store` is the workspace's."""
+    """Read the results, by name, of skills that were tried as they now are. `store` is the workspace's."""
     found, tried = {}, markers_in(store)
     for skill in skills:
         if (path := marker(skill.name, _KIND)) in tried:
@@ -64,7 +64,7 @@ def verdicts(store: Path, skills: Iterable[Skill]) -> dict[str, TrialSummary]:
 
 
 def record(draft: "Draft", name: str, content: str, trial: TrialSummary) -> None:
-    """`content` is the skill's fingerprint from before the trial, since it may be edited during one."""
+    """Store a result. `content` is the skill's fingerprint from before the trial, as it may be edited."""
     path = marker(name, _KIND)
     with suppress(msgspec.DecodeError):
         refuse_newer(version_of(draft.text(path) or ""), _VERSION, path, "replace it")
@@ -75,7 +75,7 @@ def record(draft: "Draft", name: str, content: str, trial: TrialSummary) -> None
 
 
 def fingerprint(skill: Skill) -> str:
-    """Of what an agent is given in a trial: the body and the support files, whatever their line endings."""
+    """Hash what an agent is given in a trial: the body and support files, whatever their line endings."""
     digest = hashlib.sha256(skill.body.encode())
     for name in sorted(skill.files):
         data = (skill.path.parent / name).read_bytes().replace(b"\r\n", b"\n")

@@ -64,7 +64,7 @@ class SkillUsage:
         *,
         day: date | None = None,
     ) -> None:
-        """Call for every turn, with or without skills: it is what counts the days of use."""
+        """Record a turn's skills. Call for every turn, also one without any: it counts the days of use."""
         today, offers, loads = (day or date.today()).toordinal(), set(offered), set(loaded)
 
         def record(connection: sqlite3.Connection) -> None:
@@ -83,7 +83,7 @@ class SkillUsage:
         await self._database.write(record)
 
     async def record_harm(self, session_id: str, turn: int) -> None:
-        """The work of a recorded turn was undone or rejected."""
+        """Record that the work of a turn was undone or rejected."""
         await self._write("UPDATE loads SET harmed = 1 WHERE session = ? AND turn = ?", session_id, turn)
 
     async def hide(self, name: str) -> None:

@@ -249,7 +249,7 @@ def counting(*arguments, **options):
         os.kill(os.getpid(), 9)
     return done
 subprocess.run = counting
-from nightdesk.main.main import main
+from nightdesk.main import main
 main()
 """
 

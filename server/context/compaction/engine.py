@@ -27,9 +27,9 @@ class Compaction:
 @runtime_checkable
 class ContextEngine(Protocol):
     def should_compress(self, tokens: int, window: int) -> bool:
-        """Asked before every step, so it must be quick."""
+        """Whether to compact now. Asked before every step, so it must be quick."""
         ...
 
     async def compress(self, job: Compaction) -> list[Message]:
-        """The new view. A new message has id 0, and an altered copy keeps its id."""
+        """Build the new view. A new message has id 0, and an altered copy keeps its id."""
         ...

@@ -22,7 +22,7 @@ class Gauge(NamedTuple):
         return round((self.prompt + messages) * self.scale)
 
     def room(self, window: int) -> int:
-        """For messages. A prompt that takes most of the window moves the threshold up."""
+        """The tokens that messages may take. A prompt that fills most of the window raises the threshold."""
         whole = window / self.scale
         return int(max(whole * THRESHOLD - self.prompt, (whole - self.prompt) / 2))
 

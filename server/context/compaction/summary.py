@@ -33,7 +33,7 @@ class SummaryOutline(NamedTuple):
 async def summarise(
     messages: Sequence[Message], writer: Writer, brief: SummaryOutline, tokens: int, earlier: str = ""
 ) -> str:
-    """At most `tokens` long, with every section of the brief. Raises `ModelError`."""
+    """Summarise the messages in at most `tokens`, under the brief's headings. Raises `ModelError`."""
     tokens = min(tokens, writer.window // 6)
     sections = "\n".join(f"## {heading}\n{content}" for heading, content in brief.sections.items())
     system = _SYSTEM.format(purpose=brief.purpose, words=tokens // 2, sections=sections)
@@ -59,8 +59,8 @@ async def summarise(
     return summary
 
 
-def spoken(reply: str) -> str:
-    """Without the reasoning that some local servers leave in the text."""
+def without_reasoning(reply: str) -> str:
+    """Remove the reasoning that some local servers leave in a reply."""
     return re.sub(r"\A\s*<think>.*?(</think>|\Z)", "", reply, flags=re.DOTALL).strip()
 
 
@@ -89,9 +89,9 @@ def _render(message: Message) -> str:
 
 
 def tidy(reply: str, headings: list[str], tokens: int) -> str:
-    """Models forget headings and overrun. Cut section by section, so that the last survives too."""
+    """Fit a summary to its headings and to `tokens`. Each section is cut, so the last survives too."""
     pattern = rf"^[#* ]*({'|'.join(headings)})[* ]*(?::[* ]*|\r?$)"
-    opening, *rest = re.split(pattern, spoken(reply), flags=re.IGNORECASE | re.MULTILINE)
+    opening, *rest = re.split(pattern, without_reasoning(reply), flags=re.IGNORECASE | re.MULTILINE)
     bodies = dict.fromkeys(map(str.lower, headings), "")
     for heading, body in [(headings[0], opening), *zip(rest[::2], rest[1::2], strict=True)]:
         bodies[heading.lower()] = f"{bodies[heading.lower()]}\n{body.strip()}".strip()

@@ -18,8 +18,8 @@ from .snippet import snippet
 if TYPE_CHECKING:
     from .semantic import SemanticSessions
 
-Meaning = Callable[[], Awaitable["SemanticSessions | None"]]
-_FUSED = 25
+SemanticSource = Callable[[], Awaitable["SemanticSessions | None"]]
+_RESCORED = 25
 
 
 class SessionHit(SessionInfo, kw_only=True):
@@ -34,13 +34,13 @@ class SessionHit(SessionInfo, kw_only=True):
 
 
 class SessionSearch:
-    def __init__(self, places: Places, meaning: Meaning | None = None) -> None:
-        self._index, self._meaning = SearchIndex(places), meaning
+    def __init__(self, places: Places, semantic: SemanticSource | None = None) -> None:
+        self._index, self._semantic = SearchIndex(places), semantic
 
     async def find(
         self, query: str, limit: int, *, in_view: tuple[str, Collection[int]] = ("", ()), only: str = ""
     ) -> list[SessionHit]:
-        """Best first. `in_view` is a session and positions in it to skip; `only` keeps to one session."""
+        """Find the best sessions. `in_view` is a session and positions to skip; `only` keeps to one."""
         scope = SessionFilter()
         if in_view[1] or only:
             scope = await self._index.log.read(
@@ -50,8 +50,8 @@ class SessionSearch:
                 scope,
             )
 
-        meaning = await self._meaning() if self._meaning and query.strip() else None
-        depth = max(limit, _FUSED) if meaning else limit
+        semantic = await self._semantic() if self._semantic and query.strip() else None
+        depth = max(limit, _RESCORED) if semantic else limit
 
         def look_up(db: sqlite3.Connection) -> tuple[list[Ranked], set[str]]:
             asked = clauses(db, encodable(query))
@@ -59,8 +59,8 @@ class SessionSearch:
 
         nothing: tuple[list[Ranked], set[str]] = [], set()
         ranked, wanted = await self._index.read_current(look_up, nothing)
-        if meaning:
-            ranked = (await meaning.rescore(encodable(query), ranked, scope))[:limit]
+        if semantic:
+            ranked = (await semantic.rescore(encodable(query), ranked, scope))[:limit]
         return await self._index.log.read(lambda db: _hits(db, ranked, wanted), [])
 
     async def close(self) -> None:

@@ -72,14 +72,14 @@ class SearchIndex:
                 await self.database.write(partial(_advance, rows=batch[0], done=done, reached=batch[1]))
 
     async def forget(self, session: int) -> None:
-        """Call while the log still has the session: FTS5 must be told the terms that it is to take out."""
+        """Take a session out of the index. The log must still have it, as FTS5 needs its terms."""
         await self.catch_up()
         query = f"SELECT session, {COLUMNS} FROM messages WHERE session = ? ORDER BY position"
         rows: list[Row] = await self.log.read(lambda db: db.execute(query, (session,)).fetchall(), [])
         await self.database.write(partial(_remove, session=session, rows=rows))
 
     async def scrub(self) -> None:
-        """Until its segments are merged, FTS5 keeps the terms of removed documents."""
+        """Erase removed documents from disk. FTS5 keeps their terms until its segments are merged."""
         await self.database.write(lambda db: _command(db, "optimize"))
         await self.database.write(scrub)
         await drop_deleted(self._vectors, self.log)

@@ -51,7 +51,7 @@ class PassageIndex:
         return logged.last_id - (done.last_id if done.source == logged.source else 0)
 
     async def catch_up(self, report: Callable[[int], None] | None = None) -> None:
-        """`report` is told how many messages are left. Other processes may be doing the same work."""
+        """Embed what the log has gained, and `report` how many messages are left. Processes may overlap."""
         source, last_id = await self.logged()
         if not last_id:
             return

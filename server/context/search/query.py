@@ -35,7 +35,7 @@ class Clause(NamedTuple):
 
     @property
     def match(self) -> str:
-        """As an FTS5 expression. Terms hold only letters and digits."""
+        """The clause as an FTS5 expression. Terms hold only letters and digits."""
         joint = {"any": '" OR "', "all": '" AND "'}.get(self.kind, " ")
         return f'"{joint.join(self.terms)}"'
 

@@ -37,7 +37,7 @@ class SemanticSessions:
         self._sampled = 0
 
     async def rescore(self, query: str, lexical: list[Ranked], scope: SessionFilter) -> list[Ranked]:
-        """Best first, with whatever is indexed by now."""
+        """Rank sessions by both words and vectors, best first, with whatever is indexed by now."""
         source = (await self.index.logged()).source
 
         def work(db: sqlite3.Connection) -> list[Ranked]:

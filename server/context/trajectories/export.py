@@ -16,7 +16,7 @@ from .sharegpt import to_sharegpt
 
 
 async def export_line(session: Transcript, outcome: str | None, form: str) -> bytes:
-    """Empty for a session with no messages."""
+    """Write a session as one JSON line. Empty for a session with no messages."""
     originals = [message for message in await session.history() if message.id]
     whole = copy(session, messages=originals, journal=None)
     await whole.answer_open_calls(NO_RESULT)

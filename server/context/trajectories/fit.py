@@ -37,7 +37,7 @@ class Fitted(NamedTuple):
 
 
 async def fit(line: bytes, target: int, count: Count, writer: Callable[[], Awaitable[Writer]]) -> Fitted:
-    """Raises `BadRunError`, before any model call, for a run that is malformed or cannot fit."""
+    """Shorten a run to `target` tokens. A malformed or hopeless one raises `BadRunError` at no cost."""
     sized = await asyncio.to_thread(lambda: _Sized(Run.parse(line), count))
     if sized.total <= target:
         return Fitted(line, sized.total, sized.total)

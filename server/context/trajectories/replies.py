@@ -7,7 +7,7 @@ import time
 from ...core.database import Database, scrub
 from ...core.places import Places
 from ...core.ports import Writer
-from ..compaction.summary import spoken
+from ..compaction.summary import without_reasoning
 
 _KEPT_SECONDS = 30 * 24 * 3600
 _MIGRATIONS = [
@@ -28,14 +28,14 @@ class Replies:
             query = "SELECT reply FROM replies WHERE question = ?"
             if row := await self._database.read(lambda db: db.execute(query, (question,)).fetchone(), None):
                 return str(row[0])
-            if reply := spoken(await writer.write(system, prompt)):
+            if reply := without_reasoning(await writer.write(system, prompt)):
                 await self._database.write(lambda db: _store(db, question, reply))
             return reply
 
         return Writer(write, writer.window)
 
     async def forget(self) -> None:
-        """All of them: nothing tells which session an exported run came from."""
+        """Erase all stored summaries, since nothing tells which session an exported run came from."""
         if await self._database.read(lambda _: True, False):
             await self._database.write(lambda db: db.execute("DELETE FROM replies").rowcount)
             await self._database.write(scrub)

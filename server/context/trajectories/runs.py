@@ -49,7 +49,7 @@ class Run:
         return "".join(part if isinstance(part, str) else dumps(part) for part in parts)
 
     def messages(self) -> list[Message | str]:
-        """One for each entry. A system prompt is given as its text."""
+        """Read each entry as a message. A system prompt is given as its text."""
         found = []
         for number, entry in enumerate(self.entries, 1):
             try:
@@ -64,7 +64,7 @@ class Run:
         return _read_chat(entry if self.key == "messages" else sharegpt.as_chat(entry))
 
     def user_entry(self, text: str) -> Chat:
-        """In the run's own terms: some sets say `user` for `human`, or keep chat form in `conversations`."""
+        """Build a user's entry in the run's own form: chat, or ShareGPT with `user` or `human`."""
         if self.key == "messages" or "from" not in self.entries[0]:
             return {"role": "user", "content": text}
         says_user = any(entry.get("from") == "user" for entry in self.entries)
@@ -84,7 +84,7 @@ def dumps(value: object) -> str:
 
 
 def encode(record: dict[str, Any]) -> bytes:
-    """A lone surrogate goes out as the escape that it came in as."""
+    """Encode a record as JSON. A lone surrogate goes out as the escape that it came in as."""
     return dumps(record).encode(errors="backslashreplace")
 
 

@@ -35,7 +35,7 @@ def to_sharegpt(system: str, messages: Sequence[Message]) -> list[Chat]:
 
 
 def as_chat(turn: Chat) -> Chat:
-    """Calls stay in the text, which is how they are trained on and so how they are counted."""
+    """Convert a turn to chat form. Calls stay in the text, as they are trained on and counted."""
     if "from" not in turn:
         return turn
     speaker, value = str(turn["from"]).strip().lower(), turn.get("value")
@@ -45,7 +45,7 @@ def as_chat(turn: Chat) -> Chat:
 
 
 def untagged(text: str) -> str:
-    """A summary that quotes a call must not be read as making one."""
+    """Disarm the tool tags in a summary, so that a quoted call is not read as a new one."""
     return re.sub(r"<(/?tool_(?:call|response))>", r"[\1]", text)
 
 
@@ -63,7 +63,7 @@ def shorten(value: Any, cut: Callable[[str], str]) -> Any:
 
 
 def shorten_value(value: Any, cut: Callable[[str], str]) -> Any:
-    """Data that has to be cut becomes text."""
+    """Cut a value. Data that has to be cut becomes text."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return value if (shorter := cut(text)) == text else shorter
 

@@ -1,3 +1,5 @@
+"""Counts the tokens of a run, by estimate or with a model's own tokenizer."""
+
 import math
 import os
 from pathlib import Path
@@ -13,7 +15,7 @@ _CHARACTERS_A_TOKEN = 4
 
 
 def load_tokenizer(name: str, root: Path) -> Count:
-    """`estimate`, a tokenizer.json or its folder, or a name on the Hugging Face Hub. Runs no remote code."""
+    """Load `estimate`, a tokenizer.json or its folder, or a name on Hugging Face. Runs no remote code."""
     if name == "estimate":
         return lambda text: math.ceil(max(estimate(text) * _MARGIN, len(text) / _CHARACTERS_A_TOKEN))
     try:

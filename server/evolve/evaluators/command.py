@@ -32,7 +32,7 @@ def command_evaluator(
     limits: Limits,
     concurrency: int,
 ) -> Evaluator[Row]:
-    """`helpers` are the files and folders to copy beside the candidate, by their place there.
+    """Build the evaluator. `helpers` are copied beside the candidate, each to its key.
 
     A folder is copied without credentials, git's files and what is `withheld`.
     """

@@ -35,7 +35,7 @@ class Probe(Protocol):
 
 
 async def score_confined(job: dict[str, str], cases: Sequence[Probe], limits: Limits) -> list[Score]:
-    """A candidate that breaks a limit fails every case, since it is not fit for use on any."""
+    """Score a candidate in a worker process. One that breaks a limit is unfit, and fails every case."""
     bounds = {"seconds": limits.seconds, "memory": limits.megabytes << 20}
     output, errors = await _run_worker(job | bounds | {"inputs": [case.given for case in cases]})
 

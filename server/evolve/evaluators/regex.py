@@ -42,7 +42,7 @@ class RegexCase(NamedTuple):
 
 
 def regex_reader(rows: Sequence[Row]) -> Callable[[Row], RegexCase]:
-    """A spreadsheet has no booleans, so words count as such where the whole column is made of them."""
+    """Build a reader of rows. Words count as booleans if the whole column is such, as in a spreadsheet."""
     truths_only = all(_word(row) in _TRUTHS for row in rows)
 
     def read(row: Row) -> RegexCase:

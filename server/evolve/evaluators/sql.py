@@ -37,7 +37,7 @@ class SqlCase(NamedTuple):
 
 
 def sql_case(row: Row, *, ordered: bool, typed: bool) -> SqlCase:
-    """`expected` is a list of rows, a column or one value. Unless `typed`, fields are cells of a CSV file."""
+    """Read a row, whose `expected` is rows, a column or one value. Unless `typed`, it is from CSV."""
     parameters = {
         name: value if typed else _number(value) for name, value in row.items() if name != "expected"
     }
@@ -53,7 +53,7 @@ def sql_case(row: Row, *, ordered: bool, typed: bool) -> SqlCase:
 
 
 def copy_database(source: Path, copy: Path) -> str:
-    """Gives the schema. The source is never opened by SQLite, which can leave files beside it."""
+    """Copy a database and give its schema. SQLite never opens the source, lest it leave files there."""
     shutil.copyfile(source, copy)
     for suffix in ("-wal", "-journal"):
         with suppress(FileNotFoundError):

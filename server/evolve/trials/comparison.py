@@ -25,7 +25,7 @@ class Pair(NamedTuple):
 async def compare(
     agent: Agent, tasks: Sequence[Ready], skill: Skill, repeats: int, concurrency: int, emit: Sink
 ) -> dict[Ready, list[Pair]]:
-    """Every task gets a pair before any gets a second, so a spent budget leaves as many tasks as it can."""
+    """Run each task with and without the skill. All get one pair first, in case the budget runs out."""
     pairs: dict[Ready, list[Pair]] = {task: [] for task in tasks}
     slots, total = asyncio.Semaphore(concurrency), len(tasks) * repeats
 

@@ -39,7 +39,7 @@ class Copies:
         return [Path(path) for path in re.findall(r"^worktree (.+)", os.fsdecode(listed), re.M)]
 
     def of_workspace(self, target: Path) -> None:
-        """Its files as they are now, less what git ignores and what holds credentials."""
+        """Copy the workspace's files as they are now, less what git ignores and what holds credentials."""
         if self._places.checkout:
             listed = git(self.top, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
             entries = [name.rstrip("/") for name in os.fsdecode(listed).split("\0") if name]
@@ -56,7 +56,7 @@ class Copies:
         copy_files(self.top, target, paths)
 
     def of_commit(self, commit: str, target: Path) -> None:
-        """Through a repository of our own, since `git archive` leaves out what a project does not ship."""
+        """Copy a commit's files. `git archive` would leave out what a project does not ship."""
         target.mkdir()
         objects = git(self.top, "rev-parse", "--path-format=absolute", "--git-path", "objects")
         tree = git(self.top, "rev-parse", f"{commit}^{{tree}}").decode().strip()

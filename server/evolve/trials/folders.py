@@ -26,7 +26,7 @@ def restore(source: Path, target: Path, protected: Protected) -> list[str]:
 
 
 def walk(top: Path, folder: str = "") -> Iterator[str]:
-    """All but folders, with forward slashes. No link is followed, and git's own files are left out."""
+    """List all but folders, with forward slashes. No link is followed, and git's files are left out."""
     waiting = [f"{folder}/" if folder else ""]
     while waiting:
         with os.scandir(top / (folder := waiting.pop())) as entries:
@@ -39,7 +39,7 @@ def walk(top: Path, folder: str = "") -> Iterator[str]:
 
 
 def copy_files(source: Path, target: Path, paths: Iterable[str]) -> None:
-    """Whatever is in the way is removed, so that nothing is written through a link."""
+    """Copy files, first removing whatever is in the way, so that nothing is written through a link."""
     made = {""}
 
     def make_folder(folder: str) -> None:

@@ -12,7 +12,7 @@ _SETUPTOOLS_MAPPING = re.compile(r"^MAPPING\b[^=]*= (\{'.*'\})$", re.M)
 def environment(
     top: Path, root: Path, dependencies: Sequence[Path], copy: Path, links: Path
 ) -> dict[str, str]:
-    """`copy` is of `top`. The folder `links` is filled with the packages whose folders have other names."""
+    """The variables that make Python import `copy` for `top`. Fills `links` with renamed packages."""
 
     def in_copy(path: Path) -> Path:
         return copy / path.relative_to(top)

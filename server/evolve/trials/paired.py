@@ -12,7 +12,7 @@ _FEWEST_TASKS, _ENOUGH_TASKS = 5, 40
 
 
 def interval(differences: Sequence[float]) -> tuple[float, float] | None:
-    """Student's t; None for fewer than two pairs."""
+    """The interval of the mean by Student's t. None for fewer than two pairs."""
     count = len(differences)
     if count < 2:
         return None
@@ -21,7 +21,7 @@ def interval(differences: Sequence[float]) -> tuple[float, float] | None:
 
 
 def pass_rate_interval(differences: Sequence[float]) -> tuple[float, float]:
-    """With one win and one loss added, or two tasks that agree would give an interval of no width."""
+    """The interval for pass rates. A win and a loss are added, or agreeing tasks would give no width."""
     low, high = interval([*differences, 1, -1]) or (-1, 1)
     return max(-1, low), min(1, high)
 

@@ -35,7 +35,7 @@ def is_test(path: str) -> bool:
 
 
 def is_test_module(path: str) -> bool:
-    """One that a runner can be pointed at, unlike a fixture or a helper."""
+    """Whether a test runner can be pointed at this file."""
     file = PurePosixPath(path)
     by_place = file.suffix != ".py" and file.parent.name in ("test", "tests", "__tests__")
     return bool(_SOURCE.fullmatch(file.suffix) and (by_place or _TEST_FILE.fullmatch(file.name)))
@@ -48,7 +48,7 @@ def is_test_setup(path: str) -> bool:
 def protection(
     start: Path, inside: str, check: str, protect: Sequence[str], editable: Sequence[str]
 ) -> Protected:
-    """For paths from the top of a copy. `start` is the task's own copy, and `inside` the workspace in it."""
+    """Build the test of whether a path in a copy is protected. `inside` is the workspace in `start`."""
     scripts = [name for name in _SCRIPT.findall(check) if (start / inside / name).is_file()]
     locked, unlocked = (
         [str(PurePosixPath(glob)) for glob in globs] for globs in ([*protect, *scripts], editable)

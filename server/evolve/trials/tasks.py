@@ -71,7 +71,7 @@ def usual_check(root: Path) -> str:
 
 
 def mine(root: Path, check: str) -> Iterator[Task]:
-    """Candidates, newest first. `{tests}` in the check stands for the test files that a commit touched."""
+    """Make tasks of commits, newest first. `{tests}` in the check stands for a commit's test files."""
     log = git(
         root,
         *("log", "-z", "--no-merges", "--min-parents=1", f"-{_COMMITS_READ}", "--format=%x00%x00%H%n%B"),

@@ -50,25 +50,25 @@ class Anchors:
             return pages
 
     def check(self, pages: Sequence[Page], *, search: bool = True) -> list[Finding]:
-        """Every anchored mention, broken or not. Only what changed is read again."""
+        """Check every anchored mention, and give all, broken or not. Only what changed is read again."""
         with self._lock:
             return self._checker.check(pages, search=search)
 
     def catalog(self, pages: Sequence[Page], *, check: bool) -> Catalog:
-        """`pages` are all that there are."""
+        """Build the catalog of `pages`, which must be all that there are."""
         for start in range(0, len(pages) if check else 0, _PAGES_AT_A_TIME):
             began = time.monotonic()
             self.check(pages[start : start + _PAGES_AT_A_TIME], search=False)
             if time.monotonic() - began > _TURN_SECONDS:
                 time.sleep(0.001)  # A lock is not fair, and a request may be waiting for it.
         with self._lock:
-            is_due = check and self._checker.has_doubts
+            is_due = check and self._checker.needs_search
             findings = self._checker.check(pages) if is_due else self._checker.recall(pages)
             self._checker.keep_only(findings)
         return Catalog(self.base, pages, findings)
 
     def broken(self, skills: Iterable[Skill], *, memory: bool = False) -> list[Finding]:
-        """For work that must go on even if the check cannot be made."""
+        """Find the broken mentions. If the check cannot be made, there are none, and work goes on."""
         try:
             return [found for found in self.check(self.pages(skills, memory=memory)) if found.verdict.problem]
         except (NightdeskError, OSError) as error:
@@ -83,25 +83,25 @@ class Anchors:
         return {name: _warning(name, list(messages)) for name, messages in causes.items()}
 
     def audit(self, skills: Iterable[Skill]) -> list[Finding]:
-        """On request: trusts no earlier search, and remembers what skills without a record name today."""
+        """Find the broken mentions by a fresh search, and remember what unrecorded skills name today."""
         with self._lock:
             pages = self._pages.load(skills, memory=True)
             self._pages.retry(pages)
             self._pages.save(create=True)
-            self._checker.doubt_all()
+            self._checker.recheck_broken()
             return [found for found in self._checker.check(pages) if found.verdict.problem]
 
     def note_changes(self, files: Iterable[Path] | None) -> None:
-        """`files` is None if anything may have changed."""
+        """Take note of changed files. None means that anything may have changed."""
         with self._lock:
             if files is None:
-                self._checker.doubt_all()
+                self._checker.recheck_broken()
             else:
                 inside = (file for file in map(Path.resolve, files) if file.is_relative_to(self.base))
                 self._checker.note_changes(file.relative_to(self.base).as_posix() for file in inside)
 
     def lasting(self, broken: Sequence[Finding]) -> list[Finding]:
-        """Those that are not merely due to the branch that is checked out."""
+        """Keep the findings that are not merely due to the branch that is checked out."""
         branches = Branches(self._tree) if broken else None
         return [found for found in broken if branches and not branches.explain(found.anchor, found.file)]
 
@@ -111,13 +111,13 @@ class Anchors:
 
     def locate(self, finding: Finding) -> list[tuple[Path, int]]:
         """The files and lines that a mention stands for, or that it went to."""
-        reference, verdict = finding.anchor.reference, finding.verdict
-        if verdict.replacement and not verdict.replaces_file:
-            reference = f"{reference.rpartition(' ')[0]} {verdict.replacement}".strip()
+        reference, status = finding.anchor.reference, finding.verdict
+        if status.replacement and not status.replaces_file:
+            reference = f"{reference.rpartition(' ')[0]} {status.replacement}".strip()
         with self._lock:
-            sources = [] if finding.anchor.kind == "path" else self._tree.sources(verdict.paths)
+            sources = [] if finding.anchor.kind == "path" else self._tree.sources(status.paths)
             found = [(source.path, d.line) for source in sources for d in source.named(reference)]
-        return [(self.base / path, line) for path, line in found or [(path, 1) for path in verdict.paths]]
+        return [(self.base / path, line) for path, line in found or [(path, 1) for path in status.paths]]
 
     def record(self, draft: "Draft") -> None:
         with self._lock:

@@ -9,9 +9,9 @@ from ...core.lines import editor_lines
 from ..format import check_patched
 from . import records
 from .checking import Finding
-from .judging import respell_path
-from .mentions import is_odd
+from .mentions import is_unusual_path
 from .pages import MEMORY
+from .status import respell_path
 from .tree import Tree
 
 if TYPE_CHECKING:
@@ -28,9 +28,9 @@ class Edit(NamedTuple):
 
 
 def edit_for(tree: Tree, finding: Finding) -> Edit | None:
-    page, mention, _, file, verdict = finding
-    text = verdict.replacement
-    if verdict.replaces_file:
+    page, mention, _, file, status = finding
+    text = status.replacement
+    if status.replaces_file:
         on_line = [pair for pair in page.anchored() if pair[0].line == mention.line]
         sharing = {
             anchor.reference for _, anchor in on_line if file in anchor.paths and anchor.kind == "symbol"
@@ -44,12 +44,14 @@ def edit_for(tree: Tree, finding: Finding) -> Edit | None:
         r"\bnpm +$", page.line(mention.line)[: mention.start]
     ):
         text = text and f"run {text}"  # Only `test` and `start` go without it.
-    is_plain = _PLAIN.fullmatch(text.removeprefix("run ")) or (is_odd(text) and is_odd(mention.reference))
+    is_plain = _PLAIN.fullmatch(text.removeprefix("run ")) or (
+        is_unusual_path(text) and is_unusual_path(mention.reference)
+    )
     return Edit(mention.line, mention.start, mention.end, text) if is_plain else None
 
 
 def apply(draft: "Draft", file: str, seen: str, edits: Sequence[Edit]) -> None:
-    """`seen` is the text that the edits were worked out for."""
+    """Make the edits in a draft. `seen` is the text that they were worked out for."""
     current = draft.file(file)
     if not current or current.data.decode(errors="replace") != seen:
         raise NightdeskError(f"{file} has changed meanwhile. Check it again.")

@@ -11,7 +11,7 @@ _LONGEST_LINE, _LONGEST_REFERENCE = 5_000, 300
 _FENCE = re.compile(r"[ \t>]*(?:[-*+] +|\d+\. +)?(`{3,}(?=[^`]*$)|~{3,})")
 _SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)")
 _EMPHASIS = re.compile(r"(?<![\w*/])(\*{1,3})([\w./][^*]*?)(?<![\s.])\1(?![\w*/])")
-_ODD_PATH = re.compile(r"(?=.*[ @$(\[])[\w./@$()\[\]+-][\w./@$()\[\]+ -]*(?:\.[^\W\d]\w*|/)")
+_UNUSUAL_PATH = re.compile(r"(?=.*[ @$(\[])[\w./@$()\[\]+-][\w./@$()\[\]+ -]*(?:\.[^\W\d]\w*|/)")
 _NOT_TEXT = re.compile(r"\b[a-z]{2,10}://[^\s`)>]+|^name:.*")
 _WIDE = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]")
 _TOKEN = re.compile(
@@ -100,9 +100,9 @@ def is_telling(name: str) -> bool:
     return _TELLING.search(name) is not None
 
 
-def is_odd(path: str) -> bool:
+def is_unusual_path(path: str) -> bool:
     """Whether it could be a path that only backticks hold together, such as `docs/user guide.md`."""
-    return len(path) <= _LONGEST_REFERENCE and _ODD_PATH.fullmatch(path) is not None
+    return len(path) <= _LONGEST_REFERENCE and _UNUSUAL_PATH.fullmatch(path) is not None
 
 
 def _parts(line: str, is_code: bool) -> Iterator[tuple[int, str, str]]:
@@ -116,7 +116,7 @@ def _parts(line: str, is_code: bool) -> Iterator[tuple[int, str, str]]:
 
 
 def _names(part: str, setting: str) -> Iterator[tuple[str, int, int, str]]:
-    if setting == "span" and is_odd(part) and not _COMMAND.match(part):
+    if setting == "span" and is_unusual_path(part) and not _COMMAND.match(part):
         yield part, 0, len(part), ""
     for token in _TOKEN.finditer(part):
         name, start = token[1].rstrip(".-"), token.start(1)

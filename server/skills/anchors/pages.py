@@ -16,7 +16,7 @@ from ...core.symbols import supports
 from ..format import MAX_FILE_BYTES, Skill
 from ..layout import MEMORY_FILES, inside
 from . import records
-from .mentions import Mention, is_odd, mentions_in
+from .mentions import Mention, is_unusual_path, mentions_in
 from .past import Past
 from .records import Anchor
 from .resolving import names_to_search, resolve
@@ -38,7 +38,7 @@ class Page:
 
     @classmethod
     def of(cls, name: str, path: Path, text: str, own_files: Iterable[str] = ()) -> "Page":
-        """`scripts/run.sh` means the skill's own file, where it has one."""
+        """Build a page. A mention such as `scripts/run.sh` is left out if the skill has that file."""
         own = {
             part for file in own_files for part in (file, file.rpartition("/")[2], file.split("/")[0] + "/")
         }
@@ -48,7 +48,11 @@ class Page:
         pairs = ((mention, self.anchors.get(mention.reference)) for mention in self.mentions)
         found = [(mention, anchor) for mention, anchor in pairs if anchor and anchor.kind]
         # The pieces of a path such as `app/[id]/page.tsx` are no mentions of their own.
-        wholes = [mention for mention, anchor in found if anchor.kind == "path" and is_odd(mention.reference)]
+        wholes = [
+            mention
+            for mention, anchor in found
+            if anchor.kind == "path" and is_unusual_path(mention.reference)
+        ]
         return [pair for pair in found if not any(pair[0].lies_in(whole) for whole in wholes)]
 
     @property
@@ -63,7 +67,7 @@ class Page:
             for mention, anchor in anchored
         ]
 
-    def astray(self) -> list[tuple[Mention, set[str]]]:
+    def misplaced(self) -> list[tuple[Mention, set[str]]]:
         """Each symbol whose line names only source files that do not define it, with those files."""
         claims, files = self.claims, defaultdict[int, set[str]](set)
         for mention, anchor, _ in claims:
@@ -88,7 +92,7 @@ class Pages:
         self._unsaved = False
 
     def covers(self, skill: Skill) -> bool:
-        """A skill that is installed, or shared by all workspaces, is about other code."""
+        """Whether a skill is about this code. One that is installed, or shared by all workspaces, is not."""
         if skill.scope == "found":
             tops = {self._tree.base, self._places.root} - {Path.home()}
             return any(
@@ -122,20 +126,22 @@ class Pages:
 
         new = {page: page.missing() for page in pages}
         asked = self._resolve(new)
-        astray = {page: [pair for pair in page.astray() if pair[0].reference in new[page]] for page in pages}
-        strays = {mention.reference for pairs in astray.values() for mention, _ in pairs}
-        past = Past(self._tree, strays.union(*asked.values()))
+        misplaced = {
+            page: [pair for pair in page.misplaced() if pair[0].reference in new[page]] for page in pages
+        }
+        misplaced_names = {mention.reference for pairs in misplaced.values() for mention, _ in pairs}
+        past = Past(self._tree, misplaced_names.union(*asked.values()))
         for page, references in asked.items():
             for mention in page.mentions:
                 if mention.reference in references and not page.anchors[mention.reference].kind:
                     page.anchors[mention.reference] = past.anchor(mention, page.path)
-            for mention, files in astray[page]:
+            for mention, files in misplaced[page]:
                 if (was := past.anchor(mention, page.path, within=files)).kind:
                     page.anchors[mention.reference] = was
             self._remember(page)
 
     def retry(self, pages: Sequence[Page]) -> None:
-        """A skill written by hand may have been ahead of its code."""
+        """Resolve again what named nothing, since a skill written by hand may be ahead of its code."""
         unresolved = {
             page: {r for r, a in page.anchors.items() if not a.kind} - page.recorded for page in pages
         }
@@ -185,7 +191,7 @@ class Pages:
 
 
 def resolve_all(tree: Tree, wanted: dict[Page, set[str]]) -> dict[Page, dict[str, Anchor]]:
-    """With one fresh search of the workspace for all the pages."""
+    """Resolve the wanted references of all the pages, with one fresh search of the workspace."""
     tree.forget()
     tree.search(name for refs in wanted.values() for ref in refs for name in names_to_search(ref))
     return {page: resolve(tree, page.mentions, references) for page, references in wanted.items()}

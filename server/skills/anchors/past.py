@@ -52,7 +52,7 @@ class Past:
         self._listing = FileListing(self._deleted)
 
     def anchor(self, mention: Mention, page: Path, within: Container[str] = ()) -> Anchor:
-        """If git tracks the page, only what went after the line was written: it may tell of the removal."""
+        """Find what a mention once named. If git tracks the page, it must have gone after the line came."""
         for anchor, removal in self._candidates(mention.reference):
             if within and removal.path not in within:
                 continue
@@ -119,14 +119,14 @@ class Past:
 
 
 def ask(tree: Tree, command: str, *arguments: str, stdin: bytes = b"") -> bytes:
-    """Nothing, where there is no checkout or git cannot tell."""
+    """Run git in the user's checkout. Gives nothing if there is none, or if git cannot tell."""
     with suppress(GitError):
         if tree.places.checkout:
             return git(tree.base, command, *arguments, stdin=stdin, check=False, timeout=_SECONDS)
     return b""
 
 
-def were_beside(tree: Tree, path: str, others: list[str]) -> set[str]:
+def coexisting(tree: Tree, path: str, others: list[str]) -> set[str]:
     """Those of `others` that were there while the missing `path` still was: it did not become them."""
     if not others:
         return set()

@@ -51,7 +51,7 @@ def page_key(file: str) -> str:
 
 
 def decode(data: bytes, path: str) -> Record:
-    """A store is shared, so a damaged line, or one that points outside the workspace, is passed over."""
+    """Read a record. It is shared, so damaged lines and those that leave the workspace are skipped."""
     for version in _NEWER.findall(data):
         refuse_newer(int(version), VERSION, path, "use it")
     record: Record = {}

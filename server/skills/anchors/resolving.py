@@ -54,7 +54,7 @@ def anchor_at(reference: str, places: Sequence[Place]) -> Anchor:
     sketch = source.sketch(definition) if definition.name == name_in(reference) else ()
     paths = tuple(dict.fromkeys(place.source.path for place in places))[:_MOST_PLACES]
     twins = source.twins(definition)
-    rival = source.likest(sketch, definition.name, twins)[0]
+    rival = source.most_similar(sketch, definition.name, twins)[0]
     return Anchor(reference, "command" if " " in reference else "symbol", paths, sketch, rival, twins)
 
 
@@ -78,7 +78,7 @@ def exact_paths(tree: Tree, reference: str) -> list[str]:
 
 
 def find_paths(tree: Tree, listing: FileListing, reference: str) -> list[str]:
-    """From the workspace or the checkout; else the few that end so, also as the module `pkg.module`."""
+    """Find a path from the workspace or checkout; else the few that end so, also as `pkg.module`."""
     if exact := [path for path in exact_paths(tree, reference) if path in listing]:
         return exact[:1]
     path = spelled_path(tree, reference)
@@ -89,7 +89,7 @@ def find_paths(tree: Tree, listing: FileListing, reference: str) -> list[str]:
 
 
 def find_command(tree: Tree, reference: str, folder: str) -> list[Place]:
-    """In the folder where it is run. If that has no such file, the text must mean one further down."""
+    """Find a command's target in the folder where it is run, or else further down."""
     files = [path for path in tree.listing.manifests if tool_of(path) == reference.rpartition(" ")[0]]
     for start in (tree.prefix, "."):
         there = posixpath.normpath(f"{start}/{folder}")
@@ -104,7 +104,7 @@ def find_command(tree: Tree, reference: str, folder: str) -> list[Place]:
 
 
 def find_symbol(tree: Tree, reference: str, *, hidden: bool = False) -> list[Place]:
-    """With `hidden`, also behind a syntax error."""
+    """Find a symbol's definitions; with `hidden`, also those behind a syntax error."""
     if not (names := names_to_search(reference)):
         return []
     files = tree.may_define(names[-1])
@@ -124,7 +124,7 @@ def places_in(sources: Iterable[SourceFile], reference: str, *, hidden: bool = F
 
 
 def attribute_of(place: Place, name: str) -> bool:
-    """A member that no grammar lists: `self.name = …`, a field of a struct, a member of an enum."""
+    """Whether a class has a member that no grammar lists: `self.name = …`, a field, an enum's member."""
     member = rb"\b(?:self|this)\.%s\s*[:=][^=]|^\s*(?:pub |readonly )?%s\??\s*(?:[:=,]|$)"
     pattern = member % ((re.escape(name.encode()),) * 2)
     if place.source.path.endswith((".py", ".pyi")):  # There the second form would be a parameter.

@@ -8,7 +8,7 @@ from zlib import crc32
 from ...core import symbols
 from ...core.symbols import Definition
 from .guessing import KEYWORDS, is_broken, likely_lines
-from .likeness import Sketch, likeness, sketch, sketch_of_code
+from .similarity import Sketch, similarity, sketch, sketch_of_code
 from .targets import targets, tool_of
 
 SEPARATOR = re.compile(r"(::|[.#])")
@@ -93,12 +93,14 @@ class SourceFile:
         hashes = sorted(map(_hashed, same - {definition.name}))
         return tuple(hashes) if len(hashes) <= _MOST_TWINS else ()
 
-    def likest(self, wanted: Sketch, but: str, twins: tuple[int, ...]) -> tuple[float, Definition | None]:
+    def most_similar(
+        self, wanted: Sketch, but: str, twins: tuple[int, ...]
+    ) -> tuple[float, Definition | None]:
         """The one definition, not named `but`, that is most like `wanted`. None if two names tie."""
         others = [
             found for found in self.definitions if found.name != but and _hashed(found.name) not in twins
         ]
-        scores = sorted(((likeness(wanted, self.sketch(found)), found) for found in others), reverse=True)
+        scores = sorted(((similarity(wanted, self.sketch(found)), found) for found in others), reverse=True)
         names = {found.name for score, found in scores if score == scores[0][0]}
         return (scores[0][0] if scores else 0), (scores[0][1] if len(names) == 1 else None)
 

@@ -17,7 +17,7 @@ from ...core.grammars import BY_SUFFIX
 from ...core.places import Places
 from ...core.stamps import Stamps, settled_stamp, unchanged
 from ...core.symbols import MAX_SOURCE_BYTES
-from .likeness import Sketch, sketch
+from .similarity import Sketch, sketch
 from .source import SourceFile, names_defined_by
 from .targets import tool_of
 
@@ -87,7 +87,7 @@ class Tree:
         """Where git said that missing files went."""
 
     def forget(self) -> None:
-        """Call before a round of questions: the listing and the searches are not checked for changes."""
+        """Drop the listing and the searches, which are not checked for changes. Call before each round."""
         self._listing, self._definers, self._newest, self.moves = None, {}, {}, {}
 
     def stamps(self, paths: Iterable[str]) -> Stamps:
@@ -112,7 +112,7 @@ class Tree:
 
     @property
     def listing(self) -> FileListing:
-        """Without what is ignored, since another clone would not have it."""
+        """The workspace's files, without the ignored ones, which another clone would not have."""
         if self._listing is None:
             options = ("--files", *ripgrep.ignore_options(self.places), *_LEFT_OUT)
             files = _wait_for(lambda: ripgrep.paths(self.base, options, limit=_MOST_FILES))

@@ -10,7 +10,7 @@ _PER_FILE, _IN_ALL = 40_000, 200_000
 
 
 def diff_of(changes: Mapping[str, FileChange]) -> str:
-    """Every file is named, also past the room for its lines."""
+    """Show changes as a diff. Every file is named, also past the room for its lines."""
     parts, room = [], _IN_ALL
     for path, (before, after) in changes.items():
         verb = "removed" if not after else "changed" if before else "new"

@@ -77,7 +77,7 @@ def local_path(address: str, base: Path) -> Path | None:
 
 
 def shown(url: str) -> str:
-    """Without credentials. An ssh user is part of the address; an http one may be a token."""
+    """A URL without its credentials. An ssh user is part of the address; an http one may be a token."""
 
     def user(login: re.Match[str]) -> str:
         return login[0] if url.startswith("ssh://") and ":" not in login[0] else ""

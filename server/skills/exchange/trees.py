@@ -25,8 +25,8 @@ class TreeEntry(NamedTuple):
     """A link reads as its target's name."""
     id: str = ""
 
-    def oddity(self) -> str:
-        """What it is, unless a plain file."""
+    def special_kind(self) -> str:
+        """What kind of entry it is, in words. Empty for a plain file."""
         kinds = {stat.S_IFREG: "", stat.S_IFLNK: "a symbolic link", SUBMODULE: "a submodule"}
         return kinds.get(stat.S_IFMT(self.mode), "a pipe, socket or device")
 
@@ -77,7 +77,7 @@ def list_folder(root: Path, under: str = "") -> dict[str, TreeEntry]:
 
 
 def check_paths(paths: Iterable[str]) -> None:
-    """They must be able to lie side by side on every system."""
+    """Refuse paths that cannot lie side by side on every system."""
     spelled: dict[str, str] = {}
     for path in paths:
         check_path(path)

@@ -28,13 +28,13 @@ class Offer(NamedTuple):
 
     def document(self) -> ParsedSkill | None:
         with suppress(NightdeskError):
-            if not self.main.oddity() and self.main.size() <= MAX_FILE_BYTES:
+            if not self.main.special_kind() and self.main.size() <= MAX_FILE_BYTES:
                 return parse(self.main.file().text)
         return None
 
 
 def offers(fetched: Fetched, wanted: list[str]) -> list[Offer]:
-    """Those that `wanted` names, by path or name; without it, all that do not lie within another skill."""
+    """List the skills that `wanted` names, by path or name; without it, all that lie in no other."""
     found = {}
     for path, entry in sorted(fetched.entries.items(), key=lambda item: (item[0].count("/"), item[0])):
         folder, _, file = path.rpartition("/")
@@ -77,9 +77,9 @@ def _plain(own: dict[str, TreeEntry], path: str) -> TreeEntry:
     if stat.S_ISLNK(own[path].mode):
         target = os.fsdecode(own[path].read()) if own[path].size() < 4096 else "/"
         entry = own.get(posixpath.normpath(posixpath.join(posixpath.dirname(path), target)))
-    if not entry or entry.oddity():
+    if not entry or entry.special_kind():
         leads = " that leads to no file within the skill" if stat.S_ISLNK(own[path].mode) else ""
-        raise NightdeskError(f"{one_line(path)} is {own[path].oddity()}{leads}.")
+        raise NightdeskError(f"{one_line(path)} is {own[path].special_kind()}{leads}.")
     return entry
 
 
@@ -101,8 +101,8 @@ def _choose(fetched: Fetched, found: list[Offer], wanted: str) -> Offer:
 
 def _missing(fetched: Fetched, path: str, beginning: str, advice: str = "") -> NightdeskError:
     for name in (path, *_above(path)):
-        if (entry := fetched.entries.get(name)) and entry.oddity():
-            return NightdeskError(f"{one_line(name)} is {entry.oddity()}, which is never followed.")
+        if (entry := fetched.entries.get(name)) and entry.special_kind():
+            return NightdeskError(f"{one_line(name)} is {entry.special_kind()}, which is never followed.")
     place = f"{one_line(path)} of {fetched.source.label}" if path else fetched.source.label
     return NightdeskError(f"{beginning} {place}.{advice}")
 

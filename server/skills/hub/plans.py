@@ -37,7 +37,7 @@ class InstallPlan:
     overruled: dict[str, FileChange] = field(default_factory=dict)
 
     def carry_out(self) -> tuple[Committed | None, Committed | None]:
-        """The commit, and the proposal that holds what a conflict left out."""
+        """Make the change. Gives the commit, and the proposal that holds what a conflict left out."""
         folder = f"{SKILLS}/{self.name}"
 
         def edit(draft: Draft) -> None:
@@ -60,7 +60,7 @@ class InstallPlan:
 
 
 def install(library: Library, store: Store, fetched: Fetched, offer: Offer, name: str) -> InstallPlan | None:
-    """None if it is installed already."""
+    """Plan an install. None if the skill is installed already."""
     files = packages.read(fetched.entries, offer.path)
     receipt = receipts.issue(fetched, offer.path, files)
     if before := current_files(store, name):
@@ -81,7 +81,7 @@ def install(library: Library, store: Store, fetched: Fetched, offer: Offer, name
 
 
 def update(library: Library, store: Store, fetched: Fetched, name: str, old: Receipt) -> InstallPlan | None:
-    """None if the source's files are as they were."""
+    """Plan an update. None if the source's files are as they were."""
     files = packages.read(fetched.entries, old.path)
     if (receipt := receipts.issue(fetched, old.path, files, old.local)).sha256 == old.sha256:
         return None
@@ -104,7 +104,7 @@ def update(library: Library, store: Store, fetched: Fetched, name: str, old: Rec
 
 
 def promote(library: Library, name: str) -> InstallPlan | None:
-    """None if the user's store holds the same."""
+    """Plan a copy into the user's store. None if that holds the same."""
     skill, store = library.require(name), library.user_store
     name, files = skill.path.parent.name, packages.read(list_folder(skill.path.parent), "")
     if (before := current_files(store, name)) == files:

@@ -62,7 +62,7 @@ def read(store: Store, name: str) -> Receipt | None:
 
 
 def write(draft: Draft, name: str, receipt: Receipt, unmerged: Files) -> None:
-    """`unmerged` are the source's files that the skill will not hold as they are, so no commit would."""
+    """Store a receipt, and as `unmerged` the source's files that no commit would otherwise hold."""
     draft.write(marker(name, "hub"), msgspec.json.format(msgspec.json.encode(receipt)).decode() + "\n")
     for path in draft.paths(marker(name, "base")):
         draft.put(path, None)

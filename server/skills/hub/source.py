@@ -65,7 +65,7 @@ def parse(text: str, base: Path, ref: str = "") -> Source:
 
 @contextmanager
 def opened(source: Source) -> Iterator[Fetched]:
-    """A folder is read as it is, unless it is a bare repository or a ref is given."""
+    """Fetch a source. A folder is read as it is, unless it is a bare repository or a ref is given."""
     if (folder := source.folder) and not source.ref and not Transport(folder).exists():
         if not folder.is_dir():
             raise NightdeskError(f"The folder {folder} is gone.")

@@ -69,7 +69,7 @@ def proposals(store: Store) -> list[Commit]:
 
 
 def accept(store: Store, proposal: Commit) -> Committed | None:
-    """The commit is the user's, and keeps the proposal's evidence. None if the change is there already."""
+    """Commit a proposal as the user's, with its evidence. None if the change is there already."""
 
     def edit(draft: Draft) -> None:
         draft.subject = proposal.subject

@@ -39,7 +39,7 @@ class Draft:
         return sorted(path for path in found if path not in self.changes or self.changes[path].after)
 
     def put(self, path: str, file: File | None) -> None:
-        """None removes the file."""
+        """Set a file's content. None removes the file."""
         before = self.changes.pop(path).before if path in self.changes else self._worktree.read(path)
         if file and not before:
             self._check_new(path)

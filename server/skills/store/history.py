@@ -54,7 +54,7 @@ def subject_for(names: Sequence[str], reason: str) -> str:
 
 
 def message(subject: str, provenance: Provenance, reverts: str = "") -> str:
-    """Each given text is one line behind a fixed beginning, so none can pass for a trailer or revert."""
+    """Write a commit message. Each text is one line behind a fixed start, so none passes for a trailer."""
     trailers = {
         "Origin": provenance.origin,
         "Session": provenance.session,

@@ -41,7 +41,7 @@ class Quotes:
 
 
 def withhold_quote(draft: Draft) -> None:
-    """A reason is shared, so it may not repeat a quote, unless the change itself says the same."""
+    """Take the private quote out of the shared reason, unless the change itself says the same."""
     source = draft.provenance
     quote = source.quote.strip()
     if len(encodable(quote).encode()) >= _TELLING_BYTES and not any(

@@ -54,12 +54,12 @@ class RejectedLessons:
         return known[1]
 
     def carry_over(self, parent: str, commit: str) -> None:
-        """`commit` reverts nothing, which spares the next change a walk through the history."""
+        """Note that `commit` reverts nothing, which spares the next change a walk through the history."""
         if (known := self._reverted)[0] == parent:
             self._reverted = (commit, known[1])
 
-    def turned_down(self, head: str) -> list[Commit]:
-        """The agents' commits among them, newest first."""
+    def commits(self, head: str) -> list[Commit]:
+        """List the agents' commits that stand reverted or were rejected, newest first."""
         ids = [*self.reverted(head), *self._repository.refs(REJECTED).values()]
         new = [commit for commit in ids if commit not in self._commits]
         for start in range(0, len(new), 500):
@@ -70,7 +70,7 @@ class RejectedLessons:
         return sorted(learned, key=lambda commit: commit.date, reverse=True)
 
     def refuse_relearning(self, head: str, changes: Mapping[str, FileChange]) -> None:
-        if not (refused := self.turned_down(head)):
+        if not (refused := self.commits(head)):
             return
         lesson = lesson_of(changes)
         for commit in refused:

@@ -21,7 +21,7 @@ class File(NamedTuple):
 
     @property
     def text(self) -> str:
-        """Bytes that are not UTF-8 survive being written back."""
+        """The content as text. Bytes that are not UTF-8 survive being written back."""
         return self.data.decode(errors="surrogateescape")
 
 
@@ -47,7 +47,7 @@ class Repository:
         return all((self.git_dir / name).exists() for name in ("HEAD", "objects", "refs"))
 
     def create(self, *, bare: bool = False) -> None:
-        """Also completes a creation that was cut short."""
+        """Create the repository, or complete a creation that was cut short."""
         self.clear_stale_locks()
         options = ["--bare"] if bare else []
         git(self._folder, "init", "-q", "--template=", "--initial-branch=main", *options, env=_ISOLATED)
@@ -129,12 +129,12 @@ class Repository:
             self.run("index-pack", "--stdin", stdin=pack)
 
     def pack_now_and_then(self, commit: str) -> None:
-        """Once in 256 commits on average, which needs no counter."""
+        """Pack loose objects, once in 256 commits on average, which needs no counter."""
         if commit.startswith("00"):
             self.run("repack", "-d", "-q", "-n", "--no-write-bitmap-index", check=False)
 
     def clear_stale_locks(self) -> None:
-        """Call with the store's lock held. A live git ends within moments; a killed one leaves its lock."""
+        """Remove the locks of a killed git; a live one ends within moments. Hold the store's lock."""
         deadline = time.monotonic() + _STALE_LOCK_SECONDS
         for lock in (*self.git_dir.glob("*.lock"), *self.git_dir.glob("refs/**/*.lock")):
             try:

@@ -32,7 +32,7 @@ def check(draft: Draft, screen: Screen, held: Mapping[str, str]) -> None:
 
 
 def check_not_held(paths: Iterable[str], held: Mapping[str, str]) -> None:
-    """`held` gives the files that stay uncommitted, and why: a change would commit them as its own."""
+    """Refuse to change a file with an edit that stays uncommitted. `held` gives those, and why."""
     for path in paths:
         for other, why in held.items():
             if path == other or (other.endswith("/") and path.startswith(other)):
@@ -55,7 +55,7 @@ def needs_consent(draft: Draft, worktree: Worktree) -> bool:
 
 
 def credit_new_skills_to_the_user(draft: Draft) -> None:
-    """A skill written by hand does not inherit the owner of a deleted one with its name."""
+    """Keep a skill written by hand from inheriting the owner of a deleted one with its name."""
     for path, (before, _) in list(draft.changes.items()):
         if before is None and path == f"{SKILLS}/{(name := name_of(path))}/{SKILL_FILE}":
             owner, archived = marker(name, "agent"), f"{ARCHIVE}/{name}/{SKILL_FILE}"

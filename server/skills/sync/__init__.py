@@ -38,7 +38,7 @@ class Sync:
         """The store's last commit and the remote's; empty where there is none."""
 
     def fetch(self) -> bool:
-        """Whether the remote has moved since the last call."""
+        """Fetch the remote's branch, and tell whether it has moved since the last call."""
         url, ref, before = self.remote.url, self.remote.ref, self.tip
         self.tip = self._relay.tips(url, ref, exact=True).get(ref, "")
         if self.tip and self.tip != self._relay.resolve(_THEIRS):
@@ -53,7 +53,7 @@ class Sync:
             self._track()
             return Pulled([], [])
         try:
-            incoming.vet(self._library, self._relay, self.tip, base)
+            incoming.check_commit(self._library, self._relay, self.tip, base)
         except NightdeskError as error:
             raise NightdeskError(f"Nothing was taken from {self.remote}: {error}") from error
         with self._store.locked():
@@ -63,19 +63,19 @@ class Sync:
             self._track()
         return Pulled(commits, conflicts)
 
-    def leaving(self, allowed: Collection[str]) -> outgoing.Parcel | None:
+    def leaving(self, allowed: Collection[str]) -> outgoing.PushPreview | None:
         """What a push would send. Raises if any of it must not leave."""
         if self.head == self.tip:
             return None
         try:
             outgoing.scan(self._relay, self.head, self.tip, self._library.places.home, allowed)
-            incoming.vet(self._library, self._relay, self.head, self.tip)
+            incoming.check_commit(self._library, self._relay, self.head, self.tip)
         except NightdeskError as error:
             raise NightdeskError(f"Nothing was pushed: {error}") from error
-        return outgoing.parcel(self._relay, self._commits(self.head, self.tip), self.head, self.tip)
+        return outgoing.push_preview(self._relay, self._commits(self.head, self.tip), self.head, self.tip)
 
     def push(self) -> bool:
-        """False if somebody else pushed first."""
+        """Push the store's head. False if somebody else pushed first."""
         try:
             self._relay.push(self.remote.push_url, self.head, self.remote.ref)
         except NightdeskError:
@@ -101,9 +101,7 @@ class Sync:
                 message = history.message(f"store: {reason}", Provenance("user", reason))
                 files = {path: change.after for path, change in changes.items()}
                 commit = store.repository.write_commit([self.tip] if self.tip else [], "user", message, files)
-            steps = [
-                f"update {history.REJECTED}{c.id} {c.id}" for c in store.rejected_lessons.turned_down(head)
-            ]
+            steps = [f"update {history.REJECTED}{c.id} {c.id}" for c in store.rejected_lessons.commits(head)]
             steps += [f"update refs/squashed/{head} {head}", f"update HEAD {commit} {head}", ""]
             store.repository.run("update-ref", "--stdin", stdin="\n".join(steps).encode())
             store.back_up(commit)

@@ -14,7 +14,7 @@ _MAX_BYTES = 500_000_000
 
 
 def check_is_store(relay: Repository, commit: str, where: str) -> None:
-    """A branch of the project's code may happen to have the same name."""
+    """Refuse a branch that holds no store, such as one of the project's code with the same name."""
     rows = (
         row.partition("\t") for row in relay.run("ls-tree", "-l", commit).decode(errors="replace").split("\n")
     )
@@ -29,7 +29,7 @@ def check_is_store(relay: Repository, commit: str, where: str) -> None:
     raise NightdeskError(f"The {where} holds something other than a store. Choose another with --branch.")
 
 
-def vet(library: Library, relay: Repository, commit: str, base: str) -> None:
+def check_commit(library: Library, relay: Repository, commit: str, base: str) -> None:
     """Checks the paths of `commit`, and puts what it changes since `base` through the guard."""
     with relay.objects() as objects:
         entries, old = list_commit(objects, commit), list_commit(objects, base) if base else {}
@@ -38,8 +38,10 @@ def vet(library: Library, relay: Repository, commit: str, base: str) -> None:
         for path, entry in entries.items():
             if path.casefold() == MEMORY_FILES["user"].casefold():
                 raise NightdeskError(f"{path} is private, and has no place in a shared store.")
-            if entry.oddity():
-                raise NightdeskError(f"{one_line(path)} is {entry.oddity()}, which a store cannot hold.")
+            if entry.special_kind():
+                raise NightdeskError(
+                    f"{one_line(path)} is {entry.special_kind()}, which a store cannot hold."
+                )
             # A skill that goes to the archive says nothing new.
             was = (old.get(path), old.get(SKILLS + path.removeprefix(ARCHIVE)))
             if not any(before and before.id == entry.id for before in was):

@@ -37,8 +37,8 @@ def merge(
         check_paths(merged)
     except NightdeskError as error:
         raise NightdeskError(f"Nothing was merged: {error} Rename yours, and sync again.") from error
-    woven = {path: file for path, file in merged.items() if all(side.get(path) != file for side in sides)}
-    if why := objection(library.screen, library.places.home, woven):
+    combined = {path: file for path, file in merged.items() if all(side.get(path) != file for side in sides)}
+    if why := objection(library.screen, library.places.home, combined):
         raise NightdeskError(f"Nothing was merged: with both sides' changes, {why}")
     reason = f"the team's version stands in {', '.join(conflicts)}" if conflicts else "both sides moved on"
     changes = {path: change.after for path, change in difference(sides[2], merged).items()}

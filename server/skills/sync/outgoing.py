@@ -23,12 +23,12 @@ _LEAKS_SHOWN, _COMMITS_SHOWN = 20, 200
 _SQUASH = "Mend the files, then sync with --squash, which sends their present state without the history."
 
 
-class Parcel(NamedTuple):
+class PushPreview(NamedTuple):
     commits: list[Commit]
     preview: str
 
 
-def parcel(relay: Repository, commits: list[Commit], head: str, tip: str) -> Parcel:
+def push_preview(relay: Repository, commits: list[Commit], head: str, tip: str) -> PushPreview:
     changes = relay.changes_since(tip, head)
     records = [path for path in changes if path.partition("/")[0] in (STATE, VERSION_FILE)]
     lines = [diff_of({path: change for path, change in changes.items() if path not in records})]
@@ -40,11 +40,11 @@ def parcel(relay: Repository, commits: list[Commit], head: str, tip: str) -> Par
             lines.append(f"           {one_line(commit.provenance.reason, 2_000)}")
     if len(commits) > _COMMITS_SHOWN:
         lines.append(f"  and {len(commits) - _COMMITS_SHOWN:,} more: see `nightdesk skills log`")
-    return Parcel(commits, encodable("\n".join(lines)))
+    return PushPreview(commits, encodable("\n".join(lines)))
 
 
 def scan(relay: Repository, head: str, tip: str, home: Path, allowed: Collection[str]) -> None:
-    """Raises if anything looks private. Each finding has an id, by which a person can let it through."""
+    """Refuse a push in which anything looks private. A finding's id lets a person allow it."""
     leaks: dict[str, str] = {}
     for value, place in _leaks(relay, head, tip, home):
         if (name := sha256(os.fsencode(value)).hexdigest()[:8]) not in allowed:

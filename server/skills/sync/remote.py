@@ -35,7 +35,7 @@ class Remote(NamedTuple):
 
 
 def find_remote(places: Places, relay: Transport, given: str, branch: str) -> Remote:
-    """`given` is a remote of the project, a URL or a path; empty for origin."""
+    """Resolve `given`, which is a remote of the project, a URL or a path; empty for origin."""
     name, base = given or "origin", places.checkout or places.root
     urls = _remotes(base, {}, {}) if places.checkout else {}
     if (name, "fetch") not in urls:

@@ -18,14 +18,14 @@ def sketch(parts: Iterable[bytes]) -> Sketch:
 
 
 def sketch_of_code(code: bytes, name: str) -> Sketch:
-    """The same whatever the definition is called, and however it is laid out."""
+    """Sketch a definition, whatever it is called and however it is laid out."""
     word = rb"(?<!\w)%s(?!\w)" % re.escape(name.encode())
     nameless = re.sub(word + rb"(?=\()", b"_", re.sub(word, b"_", code[:20_000], count=1))
     tokens = _TOKEN.findall(nameless)
     return sketch(map(b" ".join, pairwise(tokens)))
 
 
-def likeness(one: Sketch, other: Sketch) -> float:
-    """From 0 to 1."""
+def similarity(one: Sketch, other: Sketch) -> float:
+    """Estimate how much two sketched things share, from 0 to 1."""
     smallest = sorted({*one, *other})[:SKETCH_SIZE]
     return len(set(one).intersection(other, smallest)) / len(smallest) if smallest else 0

@@ -4,15 +4,15 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from .likeness import SKETCH_SIZE, likeness
-from .past import last_move, were_beside
+from .past import coexisting, last_move
 from .records import Anchor
 from .resolving import Place, attribute_of, exact_paths, find_paths, find_symbol, places_in, spelled_path
+from .similarity import SKETCH_SIZE, similarity
 from .source import SEPARATOR, is_test, module_of, name_in, parts_of
 from .targets import tool_of
 from .tree import Tree
 
-_ALIKE, _SAME = 0.5, 0.9
+_SIMILAR, _SAME = 0.5, 0.9
 _MOST_COMPARED = 200
 
 
@@ -26,8 +26,8 @@ class AnchorStatus(NamedTuple):
     """The name is right; the replacement is for the file that the line places it in."""
 
 
-def at_home(tree: Tree, anchor: Anchor, file: str) -> AnchorStatus | None:
-    """What the anchor's own files can settle. `file` is the one that its line places it in, if any."""
+def check_in_place(tree: Tree, anchor: Anchor, file: str) -> AnchorStatus | None:
+    """Check an anchor in its own files; None if they cannot tell. `file` is the one that its line names."""
     paths = (file,) if file else anchor.paths
     if anchor.kind == "path":
         return AnchorStatus(left) if (left := tuple(filter(tree.exists, paths))) else None
@@ -49,15 +49,15 @@ def gone(anchor: Anchor, file: str) -> AnchorStatus:
     )
 
 
-def elsewhere(tree: Tree, anchor: Anchor, file: str) -> AnchorStatus:
-    """For an anchor that `at_home` could not settle. This searches the workspace."""
+def search_for(tree: Tree, anchor: Anchor, file: str) -> AnchorStatus:
+    """Search the workspace for an anchor that its own files could not settle."""
     paths = (file,) if file else anchor.paths
     if anchor.kind == "path":
         return _path(tree, anchor) or gone(anchor, file)
     found = _command(tree, anchor) if anchor.kind == "command" else _symbol(tree, anchor, file)
     if not found and not tree.exists(paths[0]):
         paths = tuple(filter(None, [last_move(tree, paths[0])]))
-    return found or _renamed(tree, anchor, paths, _ALIKE) or gone(anchor, file)
+    return found or _renamed(tree, anchor, paths, _SIMILAR) or gone(anchor, file)
 
 
 def _symbol(tree: Tree, anchor: Anchor, file: str) -> AnchorStatus | None:
@@ -72,9 +72,9 @@ def _symbol(tree: Tree, anchor: Anchor, file: str) -> AnchorStatus | None:
             return AnchorStatus((source.path,))
     candidates = places or (find_symbol(tree, name) if owners else [])
     candidates = [place for place in candidates if not places or place.source.path not in anchor.paths]
-    scored = [(likeness(anchor.sketch, p.source.sketch(p.definition)), p) for p in candidates]
+    scored = [(similarity(anchor.sketch, p.source.sketch(p.definition)), p) for p in candidates]
     scored.sort(key=lambda pair: -pair[0])
-    if not scored or (scored[0][0] < _ALIKE and not (len(places) == 1 and len(anchor.paths) == 1)):
+    if not scored or (scored[0][0] < _SIMILAR and not (len(places) == 1 and len(anchor.paths) == 1)):
         return None
     best = scored[0][1]
     path = best.source.path
@@ -91,7 +91,7 @@ def _command(tree: Tree, anchor: Anchor) -> AnchorStatus | None:
     for source, definition in places:
         if posixpath.dirname(source.path) == folder or source.path.endswith((".mk", ".just")):
             return AnchorStatus((source.path,))
-        if len(places) == 1 and likeness(anchor.sketch, source.sketch(definition)) >= _SAME:
+        if len(places) == 1 and similarity(anchor.sketch, source.sketch(definition)) >= _SAME:
             is_included = anchor.paths[0].endswith((".mk", ".just"))
             return AnchorStatus((source.path,), "" if is_included else f"moved to {source.path}")
     return None
@@ -99,7 +99,7 @@ def _command(tree: Tree, anchor: Anchor) -> AnchorStatus | None:
 
 def _renamed(tree: Tree, anchor: Anchor, paths: tuple[str, ...], least: float) -> AnchorStatus | None:
     for source in tree.sources(paths[:1]):
-        score, definition = source.likest(anchor.sketch, name_in(anchor.reference), anchor.twins)
+        score, definition = source.most_similar(anchor.sketch, name_in(anchor.reference), anchor.twins)
         if not definition or score < least or score <= anchor.rival:
             continue
         # Short definitions are all alike, so there a looser match needs a word in common as well.
@@ -130,7 +130,7 @@ def _path(tree: Tree, anchor: Anchor) -> AnchorStatus | None:
     is_exact = old in exact_paths(tree, anchor.reference)
     if not is_exact and (found := find_paths(tree, tree.listing, anchor.reference)):
         return AnchorStatus(tuple(found))
-    if not (new := _likest_path(tree, anchor) or last_move(tree, old)):
+    if not (new := _most_similar_path(tree, anchor) or last_move(tree, old)):
         return None
     spelling = respell_path(tree, anchor.reference, old, new)
     return AnchorStatus((new,), f"moved to {new}", spelling)
@@ -146,17 +146,17 @@ def respell_path(tree: Tree, reference: str, old: str, new: str) -> str:
     return new.removeprefix(start) + ("/" if re.search(r"[/\\]$", reference) else "")
 
 
-def _likest_path(tree: Tree, anchor: Anchor) -> str:
-    """A namesake needs less likeness than a neighbour or a new file, and a tie decides nothing."""
+def _most_similar_path(tree: Tree, anchor: Anchor) -> str:
+    """A namesake needs less similarity than a neighbour or a new file, and a tie decides nothing."""
     old, listing = anchor.paths[0], tree.listing
     namesakes = listing.ending_in(posixpath.basename(old))
     groups = namesakes, listing.beside(old), tree.newest(posixpath.splitext(old)[1])
     scores = []
     for path in dict.fromkeys(path for group in groups for path in group[:_MOST_COMPARED]):
         source = tree.source(path)
-        score = likeness(anchor.sketch, source.sketch() if source else listing.sketch(path))
+        score = similarity(anchor.sketch, source.sketch() if source else listing.sketch(path))
         scores.append((score + 0.25 * (path in namesakes), path))
-    twins = were_beside(tree, old, [path for score, path in scores if score > _ALIKE])
-    scores = sorted((pair for pair in scores if pair[0] > _ALIKE and pair[1] not in twins), reverse=True)
+    twins = coexisting(tree, old, [path for score, path in scores if score > _SIMILAR])
+    scores = sorted((pair for pair in scores if pair[0] > _SIMILAR and pair[1] not in twins), reverse=True)
     is_clear = len(scores) == 1 or (scores and scores[0][0] > scores[1][0])
     return scores[0][1] if is_clear else ""
