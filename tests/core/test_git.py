@@ -1,6 +1,6 @@
 import pytest
 
-from server.core.git import GitError, git
+from server.core.git import GitError, ObjectReader, git
 from tools.drivers import commands
 
 
@@ -24,3 +24,13 @@ def test_a_remote_is_reached_only_by_a_protocol_that_was_named(workspace, tmp_pa
     with pytest.raises(GitError, match="not allowed"):
         git(tmp_path, "ls-remote", str(workspace))
     assert b"refs/heads/main" in git(tmp_path, "ls-remote", str(workspace), protocols="file")
+
+
+def test_objects_are_read_from_the_given_repository_and_a_missing_one_is_named(workspace, monkeypatch):
+    monkeypatch.setenv("GIT_OBJECT_DIRECTORY", str(workspace / "elsewhere"))
+    data = (workspace / "calc.py").read_bytes()
+    with ObjectReader(workspace, {}) as objects:
+        with pytest.raises(GitError, match="1" * 40):
+            objects.read("1" * 40)
+        for _ in range(2):
+            assert (objects.size("HEAD:calc.py"), objects.read("HEAD:calc.py")) == (len(data), data)
