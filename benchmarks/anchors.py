@@ -23,9 +23,8 @@ from unittest.mock import patch
 from lsprotocol import types
 
 from server.core.places import Places
-from server.skills import edits
 from server.skills.library import Library
-from server.skills.store import Provenance
+from server.skills.store import Provenance, edits
 from tools.drivers.commands import git
 from tools.drivers.lsp_client import editor_on
 

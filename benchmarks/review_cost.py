@@ -6,7 +6,7 @@ from collections import Counter, defaultdict, deque
 from dataclasses import replace
 from unittest.mock import patch
 
-from server.app import App
+from server.app.app import App
 from server.app.shapes import AskParams
 from server.context.chat_form import from_chat
 from server.core.events import SkillCommitted, Spent
@@ -66,7 +66,8 @@ async def _replay(places, run, last_word, tally):
 
     with ScriptedModel(lambda seen: queues[is_review(seen)].popleft()) as model:
         app = App(places, load_settings(model.settings("anthropic") | {"context_window": WINDOW}), tally)
-        app.roles.tools["shell"] = replace(app.roles.tools["shell"], run=recorded_output)
+        tools = app.runtime.roles.built_in
+        tools[:] = [replace(tool, run=recorded_output) if tool.name == "shell" else tool for tool in tools]
         prompt, session = f"{next(m.content for m in run if m.role == 'user')}\n\n{PREFERENCE}", None
         try:
             for start in range(0, len(replies), CALLS_PER_TURN):
@@ -76,9 +77,9 @@ async def _replay(places, run, last_word, tally):
                 )
                 queues[False].append(Say("That is how far I have come."))
                 queues[True] = deque(_review(start, last_word))
-                answer = await app.turns.ask(AskParams(prompt=prompt, session_id=session))
+                answer = await app.runtime.turns.ask(AskParams(prompt=prompt, session_id=session))
                 require(answer.stop == "done", answer.text)
-                await app.reviews.finish()
+                await app.runtime.reviews.tasks.finish()
                 prompt, session = "Please go on.", answer.session_id
         finally:
             await app.close()

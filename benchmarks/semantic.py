@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import mean, median
 from unittest.mock import patch
 
-from server.app import App
+from server.app.app import App
 from server.core.embeddings import downloaded_files
 from server.core.places import Places
 from server.core.ports import Frontend

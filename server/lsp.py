@@ -14,7 +14,8 @@ from . import VERSION
 from .frontends.lsp.client import Client
 from .frontends.lsp.commands import COMMANDS, CommandHandler
 from .frontends.lsp.connection import Connection, QueuedWriter, claim_stdio
-from .frontends.lsp.language import OPEN, Language
+from .frontends.lsp.language import Language
+from .frontends.lsp.protocol import OPEN
 from .frontends.lsp.symbols import session_symbols
 from .frontends.lsp.watch import SkillWatcher
 
@@ -35,8 +36,8 @@ async def _serve(incoming: BinaryIO, outgoing: BinaryIO) -> int:
         "nightdesk", VERSION, protocol_cls=Connection, text_document_sync_kind=types.TextDocumentSyncKind.Full
     )
     connection = cast(Connection, server.protocol)
-    workspace = Client(connection)
-    _register(server, workspace)
+    client = Client(connection)
+    _register(server, client)
 
     loop = asyncio.get_running_loop()
     status: asyncio.Future[int] = loop.create_future()
@@ -54,15 +55,15 @@ async def _serve(incoming: BinaryIO, outgoing: BinaryIO) -> int:
     reading = asyncio.create_task(connection.listen(incoming))
     reading.add_done_callback(lambda _: end(1))
     await status
-    await workspace.close()
+    await client.close()
     writer.close()
     return status.result()
 
 
-def _register(server: LanguageServer, workspace: Client) -> None:
-    buffers = workspace.buffers
-    commands, watch = CommandHandler(workspace), SkillWatcher(workspace)
-    language = Language(watch, workspace)
+def _register(server: LanguageServer, client: Client) -> None:
+    buffers = client.buffers
+    commands, watch = CommandHandler(client), SkillWatcher(client)
+    language = Language(watch, client)
 
     async def execute(params: types.ExecuteCommandParams) -> Any:
         if params.command == OPEN:
@@ -72,12 +73,12 @@ def _register(server: LanguageServer, workspace: Client) -> None:
             watch.after_edits()
         return result
 
-    workspace.connection.execute = execute
-    workspace.connection.fm.commands.update(dict.fromkeys([*COMMANDS, OPEN], execute))
+    client.connection.execute = execute
+    client.connection.fm.commands.update(dict.fromkeys([*COMMANDS, OPEN], execute))
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
-        workspace.initialize(params)
+        client.initialize(params)
 
     @server.feature(types.INITIALIZED)
     def initialized(params: types.InitializedParams) -> None:
@@ -85,8 +86,8 @@ def _register(server: LanguageServer, workspace: Client) -> None:
 
     @server.feature(types.SHUTDOWN)
     async def shutdown(params: None) -> None:
-        watch.stop()
-        await workspace.close()
+        await watch.stop()
+        await client.close()
 
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def did_open(params: types.DidOpenTextDocumentParams) -> None:
@@ -131,4 +132,4 @@ def _register(server: LanguageServer, workspace: Client) -> None:
 
     @server.feature(types.WORKSPACE_SYMBOL)
     async def symbols(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
-        return await session_symbols(workspace, params.query)
+        return await session_symbols(client, params.query)

@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from server.context.log import SessionLog
 from server.core.places import Places
+from tests.support.files import Desk
 from tools.drivers.commands import git
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
@@ -48,3 +49,17 @@ async def log(places):
     log = SessionLog(places)
     yield log
     await log.close()
+
+
+@pytest.fixture
+async def desk(places):
+    desk = Desk(places)
+    yield desk
+    await desk.files.close()
+
+
+@pytest.fixture
+def file(workspace):
+    path = workspace / "f.py"
+    path.write_text("one = 1\ntwo = 2\nthree = 3\nfour = 4\n")
+    return path

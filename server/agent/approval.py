@@ -6,9 +6,9 @@ from collections.abc import Callable
 import msgspec
 
 from ..core.errors import NightdeskError, RejectedError
-from ..core.events import Notice
+from ..core.events import Notice, Sink
 from ..core.places import Places
-from ..core.ports import Approval, Frontend
+from ..core.ports import Approval, Questions
 from ..core.settings import ApprovalMode
 from ..workspace.commands.read_only import is_read_only
 from ..workspace.commands.rules import Rules, command_rule
@@ -34,8 +34,11 @@ class UnsandboxedCommand(Approval):
 
 
 class Approvals:
-    def __init__(self, places: Places, frontend: Frontend, mode: Callable[[], ApprovalMode]) -> None:
-        self._places, self._frontend, self._mode = places, frontend, mode
+    def __init__(
+        self, places: Places, questions: Questions, emit: Sink, mode: Callable[[str], ApprovalMode]
+    ) -> None:
+        """`mode` gives a session's approval mode as it is now."""
+        self._places, self._questions, self._emit, self.mode = places, questions, emit, mode
         self._rules = Rules(places)
         self._for_session: set[tuple[str, str, str]] = set()
         self._asking = asyncio.Lock()
@@ -50,12 +53,10 @@ class Approvals:
             # The answer to an earlier question, or a change of mode, may have settled this one.
             if self._mode_allows(request) or self._is_settled(request, rule):
                 return
-            question = msgspec.structs.replace(request, always=rule)
-            verdict = await self._frontend.approve(question)
-            if verdict.decision == "reject":
-                nobody_there = verdict == await Frontend().approve(question)
-                raise _rejection(request, verdict.reason, by_user=not nobody_there)
-            always = verdict.decision == "always" and bool(rule)
+            answer = await self._questions.approve(msgspec.structs.replace(request, always=rule))
+            if not answer.allowed:
+                raise _rejection(request, answer.reason, by_user=answer.decision == "reject")
+            always = answer.decision == "always" and bool(rule)
             if request.kind == "fetch" or (always and request.kind == "edit"):
                 self._for_session.add((request.session_id, request.kind, rule))
             if always and request.kind != "edit":
@@ -63,9 +64,9 @@ class Approvals:
 
     def _mode_allows(self, request: Approval) -> bool:
         if request.kind == "edit":
-            return self._mode() in ("edits", "auto")
+            return self.mode(request.session_id) in ("edits", "auto")
         runs = request.kind in ("command", "tool") and not isinstance(request, UnsandboxedCommand)
-        return runs and self._mode() == "auto"
+        return runs and self.mode(request.session_id) == "auto"
 
     async def _only_reads(self, request: Approval) -> bool:
         if request.kind != "command":
@@ -74,7 +75,7 @@ class Approvals:
 
     def _is_settled(self, request: Approval, rule: str) -> bool:
         """Whether an earlier answer allows it. No answer outranks plan mode."""
-        if self._mode() == "plan" and request.kind in ("edit", "command", "tool"):
+        if self.mode(request.session_id) == "plan" and request.kind in ("edit", "command", "tool"):
             raise _rejection(request, _PLAN_MODE, by_user=False)
         remembered = (request.session_id, request.kind, rule) in self._for_session
         return bool(rule) and (remembered or self._rules.allows(request.kind, rule))
@@ -97,9 +98,7 @@ class Approvals:
         try:
             await asyncio.to_thread(self._rules.add, kind, rule)
         except (NightdeskError, OSError) as error:
-            self._frontend.emit(
-                Notice(message=f"Allowed only this once, as the rule cannot be saved. {error}")
-            )
+            self._emit(Notice(message=f"Allowed only this once, as the rule cannot be saved. {error}"))
 
 
 async def only_reads(command: str, places: Places) -> bool:

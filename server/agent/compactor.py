@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from functools import partial
 
 from msgspec.structs import replace
 
@@ -17,6 +16,8 @@ from ..core.messages import Message
 from ..core.ports import Model, Writer
 from ..core.tokens import estimate_messages
 from ..core.transcript import Transcript
+from . import loop
+from .tool import Role
 
 log = logging.getLogger(__name__)
 
@@ -28,53 +29,51 @@ _PAUSE_SECONDS = 120
 
 
 class Compactor:
-    def __init__(
-        self,
-        engine_name: str,
-        summariser: Callable[[Sink], Awaitable[Writer]],
-        before: Callable[[Transcript], None] | None = None,
-    ) -> None:
-        self._engine, self._summariser, self._before = load_engine(engine_name), summariser, before
+    def __init__(self, engine_name: str, summariser: Callable[[], Awaitable[Model]]) -> None:
+        self._engine, self._summariser = load_engine(engine_name), summariser
         self._paused: dict[str, tuple[int, float]] = {}
         """Sessions whose compaction failed, with the size and the time at which to try again."""
 
-    async def make_room(self, transcript: Transcript, model: Model, emit: Sink, force: bool) -> bool:
+    async def make_room(self, transcript: Transcript, role: Role, emit: Sink, force: bool) -> bool:
         """Compact if it is due, or if the provider refused the request. Tells whether it did."""
-        tokens = next_request_tokens(transcript, model.window)
-        if not force and not self._engine.should_compress(tokens, model.window):
+        tokens = next_request_tokens(transcript, role.model.window)
+        if not force and not self._engine.should_compress(tokens, role.model.window):
             return False
         size, moment = self._paused.get(transcript.session_id, (0, 0.0))
         if not force and tokens < size and time.monotonic() < moment:
             return False
         try:
-            return await self._compact(transcript, model, emit, "overflow" if force else "due") is not None
+            return await self._compact(transcript, role, emit, "overflow" if force else "due") is not None
         except NightdeskError as error:
-            halfway = (tokens + model.window) // 2
+            halfway = (tokens + role.model.window) // 2
             self._paused[transcript.session_id] = (halfway, time.monotonic() + _PAUSE_SECONDS)
             emit(Failure(message=str(error)))
             return False
 
-    async def compact(self, transcript: Transcript, model: Model, emit: Sink, focus: str = "") -> Compacted:
+    async def compact(self, transcript: Transcript, role: Role, emit: Sink, focus: str = "") -> Compacted:
         """Compact on request. Raises `NightdeskError`, with nothing dropped, if that fails."""
         await transcript.answer_open_calls()
-        if done := await self._compact(transcript, model, emit, "request", focus):
+        if done := await self._compact(transcript, role, emit, "request", focus):
             return done
         emit(Notice(message="The conversation is too short to compact."))
-        tokens = next_request_tokens(transcript, model.window)
+        tokens = next_request_tokens(transcript, role.model.window)
         return Compacted(tokens_before=tokens, tokens_after=tokens)
 
     async def _compact(
-        self, transcript: Transcript, model: Model, emit: Sink, cause: str, focus: str = ""
+        self, transcript: Transcript, role: Role, emit: Sink, cause: str, focus: str = ""
     ) -> Compacted | None:
         messages = [*transcript.messages]
         gauge = await asyncio.to_thread(calibrate, transcript)
-        tokens = next_request_tokens(transcript, model.window)
-        if not messages or (cause == "due" and _is_futile(gauge, tokens, model.window)):
+        tokens = next_request_tokens(transcript, role.model.window)
+        if not messages or (cause == "due" and _is_futile(gauge, tokens, role.model.window)):
             return None
-        budgets = _budgets(gauge, model.window, cause, any(m.context_tokens for m in messages))
+        budgets = _budgets(gauge, role.model.window, cause, any(m.context_tokens for m in messages))
         history = await transcript.history()
+
+        async def writer() -> Writer:
+            return loop.writer("summary", await self._summariser(), emit, role.budget)
+
         for budget in budgets:
-            writer = partial(self._summariser, emit)
             view = await self._ask(
                 Compaction(transcript.session_id, messages, history, budget, writer, focus)
             )
@@ -85,11 +84,9 @@ class Compactor:
         # Reasoning is bound to the messages before it, and the counts are of a history that is gone.
         view = [replace(m, native=None, context_tokens=0) for m in view if _says_something(m)]
         size = await asyncio.to_thread(estimate_messages, view)
-        if fault := _fault(view, messages, size >= gauge.messages and gauge.tokens(size) > model.window):
+        if fault := _fault(view, messages, size >= gauge.messages and gauge.tokens(size) > role.model.window):
             raise _failed(f"The context engine gave a view in which {fault}.")
         done = Compacted(tokens_before=tokens, tokens_after=gauge.tokens(size))
-        if self._before:
-            self._before(transcript)
         await transcript.compact(view + transcript.messages[len(messages) :])
         self._paused.pop(transcript.session_id, None)
         emit(done)

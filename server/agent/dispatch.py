@@ -3,33 +3,23 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 import msgspec
 
 from ..core.errors import NightdeskError, RejectedError
-from ..core.events import Event, Sink, Spent, ToolEnd, ToolStart
+from ..core.events import Sink, ToolEnd, ToolStart
 from ..core.messages import Message, ToolCall
 from ..core.text import clip, encodable, one_line
 from ..core.transcript import Transcript
-from .tool import Call, Role, ToolResult
+from .tool import Call, Role, Tool, ToolResult
 
 log = logging.getLogger(__name__)
 
-_TITLE_ARGUMENTS = (
-    "command",
-    "pattern",
-    "symbol",
-    "query",
-    "action",
-    "name",
-    "target",
-    "url",
-    "path",
-    "file",
-)
 _SHOWN_CHARACTERS = 4_000
 _WARN_AT = 3
 # A repeated failure is hopeless soonest. A repeated command may be a fair way to wait for something.
@@ -43,8 +33,6 @@ class Dispatcher:
         self._repeats: Counter[int] = Counter()
         self.stuck = ""
         """The tool that is being called in circles, if any."""
-        self.cost = 0.0
-        """What tools spent on models of their own."""
 
     async def answer(self, calls: Sequence[ToolCall], *, truncated: bool) -> bool:
         """Tells whether every call succeeded."""
@@ -66,14 +54,14 @@ class Dispatcher:
         return tool is not None and tool.concurrent
 
     async def _run(self, call: ToolCall, cut_off: bool) -> ToolResult:
-        self._emit(ToolStart(call_id=call.id, name=call.name, title=title(call)))
+        self._emit(describe(call, self._role.tools))
         result = ToolResult("Cancelled.", "failed")
         try:
             answer = await self._invoke(call, cut_off)
             result = ToolResult(answer) if isinstance(answer, str) else answer
         except RejectedError as error:
             result = ToolResult(
-                str(error), "rejected", proof=(encodable(error.reason),) if error.reason else ()
+                str(error), "rejected", evidence=(encodable(error.reason),) if error.reason else ()
             )
         except (NightdeskError, OSError) as error:
             result = ToolResult(f"Error: {error}", "failed")
@@ -95,23 +83,8 @@ class Dispatcher:
             raise NightdeskError(
                 "Not run: your reply hit the output limit in this call. Send it in smaller parts."
             )
-        try:
-            # Models often write null for an argument that they mean to leave out.
-            given = msgspec.json.decode(call.arguments.strip() or "{}", type=dict)
-            arguments = msgspec.convert(
-                given if tool.schema else {k: v for k, v in given.items() if v is not None},
-                tool.arguments,
-                strict=False,
-            )
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise NightdeskError(f"Not run: the arguments of {call.name} are not valid ({error}).") from error
-        context = Call(call.id, self._role, self._transcript, self._meter, self._session_id, self._turn)
-        return await tool.run(arguments, context)
-
-    def _meter(self, event: Event) -> None:
-        if isinstance(event, Spent):
-            self.cost += event.usage.cost
-        self._emit(event)
+        context = Call(call.id, self._role, self._transcript, self._emit, self._session_id, self._turn)
+        return await tool.run(tool.parse(call.arguments), context)
 
     async def _record(self, call: ToolCall, result: ToolResult) -> None:
         result = self._check_repeats(call, result)
@@ -121,9 +94,10 @@ class Dispatcher:
                 call_id=call.id,
                 text=encodable(result.text),
                 outcome=result.outcome,
-                proof=result.proof,
+                evidence=result.evidence,
                 changed=tuple(map(encodable, result.changed)),
                 skills=result.skills,
+                hinted=result.hinted,
             )
         )
 
@@ -142,10 +116,15 @@ class Dispatcher:
         return replace(result, text=f"{result.text}\n{note}")
 
 
-def title(call: ToolCall) -> str:
-    """A call's telling arguments, in one line."""
-    try:
-        arguments = msgspec.json.decode(call.arguments, type=dict)
-    except (msgspec.DecodeError, RecursionError):
-        return ""
-    return one_line(" ".join(str(arguments[name]) for name in _TITLE_ARGUMENTS if arguments.get(name)), 160)
+def describe(call: ToolCall, tools: Mapping[str, Tool[Any]]) -> ToolStart:
+    """A call as a front end shows it, even if its tool is unknown or its arguments are broken."""
+    shown = ToolStart(call_id=call.id, name=call.name, title="", label=call.name)
+    if tool := tools.get(call.name):
+        shown.kind, shown.label = tool.kind, tool.label or call.name
+    with suppress(msgspec.DecodeError, RecursionError, NightdeskError):
+        given = msgspec.json.decode(call.arguments, type=dict)
+        first_text = [name for name, value in given.items() if isinstance(value, str)][:1]
+        telling = (tool and tool.title) or first_text
+        shown.title = one_line(" ".join(str(given[name]) for name in telling if given.get(name)), 160)
+        shown.locations = tool.locations(tool.parse(call.arguments)) if tool else ()
+    return shown

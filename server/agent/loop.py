@@ -3,9 +3,10 @@
 import asyncio
 from dataclasses import dataclass
 
+from ..core.budget import Budget, BudgetSpentError
 from ..core.errors import ContextOverflowError, ModelError, NightdeskError
 from ..core.events import Event, Failure, Notice, Sink, Spent, Stop
-from ..core.messages import Message, Usage
+from ..core.messages import Message
 from ..core.ports import Model, Reply, Request, Writer
 from ..core.transcript import Transcript
 from .dispatch import Dispatcher
@@ -19,6 +20,7 @@ class Ending:
     stop: Stop
     text: str
     """The last reply, or why there is none."""
+    error: NightdeskError | None = None
 
 
 async def run(
@@ -31,9 +33,13 @@ async def run(
     except asyncio.CancelledError:
         await transcript.answer_open_calls()
         raise
+    except BudgetSpentError as error:
+        spent, limit = role.budget.usage.cost, role.budget.max_cost
+        text = f"Stopped after ${spent:.2f}; the limit is ${limit:.2f}." if spent > limit else str(error)
+        ending = Ending("budget", text, error)
     except NightdeskError as error:
         emit(Failure(message=str(error)))
-        return Ending("error", str(error))
+        return Ending("error", str(error), error)
     if ending.stop == "budget":
         emit(Notice(message=ending.text))
     return ending
@@ -41,11 +47,10 @@ async def run(
 
 async def _work(role: Role, transcript: Transcript, emit: Sink, dispatcher: Dispatcher) -> Ending:
     await transcript.answer_open_calls()
-    spent = Usage()
-    for _ in range(role.budget.steps):
+    for _ in range(role.steps):
+        role.budget.check()
         await transcript.take_inbox()
         reply = await _complete(role, transcript, emit)
-        spent += reply.usage
         if reply.finish == "refusal":
             raise ModelError(f"The model refused to go on. {reply.message.text}".strip())
         await transcript.append(reply.message)
@@ -59,37 +64,37 @@ async def _work(role: Role, transcript: Transcript, emit: Sink, dispatcher: Disp
             return Ending("done", reply.message.text)
         if dispatcher.stuck:
             return Ending("budget", f"Stopped: the same {dispatcher.stuck} call kept giving the same result.")
-        if (cost := spent.cost + dispatcher.cost) > role.budget.cost:
-            return Ending("budget", f"Stopped after ${cost:.2f}; the limit is ${role.budget.cost:.2f}.")
-    return Ending("budget", f"Stopped at the limit of {role.budget.steps} steps.")
+    return Ending("budget", f"Stopped at the limit of {role.steps} steps.")
 
 
 async def _complete(role: Role, transcript: Transcript, emit: Sink) -> Reply:
     if role.make_room:
-        await role.make_room(transcript, role.model, emit, False)
+        await role.make_room(transcript, role, emit, False)
     for _ in range(_OVERFLOW_RETRIES):
         try:
-            return await complete(role.name, role.model, transcript.request(), emit)
+            return await complete(role.name, role.model, transcript.request(), emit, role.budget)
         except ContextOverflowError:
-            if not (role.make_room and await role.make_room(transcript, role.model, emit, True)):
+            if not (role.make_room and await role.make_room(transcript, role, emit, True)):
                 raise
-    return await complete(role.name, role.model, transcript.request(), emit)
+    return await complete(role.name, role.model, transcript.request(), emit, role.budget)
 
 
-async def complete(role_name: str, model: Model, request: Request, emit: Sink) -> Reply:
-    """Every model call passes here, so none goes unmetered."""
+async def complete(role_name: str, model: Model, request: Request, emit: Sink, budget: Budget) -> Reply:
+    """Make one model call. Every call passes here, so none goes unmetered."""
 
-    def with_role(event: Event) -> None:
+    def metered(event: Event) -> None:
         if isinstance(event, Spent):
             event.role = role_name
+            budget.record(event.usage)
         emit(event)
 
-    reply = await model.complete(request, with_role)
-    emit(Spent(role=role_name, model=model.name, usage=reply.usage, context_window=model.window))
+    budget.claim()
+    reply = await model.complete(request, metered)
+    metered(Spent(role=role_name, model=model.name, usage=reply.usage, context_window=model.window))
     return reply
 
 
-def writer(role_name: str, model: Model, emit: Sink) -> Writer:
+def writer(role_name: str, model: Model, emit: Sink, budget: Budget | None = None) -> Writer:
     """One-shot text with no tools. Its cost is reported, its words are not."""
 
     def quietly(event: Event) -> None:
@@ -98,7 +103,7 @@ def writer(role_name: str, model: Model, emit: Sink) -> Writer:
 
     async def write(system: str, prompt: str) -> str:
         request = Request(system, (), [Message(role="user", appended=prompt)], role_name)
-        reply = await complete(role_name, model, request, quietly)
+        reply = await complete(role_name, model, request, quietly, budget or Budget())
         if reply.finish == "refusal":
             raise ModelError(f"The model refused. {reply.message.text}".strip())
         return reply.message.text

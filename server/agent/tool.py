@@ -6,9 +6,12 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import msgspec
 
-from ..core.events import Sink
+from ..core.budget import Budget
+from ..core.errors import NightdeskError
+from ..core.events import FileLocation, Sink, ToolKind
 from ..core.messages import Outcome, ToolSpec
 from ..core.ports import Approval, Model
+from ..core.settings import ApprovalMode
 from ..core.transcript import Transcript
 
 A = TypeVar("A")
@@ -20,9 +23,10 @@ class ToolResult:
 
     text: str
     outcome: Outcome = "ok"
-    proof: tuple[str, ...] = ()
+    evidence: tuple[str, ...] = ()
     changed: tuple[str, ...] = ()
     skills: dict[str, str] = field(default_factory=dict)
+    hinted: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -32,10 +36,28 @@ class Tool(Generic[A]):
     arguments: type[A]
     """A msgspec type. Describe a field with `Annotated[str, Meta(description=…)]`."""
     run: Callable[[A, "Call"], Awaitable[ToolResult | str]]
-    concurrent: bool = False
-    """It only reads, so it may run beside other such calls of one reply."""
+    kind: ToolKind = "other"
+    label: str = ""
+    """The tool in a word, for people; by default, its name."""
+    title: tuple[str, ...] = ()
+    """The arguments that say in a line what a call does; by default, the first one that is text."""
+    locations: Callable[[A], tuple[FileLocation, ...]] = lambda _: ()
     schema: dict[str, Any] | None = None
     """Given only where it cannot be derived from `arguments`."""
+
+    @property
+    def concurrent(self) -> bool:
+        """It only reads, so it may run beside other such calls of one reply."""
+        return self.kind in ("read", "search", "fetch", "skill")
+
+    def parse(self, arguments: str) -> A:
+        try:
+            given = msgspec.json.decode(arguments.strip() or "{}", type=dict)
+            # Models often write null for an argument that they mean to leave out.
+            meant = given if self.schema else {k: v for k, v in given.items() if v is not None}
+            return msgspec.convert(meant, self.arguments, strict=False)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise NightdeskError(f"Not run: the arguments of {self.name} are not valid ({error}).") from error
 
     def spec(self) -> ToolSpec:
         if self.schema is not None:
@@ -45,15 +67,11 @@ class Tool(Generic[A]):
 
 
 class Gate(Protocol):
+    def mode(self, session_id: str) -> ApprovalMode: ...
+
     async def check(self, request: Approval) -> None:
         """Return if the approval mode or the user allows it; raise `RejectedError` if not."""
         ...
-
-
-@dataclass(frozen=True)
-class Budget:
-    steps: int
-    cost: float = float("inf")
 
 
 @dataclass(frozen=True)
@@ -65,8 +83,9 @@ class Role:
     tools: Mapping[str, Tool[Any]]
     """What may run. The transcript may advertise more, to keep a cached prefix."""
     gate: Gate
-    budget: Budget
-    make_room: Callable[[Transcript, Model, Sink, bool], Awaitable[bool]] | None = None
+    steps: int
+    budget: Budget = field(default_factory=Budget)
+    make_room: Callable[[Transcript, "Role", Sink, bool], Awaitable[bool]] | None = None
     """Compacts if due, or if the last argument forces it; tells whether it did."""
     last_word: str = ""
     """A reply that ends with it is final once its calls succeed, which saves a request."""
@@ -84,6 +103,15 @@ class Call:
     """The user's session, also in a subagent, whose transcript has an id of its own."""
     turn: int
     """The id of the user's message that began this turn."""
+
+    @property
+    def mode(self) -> ApprovalMode:
+        return self.role.gate.mode(self.session_id)
+
+    async def approve(self, request: Approval) -> None:
+        """Pass the role's gate, or raise `RejectedError`."""
+        request.session_id, request.call_id = self.session_id, self.id
+        await self.role.gate.check(request)
 
     @property
     def output_limit(self) -> int:

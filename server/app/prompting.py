@@ -3,20 +3,22 @@
 import asyncio
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
-
-from ..agent.tool import Call, Role
+from ..agent.tool import Call
+from ..agent.tools.files import ReadArguments, read_file
 from ..core.errors import NightdeskError
-from ..core.events import Sink, SkillMatch, SkillsOffered
+from ..core.events import SkillMatch, SkillsOffered
 from ..core.messages import Message
 from ..core.text import encodable
-from ..core.transcript import Transcript
+from ..review.feedback.log import FeedbackLog
+from ..skills.library import Library
 from ..skills.presentation import for_model
-from ..skills.ranking import render_offer
-from . import App
-from .editor_context import Situation, situation
+from ..skills.ranking import Ranking, render_offer
+from ..workspace.files import Files
+from .editor_context import situation
+from .recall import Recall
 from .shapes import AskParams
 
 MOST_CHARACTERS = 2_000_000
@@ -40,81 +42,70 @@ def check_prompt(params: AskParams) -> None:
         )
 
 
-async def user_message(
-    app: App, params: AskParams, role: Role, transcript: Transcript, emit: Sink, *, steering: bool = False
-) -> Message:
-    prompt = encodable(params.prompt)
-    call = Call("mention", role, transcript, emit, transcript.session_id, 0)
-    here = situation(params.context, app.places.root, call.output_limit)
-    invoked = await _invoked_skills(app, prompt, call.output_limit)
-    parts = [
-        here.text,
-        *await _mentioned_files(app, prompt, call),
-        *(f"[The user invoked this skill. Follow it.]\n{text}" for text in invoked.values()),
-        await _offer(
-            app, prompt, here, {*invoked, *(n for m in transcript.messages for n in m.skills)}, emit
-        ),
-        await app.extras.recall(prompt, transcript.session_id),
-    ]
-    # Last, since feedback is handed out only once and what comes before may be cancelled.
-    feedback = None if steering else await feedback_message(app, transcript.session_id)
-    return Message(
-        role="user",
-        text=prompt,
-        appended=encodable("\n\n".join(filter(None, [feedback.appended if feedback else "", *parts]))),
-        images=tuple(params.images),
-        proof=feedback.proof if feedback else (),
-        skills=invoked,
-    )
+@dataclass
+class Prompting:
+    files: Files
+    library: Library
+    ranking: Ranking
+    recall: Recall
+    feedback: FeedbackLog
 
+    async def prepare(self) -> None:
+        """Call at the start of each turn, before the model is loaded."""
+        await self.recall.prepare()
+        await self.files.tidy()
 
-async def feedback_message(app: App, session_id: str) -> Message | None:
-    """What the user did to the agent's work since it last heard."""
-    if not app.settings.feedback or not (found := await app.files.feedback(session_id)):
-        return None
-    return Message(
-        role="user",
-        appended=encodable("\n\n".join(item.text for item in found)),
-        proof=tuple(encodable(item.proof) for item in found),
-    )
+    async def message(self, params: AskParams, call: Call, *, steering: bool = False) -> Message:
+        """`call` stands for the reads that the message makes."""
+        prompt = encodable(params.prompt)
+        here = situation(params.context, self.files.places.root, call.output_limit)
+        invoked = await self._invoked_skills(prompt, call.output_limit)
+        mentioned = await self._mentioned_files(prompt, call)
+        loaded = {*invoked, *(name for message in call.transcript.messages for name in message.skills)}
+        offered = await self.ranking.offer(prompt, file=here.file, errors=here.errors)
+        if matches := [match for match in offered if match.skill.name not in loaded]:
+            call.emit(SkillsOffered(skills=[SkillMatch(match.skill.name, match.why) for match in matches]))
+        parts = [
+            here.text,
+            *mentioned,
+            *(f"[The user invoked this skill. Follow it.]\n{text}" for text in invoked.values()),
+            render_offer(matches) if matches else "",
+            await self.recall.recall(prompt, call.session_id),
+        ]
+        # Last, since feedback is handed out only once and what comes before may be cancelled.
+        feedback = None if steering else await self.feedback.message(call.session_id)
+        return Message(
+            role="user",
+            text=prompt,
+            appended=encodable("\n\n".join(filter(None, [feedback.appended if feedback else "", *parts]))),
+            images=tuple(params.images),
+            evidence=feedback.evidence if feedback else (),
+            skills=invoked,
+            hinted=tuple(match.skill.name for match in matches),
+        )
 
+    async def _invoked_skills(self, prompt: str, limit: int) -> dict[str, str]:
+        def load(names: list[str]) -> dict[str, str]:
+            skills = [skill for name in names if (skill := self.library.get(name))][:_MOST_ATTACHED]
+            warnings = self.library.stale(skills)
+            return {skill.name: for_model(skill, limit, warnings.get(skill.name, "")) for skill in skills}
 
-async def _offer(app: App, prompt: str, here: Situation, loaded: set[str], emit: Sink) -> str:
-    offered = await app.ranking.offer(prompt, file=here.file, errors=here.errors)
-    matches = [match for match in offered if match.skill.name not in loaded]
-    if not matches:
-        return ""
-    emit(SkillsOffered(skills=[SkillMatch(match.skill.name, match.why) for match in matches]))
-    return render_offer(matches)
+        names = list(dict.fromkeys(_SKILL_MENTION.findall(prompt)))[:50]
+        return await asyncio.to_thread(load, names) if names else {}
 
-
-async def _invoked_skills(app: App, prompt: str, limit: int) -> dict[str, str]:
-    def load(names: list[str]) -> dict[str, str]:
-        skills = [skill for name in names if (skill := app.library.get(name))][:_MOST_ATTACHED]
-        warnings = app.library.stale(skills)
-        return {skill.name: for_model(skill, limit, warnings.get(skill.name, "")) for skill in skills}
-
-    names = list(dict.fromkeys(_SKILL_MENTION.findall(prompt)))[:50]
-    return await asyncio.to_thread(load, names) if names else {}
-
-
-async def _mentioned_files(app: App, prompt: str, call: Call) -> list[str]:
-    """Read by the model's own tool, so that buffers, secrets and limits are treated alike."""
-    names = list(
-        dict.fromkeys(quoted or bare.rstrip(".,;:!?)") for quoted, bare in _FILE_MENTION.findall(prompt))
-    )
-    if not names:
-        return []
-    tool, sections = call.role.tools["read_file"], []
-    for name in await asyncio.to_thread(_existing, app.places.root, names[:50]):
-        try:
-            result = await tool.run(
-                msgspec.convert({"path": name, "limit": _ATTACHED_LINES}, tool.arguments), call
-            )
-        except (NightdeskError, OSError) as error:
-            result = str(error)
-        sections.append(f"[The user mentioned {name}]\n{result if isinstance(result, str) else result.text}")
-    return sections
+    async def _mentioned_files(self, prompt: str, call: Call) -> list[str]:
+        """Read by the model's own tool, so that buffers, secrets and limits are treated alike."""
+        names = [quoted or bare.rstrip(".,;:!?)") for quoted, bare in _FILE_MENTION.findall(prompt)]
+        if not names:
+            return []
+        sections = []
+        for name in await asyncio.to_thread(_existing, self.files.places.root, [*dict.fromkeys(names)][:50]):
+            try:
+                text = await read_file(self.files, ReadArguments(name, limit=_ATTACHED_LINES), call)
+            except (NightdeskError, OSError) as error:
+                text = str(error)
+            sections.append(f"[The user mentioned {name}]\n{text}")
+        return sections
 
 
 def _existing(root: Path, names: list[str]) -> list[str]:

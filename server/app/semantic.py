@@ -12,14 +12,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from ..core.errors import NightdeskError, needs_extra
-from ..core.events import Notice, Progress
+from ..core.events import Notice, Progress, Sink
+from ..core.tasks import Tasks
 from ..core.text import counted
+from ..skills.library import Library
 
 if TYPE_CHECKING:
     from ..context.search.semantic import SemanticSessions
     from ..core.embeddings import Embedder
     from ..skills.semantic import SemanticSkills
-    from . import App
 
 log = logging.getLogger(__name__)
 
@@ -33,8 +34,9 @@ _BLAS_THREADS = "OPENBLAS_NUM_THREADS"
 
 
 class Semantic:
-    def __init__(self, app: "App", model: str) -> None:
-        self._app, self._model = app, model
+    def __init__(self, model: str, skills: Library, tasks: Tasks, emit: Sink, *, one_shot: bool) -> None:
+        self._model, self._skills, self._tasks, self._emit = model, skills, tasks, emit
+        self._one_shot = one_shot
         self._sessions: SemanticSessions | None = None
         self._library: SemanticSkills | None = None
         self._failure = ""
@@ -42,7 +44,7 @@ class Semantic:
         self._indexing: dict[Part, asyncio.Task[None]] = {}
         self._behind: set[Part] = set()
         self._downloading: asyncio.Future[None] = asyncio.Future()
-        self._loading = app.spawn(self._guarded(self._load))
+        self._loading = tasks.spawn(self._guarded(self._load))
 
     async def sessions(self) -> "SemanticSessions | None":
         await self._use("sessions", wait=True)
@@ -62,7 +64,7 @@ class Semantic:
         for part in parts:
             self._behind.add(part)
             if part not in self._indexing or self._indexing[part].done():
-                self._indexing[part] = self._app.spawn(self._guarded(partial(self._follow, part)))
+                self._indexing[part] = self._tasks.spawn(self._guarded(partial(self._follow, part)))
 
     async def index_all(self) -> None:
         """In the foreground, with progress."""
@@ -76,7 +78,7 @@ class Semantic:
             nonlocal due
             if clock() > due:
                 due = clock() + _REPORT_SECONDS
-                self._app.emit(Progress(operation="index", message=f"{counted(left, 'message')} to index"))
+                self._emit(Progress(operation="index", message=f"{counted(left, 'message')} to index"))
 
         await self._sessions.index.catch_up(report)
         await self._library.catch_up()
@@ -84,7 +86,7 @@ class Semantic:
     async def imported(self) -> None:
         """The import itself is complete and searchable, whatever happens here."""
         self.wake("sessions")
-        if self._app.one_shot:
+        if self._one_shot:
             await asyncio.wait([self._loading], timeout=_IMPORT_SECONDS)
             await self._wait("sessions", _IMPORT_SECONDS if self._sessions else 0)
 
@@ -95,7 +97,7 @@ class Semantic:
 
     async def _use(self, part: Part, *, wait: bool) -> None:
         self.wake(part)
-        if wait and self._app.one_shot and not self._has_turns:
+        if wait and self._one_shot and not self._has_turns:
             await asyncio.wait(
                 [self._loading, self._downloading], timeout=_LOAD_SECONDS, return_when=asyncio.FIRST_COMPLETED
             )
@@ -107,7 +109,7 @@ class Semantic:
     async def _wait(self, part: Part, seconds: float) -> None:
         _, behind = await asyncio.wait([self._indexing[part]], timeout=seconds)
         if behind and not self._failure:
-            self._app.emit(Notice(message="The index by meaning is behind. `nightdesk index` completes it."))
+            self._emit(Notice(message="The index by meaning is behind. `nightdesk index` completes it."))
 
     async def _follow(self, part: Part) -> None:
         await asyncio.shield(self._loading)
@@ -124,8 +126,8 @@ class Semantic:
         from ..context.search.semantic import SemanticSessions
         from ..skills.semantic import SemanticSkills
 
-        self._sessions = SemanticSessions(PassageIndex(self._app.places, embedder))
-        self._library = SemanticSkills(self._app.places, self._app.library, embedder)
+        self._sessions = SemanticSessions(PassageIndex(self._skills.places, embedder))
+        self._library = SemanticSkills(self._skills.places, self._skills, embedder)
 
     async def _embedder(self) -> "Embedder":
         await asyncio.to_thread(_import_libraries)
@@ -133,7 +135,7 @@ class Semantic:
 
         files = await asyncio.to_thread(local_files, self._model)
         if not files:
-            self._app.emit(Notice(message=f"Downloading {self._model} from Hugging Face, this once."))
+            self._emit(Notice(message=f"Downloading {self._model} from Hugging Face, this once."))
             self._downloading.set_result(None)
             files = await _abandonable(lambda: downloaded_files(self._model))
         return await asyncio.to_thread(Embedder, *files)
@@ -146,7 +148,7 @@ class Semantic:
                 log.exception("Semantic recall failed")
             if str(error) != self._failure:
                 self._failure = str(error)
-                self._app.emit(Notice(message=f"Search by meaning is not working. {error}"))
+                self._emit(Notice(message=f"Search by meaning is not working. {error}"))
 
 
 def _import_libraries() -> None:

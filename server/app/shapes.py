@@ -4,6 +4,7 @@ from msgspec import field
 
 from ..core.events import Stop
 from ..core.messages import Image, Usage
+from ..core.settings import ApprovalMode, Effort
 from ..core.shape import Shape
 
 
@@ -40,7 +41,15 @@ class EditorContext(Shape):
     diagnostics: list[ContextDiagnostic | str] = field(default_factory=list)
 
 
-class AskParams(Shape):
+class SessionChoices(Shape, kw_only=True):
+    """What is left out stays as it is."""
+
+    model: str | None = None
+    effort: Effort | None = None
+    approval: ApprovalMode | None = None
+
+
+class AskParams(SessionChoices):
     prompt: str
     session_id: str | None = None
     context: EditorContext | str | None = None

@@ -32,7 +32,7 @@ NO_RESULT = "No result was recorded for this call."
 def from_chat(chat: Sequence[Chat]) -> tuple[str, list[Message]]:
     """The system prompt and a valid history: each call has an id of its own and, right after it, a result.
 
-    Nobody vouches for a file, so user text goes into `appended`, not `text`, and nothing has a `proof`.
+    Nobody vouches for a file, so user text goes into `appended`, not `text`, and nothing has `evidence`.
     """
     system: list[str] = []
     messages: list[Message] = []

@@ -1,3 +1,6 @@
+"""The failures that a person or a model can act on."""
+
+
 class NightdeskError(Exception):
     """A failure that a person or a model can act on. The message is a sentence that names the cause."""
 

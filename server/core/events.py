@@ -7,6 +7,15 @@ from .messages import Outcome, Usage
 from .shape import Shape
 
 Stop = Literal["done", "cancelled", "budget", "error"]
+ToolKind = Literal["read", "search", "edit", "execute", "fetch", "skill", "learn", "delegate", "other"]
+"""`skill` reads what was learned, and `learn` writes it."""
+
+
+class FileLocation(Shape):
+    path: str
+    """Relative to the workspace, or absolute."""
+    line: int = 0
+    """From 1; 0 for the file as a whole."""
 
 
 class BaseEvent(Shape, tag_field="type", kw_only=True):
@@ -32,18 +41,23 @@ class TurnEnd(BaseEvent, tag="turnEnd", kw_only=True):
 
 class Text(BaseEvent, tag="text", kw_only=True):
     text: str
+    block: str = ""
+    """Pieces of one block join into one text."""
 
 
 class Reasoning(BaseEvent, tag="reasoning", kw_only=True):
     text: str
+    block: str = ""
 
 
 class Retry(BaseEvent, tag="retry", kw_only=True):
-    """The request is sent again, so text streamed since the last tool call is void."""
+    """The request is sent again, so what was streamed of its reply is void."""
 
     reason: str
     attempt: int
     wait_seconds: float
+    void: tuple[str, ...] = ()
+    """The blocks to take away."""
 
 
 class ToolStart(BaseEvent, tag="toolStart", kw_only=True):
@@ -51,6 +65,10 @@ class ToolStart(BaseEvent, tag="toolStart", kw_only=True):
     name: str
     title: str
     """The call in one line: its path, pattern or command."""
+    kind: ToolKind = "other"
+    label: str = ""
+    """The tool in a word, such as "Read"."""
+    locations: tuple[FileLocation, ...] = ()
 
 
 class ToolOutput(BaseEvent, tag="toolOutput", kw_only=True):
@@ -73,6 +91,8 @@ class Spent(BaseEvent, tag="usage", kw_only=True):
     context_window: int
     answered: bool = True
     """False for a call that was cancelled or failed after the provider had begun to bill it."""
+    context_tokens: int = 0
+    """How full the session's context now is; 0 if this call says nothing of that."""
 
 
 class SkillMatch(Shape):

@@ -1,3 +1,5 @@
+"""Replacing files so that a kill never tears one."""
+
 import os
 from contextlib import suppress
 from pathlib import Path

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from .shape import Shape
 
@@ -52,12 +52,14 @@ class Message(Struct, kw_only=True, omit_defaults=True, dict=True):
     """The provider's count of the conversation up to and including this reply."""
     call_id: str = ""
     outcome: Outcome = "ok"
-    proof: tuple[str, ...] = ()
+    evidence: tuple[str, ...] = field(default=(), name="proof")
     """Text that code vouches for and a lesson may quote, such as a command that did work and succeeded."""
     changed: tuple[str, ...] = ()
     """Files that this tool result changed, relative to the workspace."""
     skills: dict[str, str] = {}
     """Skills loaded by this message, with their text."""
+    hinted: tuple[str, ...] = ()
+    """Skills that this message names without loading them."""
 
     @property
     def content(self) -> str:

@@ -56,11 +56,18 @@ class Approval(Shape):
     always: str = ""
     """What "always allow" would cover; empty where it is not on offer."""
     session_id: str = ""
+    call_id: str = ""
+    """The tool call that asks, if one does."""
 
 
 class Decision(Shape):
-    decision: Literal["once", "always", "reject"]
+    decision: Literal["once", "always", "reject", "unanswered"]
+    """`unanswered`: nobody could be asked. It allows nothing, and says nothing of the user's wishes."""
     reason: str = ""
+
+    @property
+    def allowed(self) -> bool:
+        return self.decision in ("once", "always")
 
 
 class Diagnostic(Shape):
@@ -79,14 +86,15 @@ class Buffer(NamedTuple):
     unsaved: bool
 
 
-class Frontend:
-    """The user's side of the work. This base has nobody behind it: no open file, and the answer is no."""
-
-    def emit(self, event: Event) -> None:
-        pass
+class Questions:
+    """A front end's way to ask the user. Like the three below, the base is one that cannot."""
 
     async def approve(self, request: Approval) -> Decision:
-        return Decision(decision="reject", reason="Nobody is there to approve it.")
+        return Decision(decision="unanswered", reason="Nobody is there to approve it.")
+
+
+class OpenFiles:
+    """The files that are open in an editor."""
 
     async def buffer(self, path: Path) -> Buffer | None:
         """None when the disk is the truth: the file is closed, or clean but not as its buffer shows it."""
@@ -102,6 +110,23 @@ class Frontend:
     async def save(self, paths: Sequence[Path]) -> bool:
         return False
 
-    async def problems(self, path: Path, *, settle: bool = False) -> list[Diagnostic]:
+
+class LanguageServices:
+    """What the editor's other language servers know."""
+
+    async def diagnostics(self, path: Path, *, settle: bool = False) -> list[Diagnostic]:
         """With `settle`, first give the other servers a moment to see an edit."""
         return []
+
+
+class ModelSupplier:
+    async def supply_model(self, name: str | None) -> Model | None:
+        """A model of the front end's own, in place of the one that the settings name."""
+        return None
+
+
+class Frontend(Questions, OpenFiles, LanguageServices, ModelSupplier):
+    """The user's side of the work. Each part of Nightdesk is given only the ability that it uses."""
+
+    def emit(self, event: Event) -> None:
+        pass

@@ -1,3 +1,5 @@
+"""The base of the public data types."""
+
 import msgspec
 
 

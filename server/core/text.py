@@ -1,3 +1,5 @@
+"""Clipping text, and making it safe to print or store."""
+
 import re
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -1,3 +1,5 @@
+"""A conversation as the model sees it, and the port through which it is stored."""
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
@@ -26,7 +28,7 @@ class Journal(Protocol):
 
 @dataclass
 class Transcript:
-    """A conversation as the model sees it. It only grows, until a compaction replaces the view."""
+    """It only grows, until a compaction replaces the view."""
 
     session_id: str
     system: str
@@ -36,6 +38,12 @@ class Transcript:
     inbox: list[Message] = field(default_factory=list)
     """What the user sent during the turn, to be appended at the next step."""
     parent: "Transcript | None" = None
+    uncompacted: list["Transcript"] = field(default_factory=list)
+    """Forks from before each compaction, kept until a review has taken them."""
+
+    @property
+    def last_id(self) -> int:
+        return next((message.id for message in reversed(self.messages) if message.id), 0)
 
     def request(self) -> Request:
         return Request(self.system, self.tools, self.messages, self.session_id)
@@ -50,13 +58,14 @@ class Transcript:
                 raise
 
     async def compact(self, view: list[Message]) -> None:
-        previous, self.messages = self.messages, view
+        previous, self.messages = self.fork(), view
         if self.journal:
             try:
                 await self.journal.compact(self.session_id, view)
             except Exception:
-                self.messages = previous
+                self.messages = previous.messages
                 raise
+            self.uncompacted.append(previous)
 
     async def history(self) -> list[Message]:
         """The originals, then what this transcript holds that was never logged."""
@@ -66,7 +75,7 @@ class Transcript:
 
     def fork(self) -> "Transcript":
         """The same prefix, for a conversation that is not kept."""
-        return replace(self, messages=[*self.messages], journal=None, inbox=[], parent=self)
+        return replace(self, messages=[*self.messages], journal=None, inbox=[], parent=self, uncompacted=[])
 
     async def take_inbox(self) -> None:
         while self.inbox:

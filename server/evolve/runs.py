@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 from pathlib import Path
 
-from ..core.budget import Allowance, BudgetSpentError, spending
+from ..core.budget import Budget, BudgetSpentError, spending
 from ..core.errors import NightdeskError
 from ..core.events import Notice, Progress
 from ..core.files import write_atomically
@@ -23,7 +23,7 @@ async def run_in(
     title: str,
     problem: Problem[C],
     options: Options,
-    allowance: Allowance,
+    budget: Budget,
     *,
     reserve: int,
     fresh: bool,
@@ -40,7 +40,7 @@ async def run_in(
                 Progress(operation="evolve", message=f"Resuming after {counted(len(done) - 1, 'variant')}")
             )
         try:
-            with allowance.keeping_back(reserve):
+            with budget.keeping_back(reserve):
                 await evolution.search()
             await evolution.confirm()
         except BudgetSpentError as error:
@@ -49,18 +49,18 @@ async def run_in(
             ) from error
         except BaseException:
             if evolution.population.organisms:
-                await asyncio.to_thread(_save, folder, title, evolution.result(), allowance)
+                await asyncio.to_thread(_save, folder, title, evolution.result(), budget)
                 options.emit(Notice(message=f"Run it again to resume. The report so far: {folder / REPORT}"))
             raise
-        await asyncio.to_thread(_save, folder, title, evolution.result(), allowance)
+        await asyncio.to_thread(_save, folder, title, evolution.result(), budget)
         return evolution.result()
 
 
-def _save(folder: Path, title: str, result: Result, allowance: Allowance) -> None:
+def _save(folder: Path, title: str, result: Result, budget: Budget) -> None:
     page = render(
         result,
         title,
-        f"Spent since the run was last started or resumed: {spending(allowance.calls, allowance.usage)}.",
+        f"Spent since the run was last started or resumed: {spending(budget.calls, budget.usage)}.",
     )
     for name, text in ((BEST, result.best.text), (DIFF, result.diff), (REPORT, page)):
         write_atomically(folder / name, text.encode())

@@ -2,18 +2,16 @@
 
 import asyncio
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from ..app import App
+from ..app.app import App
 from ..core.errors import NightdeskError
 from ..core.shape import Shape
 from ..core.text import encodable, one_line
+from ..skills.anchors import Finding, fixing
 from ..skills.layout import MEMORY_FILES
 from ..skills.library import Library
-
-if TYPE_CHECKING:
-    from ..skills.anchors import Finding
-    from ..skills.store import Committed, Draft
+from ..skills.store import Committed, Draft, Provenance
 
 
 class CheckSkillsParams(Shape):
@@ -94,7 +92,7 @@ async def fix(app: App, params: FixSkillsParams) -> FixedSkills:
     return FixedSkills(message="\n".join(lines) or "Nothing is stale.", commits=commits)
 
 
-def _broken(library: Library, params: CheckSkillsParams) -> list["Finding"]:
+def _broken(library: Library, params: CheckSkillsParams) -> list[Finding]:
     if not params.skill:
         return library.anchors.audit(library.skills())
     skills = [] if params.skill == MEMORY_FILES["workspace"] else [library.require(params.skill)]
@@ -102,10 +100,7 @@ def _broken(library: Library, params: CheckSkillsParams) -> list["Finding"]:
     return [found for found in library.anchors.audit(skills) if found.page.name == name]
 
 
-def _commit(library: Library, broken: list["Finding"], keep: bool) -> "Committed | None":
-    from ..skills.anchors import fixing
-    from ..skills.store import Provenance
-
+def _commit(library: Library, broken: list[Finding], keep: bool) -> Committed | None:
     page, store = broken[0].page, library.store
     if not page.path.is_relative_to(store.root):
         raise NightdeskError(f"{page.name} lies outside the store, so edit {page.path} yourself.")
@@ -119,7 +114,7 @@ def _commit(library: Library, broken: list["Finding"], keep: bool) -> "Committed
     else:
         raise NightdeskError(f"{page.name} needs an edit by hand or a review: {broken[0].message}.")
 
-    def change(draft: "Draft") -> None:
+    def change(draft: Draft) -> None:
         if keep:
             fixing.release(draft, file, references)
         else:

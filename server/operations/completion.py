@@ -4,7 +4,7 @@ import asyncio
 import heapq
 import re
 
-from ..app import App
+from ..app.app import App
 from ..core import ripgrep
 from ..core.shape import Shape
 from ..core.text import encodable, one_line

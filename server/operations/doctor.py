@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Literal
 
 from .. import VERSION
-from ..app import App
+from ..agent import loop
+from ..app.app import App
 from ..core import ripgrep
 from ..core.errors import NightdeskError, needs_extra
 from ..core.git import git
@@ -42,7 +43,7 @@ async def doctor(app: App, params: DoctorParams) -> list[Check]:
         checks.append(Check("sessions", "error", str(error)))
     if params.ping:
         try:
-            writer = await app.writer("doctor")
+            writer = loop.writer("doctor", await app.model(), app.emit)
             await writer.write("Answer in one word.", "Are you there?")
             checks.append(Check("ping", "ok", f"the model answers; its window is {writer.window:,} tokens"))
         except NightdeskError as error:

@@ -2,17 +2,20 @@
 
 import asyncio
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ..app import App
-from ..core.budget import Allowance
+from ..agent.loop import writer
+from ..app.app import App
+from ..core.budget import Budget
 from ..core.errors import NightdeskError
 from ..core.messages import Usage
 from ..core.shape import Shape
+from ..evolve import Options, Result
+from ..evolve.plan import Plan
+from ..evolve.runs import REPORT, run_in
+from ..evolve.scratch import sandbox_notice
+from ..evolve.spec import CommandSpec, PromptSpec
+from ..evolve.trials.breeding import adopt, caveat, identity, skill_problem
 from .experiment_options import DEFAULT_CALLS, ExperimentOptions, Positive, confirm, experiment
-
-if TYPE_CHECKING:
-    from ..evolve import Result
 
 _SKILL_CHILDREN = 6
 
@@ -63,13 +66,6 @@ async def evolve(app: App, params: EvolveParams) -> EvolveResult:
 
 
 async def _from_spec(app: App, params: EvolveParams, path: Path) -> EvolveResult:
-    from ..agent.loop import writer
-    from ..evolve import Options
-    from ..evolve.plan import Plan
-    from ..evolve.runs import run_in
-    from ..evolve.scratch import sandbox_notice
-    from ..evolve.spec import CommandSpec, PromptSpec
-
     plan = await asyncio.to_thread(Plan, path, app.places.root)
     spec, model = plan.spec, await app.model()
     calls = params.max_calls or spec.max_calls or DEFAULT_CALLS
@@ -81,7 +77,7 @@ async def _from_spec(app: App, params: EvolveParams, path: Path) -> EvolveResult
     elif not params.max_cost and cost > app.settings.max_turn_cost:
         await confirm(app, f"Let {path.name} spend more than your max_turn_cost?", [], calls, cost)
 
-    allowance = Allowance(calls, cost)
+    budget = Budget(calls, cost)
     folder = await _folder(app, path.stem, await asyncio.to_thread(plan.identity, model.name))
     options = Options(
         children=params.children or spec.children,
@@ -90,24 +86,19 @@ async def _from_spec(app: App, params: EvolveParams, path: Path) -> EvolveResult
         emit=app.emit,
     )
     reserve = 2 * len(plan.cases.final) if isinstance(spec, PromptSpec) else 0
-    limited = allowance.limit(writer("evolve", model, allowance.meter(app.emit)))
+    limited = writer("evolve", model, app.emit, budget)
     async with plan.problem(app.settings, limited, options.concurrency) as problem:
         title = f"{path.parent.name}/{path.name}"
-        result = await run_in(folder, title, problem, options, allowance, reserve=reserve, fresh=params.fresh)
-    return _answer(result, folder, allowance)
+        result = await run_in(folder, title, problem, options, budget, reserve=reserve, fresh=params.fresh)
+    return _answer(result, folder, budget)
 
 
 async def _skill(app: App, params: EvolveParams, name: str) -> EvolveResult:
-    from ..agent.loop import writer
-    from ..evolve import Options
-    from ..evolve.runs import run_in
-    from ..evolve.trials.breeding import adopt, caveat, identity, skill_problem
-
     # A read-only skill is refused before anything is spent.
     await asyncio.to_thread(app.library.locate, name)
     skill = await asyncio.to_thread(app.library.require, name)
-    async with experiment(app, params, skill, "evolve", caveat) as (agent, tasks, allowance):
-        mutating = writer("evolve", agent.model, agent.emit)
+    async with experiment(app, params, skill, "evolve", caveat) as (agent, tasks, budget):
+        mutating = writer("evolve", agent.model, agent.emit, budget)
         problem = skill_problem(skill, app.library, tasks, agent, mutating, params.concurrency or 2)
         folder = await _folder(
             app, skill.path.parent.name, await asyncio.to_thread(identity, skill, tasks, agent)
@@ -118,20 +109,18 @@ async def _skill(app: App, params: EvolveParams, name: str) -> EvolveResult:
             2 * len(problem.cases.final) * params.max_steps, (params.max_calls or DEFAULT_CALLS) // 3
         )
         result = await run_in(
-            folder, f"Skill {skill.name}", problem, options, allowance, reserve=reserve, fresh=params.fresh
+            folder, f"Skill {skill.name}", problem, options, budget, reserve=reserve, fresh=params.fresh
         )
     if committed := await asyncio.to_thread(adopt, app.library, skill, result, agent.model.name):
         app.emit(committed.event(skill.name, "evolve"))
-    return _answer(result, folder, allowance, committed.commit if committed else "")
+    return _answer(result, folder, budget, committed.commit if committed else "")
 
 
 async def _folder(app: App, name: str, identity: str) -> Path:
     return await asyncio.to_thread(app.places.create_private) / "evolve" / f"{name[:60]}-{identity}"
 
 
-def _answer(result: "Result", folder: Path, allowance: Allowance, commit: str = "") -> EvolveResult:
-    from ..evolve.runs import REPORT
-
+def _answer(result: Result, folder: Path, budget: Budget, commit: str = "") -> EvolveResult:
     seed, best = (
         EvolveScores(organism.train, organism.holdout if organism.holdout_scores else None, final)
         for organism, final in ((result.seed, result.seed_final), (result.best, result.best_final))
@@ -147,6 +136,6 @@ def _answer(result: "Result", folder: Path, allowance: Allowance, commit: str = 
         overfit=[organism.id for organism in result.overfit],
         report=str(folder / REPORT),
         commit=commit,
-        calls=allowance.calls,
-        usage=allowance.usage,
+        calls=budget.calls,
+        usage=budget.usage,
     )

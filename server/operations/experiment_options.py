@@ -3,21 +3,21 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec import Meta
 
-from ..app import App
-from ..core.budget import Allowance
+from ..app.app import App
+from ..core.budget import Budget
 from ..core.errors import NightdeskError, RejectedError
 from ..core.shape import Shape
 from ..core.text import counted
+from ..evolve.scratch import sandbox_notice, scratch_folder
+from ..evolve.trials.attempt import Agent
+from ..evolve.trials.bench import Bench, Ready
+from ..evolve.trials.tasks import mine, read_tasks, usual_check
 from ..skills.format import Skill
 from .consent import agrees
-
-if TYPE_CHECKING:
-    from ..evolve.trials.attempt import Agent
-    from ..evolve.trials.bench import Ready
 
 Positive = Annotated[int, Meta(ge=1)]
 DEFAULT_CALLS = 1_000
@@ -41,16 +41,11 @@ class ExperimentOptions(Shape, kw_only=True):
 @asynccontextmanager
 async def experiment(
     app: App, options: ExperimentOptions, skill: Skill, operation: str, caveat: Callable[[int], str]
-) -> AsyncIterator[tuple["Agent", list["Ready"], Allowance]]:
+) -> AsyncIterator[tuple[Agent, list[Ready], Budget]]:
     """Ask the user, then make the tasks ready, with an agent to run on them.
 
     `caveat` says, before anything is spent, what so many tasks cannot show.
     """
-    from ..evolve.scratch import sandbox_notice, scratch_folder
-    from ..evolve.trials.attempt import Agent
-    from ..evolve.trials.bench import Bench
-    from ..evolve.trials.tasks import mine, read_tasks, usual_check
-
     root, withheld = app.places.root, [skill.path.parent]
     if options.tasks:
         if options.check:
@@ -85,12 +80,15 @@ async def experiment(
         calls,
         cost,
     )
-    allowance = Allowance(calls, cost)
+    budget = Budget(calls, cost)
     async with scratch_folder() as folder:
         bench = await asyncio.to_thread(Bench, app.places, app.settings, folder, withheld, options.timeout)
         tasks = await bench.prepare(candidates, wanted, app.emit, operation)
-        limited, metered = allowance.limit_model(model), allowance.meter(app.emit)
-        yield Agent(bench, limited, metered, options.max_steps, app.settings.context.engine), tasks, allowance
+        yield (
+            Agent(bench, model, budget, app.emit, options.max_steps, app.settings.context.engine),
+            tasks,
+            budget,
+        )
 
 
 async def confirm(app: App, title: str, lines: list[str], calls: int, cost: float) -> None:

@@ -3,7 +3,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..app import App
+from ..app.app import App
 from ..core.errors import NightdeskError
 from ..core.shape import Shape
 from ..core.text import counted

@@ -4,23 +4,23 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from ..app import App
+from ..app.app import App
 from ..core.errors import NightdeskError, RejectedError
 from ..core.events import Notice, Progress
 from ..core.places import config_file
 from ..core.shape import Shape
 from ..core.text import encodable, one_line
+from ..skills.exchange.transport import shown
+from ..skills.hub import catalogue, packages, plans, receipts
+from ..skills.hub.plans import InstallPlan
+from ..skills.hub.source import Fetched, Source, opened, parse
 from ..skills.layout import SKILLS, marker
+from ..skills.store import Store
 from .consent import agrees
-
-if TYPE_CHECKING:
-    from ..skills.hub.plans import InstallPlan
-    from ..skills.hub.source import Fetched, Source
-    from ..skills.store import Store
 
 _ASKED_WITHOUT_A_LIST = 3
 
@@ -70,9 +70,6 @@ class HubMatch(Shape):
 
 
 async def install(app: App, params: HubInstallParams) -> HubResult:
-    from ..skills.hub import packages, plans
-    from ..skills.hub.source import parse
-
     store = app.library.store_for("user" if params.user else "workspace")
     async with _opened(app, "skills.install", parse(params.source, app.places.root, params.ref)) as fetched:
         offers = await asyncio.to_thread(packages.offers, fetched, params.skills)
@@ -91,8 +88,6 @@ async def install(app: App, params: HubInstallParams) -> HubResult:
 
 
 async def update(app: App, params: HubUpdateParams) -> HubResult:
-    from ..skills.hub import plans, receipts
-
     installed = await asyncio.to_thread(_installed, app, params.names)
     groups: dict[Source, list[tuple[Store, str, receipts.Receipt]]] = {}
     outcomes = []
@@ -117,10 +112,6 @@ async def update(app: App, params: HubUpdateParams) -> HubResult:
 
 
 async def search(app: App, params: HubSearchParams) -> list[HubMatch]:
-    from ..skills.exchange.transport import shown
-    from ..skills.hub import catalogue
-    from ..skills.hub.source import parse
-
     if not (repositories := app.settings.hub.repositories):
         raise NightdeskError(
             f'No repository is configured. In {config_file()}, set hub.repositories = ["owner/repo"].'
@@ -149,7 +140,7 @@ async def search(app: App, params: HubSearchParams) -> list[HubMatch]:
 
 
 async def settle(
-    app: App, name: str, prepare: Callable[[], "InstallPlan | None"], verb: str, done: str
+    app: App, name: str, prepare: Callable[[], InstallPlan | None], verb: str, done: str
 ) -> HubOutcome:
     """Check, ask and commit. One skill's refusal does not stop the others."""
     try:
@@ -182,9 +173,7 @@ def summed_up(outcomes: list[HubOutcome]) -> HubResult:
 
 
 @asynccontextmanager
-async def _opened(app: App, operation: str, source: "Source") -> AsyncIterator["Fetched"]:
-    from ..skills.hub.source import opened
-
+async def _opened(app: App, operation: str, source: Source) -> AsyncIterator[Fetched]:
     app.emit(Progress(operation=operation, message=f"Reading {source.label}"))
     stack = ExitStack()
     try:
@@ -197,7 +186,7 @@ def _refused(name: str, done: str, error: Exception) -> HubOutcome:
     return HubOutcome(name=name, status="refused", message=encodable(f"{name} was not {done}. {error}"))
 
 
-def _installed(app: App, names: list[str]) -> list[tuple["Store", str]]:
+def _installed(app: App, names: list[str]) -> list[tuple[Store, str]]:
     if names:
         return [app.library.locate(name) for name in dict.fromkeys(names)]
     return [

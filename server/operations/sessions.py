@@ -2,21 +2,29 @@
 
 import asyncio
 import sqlite3
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
 
-from ..app import App
+from ..agent import dispatch
+from ..agent.tool import Tool
+from ..app.app import App
 from ..context.importing import ImportReport
 from ..context.markdown import TranscriptLocation
 from ..context.reading import LogEntry, SessionInfo, describe, entries, timestamp
 from ..context.search import SessionHit
+from ..context.trajectories.replies import Replies
+from ..core.errors import NightdeskError
+from ..core.events import ToolStart
 from ..core.messages import Outcome, ToolCall
+from ..core.places import config_file
 from ..core.shape import Shape
 from ..core.text import clip, counted
 from ..guard.secrets import mask
+from . import NoParams
 from .consent import require_yes
 
 MOST_HITS, MOST_LISTED = 1_000, 1_000_000
@@ -52,12 +60,6 @@ class DeleteSessionParams(Shape):
     session_id: str
 
 
-class ShownCall(Shape):
-    call_id: str
-    name: str
-    title: str
-
-
 class ShownMessage(Shape):
     message_id: int
     role: Literal["user", "assistant", "tool"]
@@ -65,7 +67,7 @@ class ShownMessage(Shape):
     text: str
     """What the user typed, the reply, or the head and the tail of a result."""
     images: int
-    calls: list[ShownCall]
+    calls: list[ToolStart]
     call_id: str
     outcome: Outcome
 
@@ -87,10 +89,11 @@ async def search(app: App, params: SearchSessionsParams) -> list[SessionHit]:
 
 async def show(app: App, params: ShowSessionParams) -> ShownSession:
     """Every original message, compacted or not, without what was appended for the model alone."""
+    tools = app.runtime.roles.tools
 
     def work(db: sqlite3.Connection, session: int) -> ShownSession:
         info = describe(db, session)
-        shown = map(_shown, entries(db, session, 0, info.messages))
+        shown = (_shown(entry, tools) for entry in entries(db, session, 0, info.messages))
         messages = [each for each in shown if each.text or each.images or each.calls or each.call_id]
         return ShownSession(
             session_id=info.session_id, title=info.title, updated=info.updated, messages=messages
@@ -111,24 +114,20 @@ async def import_sessions(app: App, params: ImportSessionsParams) -> ImportRepor
 
 
 async def delete(app: App, params: DeleteSessionParams) -> SessionInfo:
-    from ..context.trajectories.replies import Replies
-
     info = await app.log.info(params.session_id)
     question = f"Delete the session “{info.title}” ({counted(info.messages, 'message')}) for good?"
     await require_yes(app, question, subject=info.session_id, otherwise="Nothing was deleted.")
     # The log goes last, so that after a failure the session is still there to be deleted again.
-    async with app.sessions.hold(info.session_id):
+    async with app.runtime.sessions.hold(info.session_id):
         await app.own(Replies(app.places)).forget()
-        await app.files.forget(info.session_id)
+        await app.runtime.files.forget(info.session_id)
         for store in app.library.stores():
             await asyncio.to_thread(store.quotes.forget, info.session_id)
         await app.log.delete(info.session_id)
     return info
 
 
-def _shown(entry: LogEntry) -> ShownMessage:
-    from ..agent.dispatch import title
-
+def _shown(entry: LogEntry, tools: Mapping[str, Tool[Any]]) -> ShownMessage:
     message = entry.message
     return ShownMessage(
         message_id=message.id,
@@ -136,9 +135,7 @@ def _shown(entry: LogEntry) -> ShownMessage:
         time=timestamp(entry.time),
         text=clip(entry.text, _RESULT_CHARACTERS) if message.role == "tool" else entry.text,
         images=len(message.images),
-        calls=[
-            ShownCall(call_id=call.id, name=call.name, title=title(_masked(call))) for call in message.calls
-        ],
+        calls=[dispatch.describe(_masked(call), tools) for call in message.calls],
         call_id=message.call_id,
         outcome=message.outcome,
     )
@@ -154,3 +151,12 @@ def _masked(call: ToolCall) -> ToolCall:
         name: mask(value[:_RESULT_CHARACTERS]) for name, value in given.items() if isinstance(value, str)
     }
     return ToolCall(call.id, call.name, msgspec.json.encode(masked).decode())
+
+
+async def index(app: App, params: NoParams) -> None:
+    """Complete the index by meaning."""
+    if not (semantic := app.semantic):
+        raise NightdeskError(
+            f"Semantic recall is off. Put `enabled = true` under [semantic] in {config_file()}."
+        )
+    await semantic.index_all()

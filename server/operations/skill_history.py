@@ -2,20 +2,20 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Literal
+from datetime import datetime
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from ..app import App
+from ..app.app import App
 from ..core.errors import NightdeskError
 from ..core.shape import Shape
 from ..core.text import encodable, one_line
 from ..skills import layout
 from ..skills.library import Library
+from ..skills.store import Commit, Store, actions
+from ..skills.store.quotes import WITHHELD
 from . import NoParams
-
-if TYPE_CHECKING:
-    from ..skills.store import Commit, Store
 
 
 class SkillLogParams(Shape):
@@ -61,8 +61,6 @@ class SkillDiff(Shape):
 
 async def log(app: App, params: SkillLogParams) -> list[SkillLogEntry]:
     def read() -> list[SkillLogEntry]:
-        from ..skills.store import actions
-
         name = _folder_name(app.library, params.name)
         entries = _entries(app.library, lambda store: actions.log(store, name, params.limit))
         if name and not entries and name not in layout.MEMORY_FILES.values():
@@ -73,8 +71,6 @@ async def log(app: App, params: SkillLogParams) -> list[SkillLogEntry]:
 
 
 async def proposals(app: App, params: NoParams) -> list[SkillLogEntry]:
-    from ..skills.store import actions
-
     return await asyncio.to_thread(_entries, app.library, actions.proposals)
 
 
@@ -99,9 +95,7 @@ async def diff(app: App, params: SkillTargetParams) -> SkillDiff:
     return await asyncio.to_thread(read)
 
 
-def find_change(library: Library, target: str) -> tuple["Store", "Commit"]:
-    from ..skills.store import actions
-
+def find_change(library: Library, target: str) -> tuple[Store, Commit]:
     name = _folder_name(library, target)
     ways = [(actions.find_commit, target), (actions.latest_change, name)]
     # A skill called `cafe` must not be taken for the commit that begins so.
@@ -115,9 +109,7 @@ def find_change(library: Library, target: str) -> tuple["Store", "Commit"]:
     )
 
 
-def find_proposal(library: Library, target: str) -> tuple["Store", "Commit"]:
-    from ..skills.store import actions
-
+def find_proposal(library: Library, target: str) -> tuple[Store, Commit]:
     found = [
         (store, proposal)
         for store in library.stores()
@@ -131,9 +123,7 @@ def find_proposal(library: Library, target: str) -> tuple["Store", "Commit"]:
     return found[0]
 
 
-def _entries(library: Library, read: Callable[["Store"], list["Commit"]]) -> list[SkillLogEntry]:
-    from datetime import datetime
-
+def _entries(library: Library, read: Callable[[Store], list[Commit]]) -> list[SkillLogEntry]:
     entries = []
     for store in library.stores():
         if commits := read(store):
@@ -142,9 +132,7 @@ def _entries(library: Library, read: Callable[["Store"], list["Commit"]]) -> lis
     return sorted(entries, key=lambda entry: datetime.fromisoformat(entry.date), reverse=True)
 
 
-def _entry(store: "Store", commit: "Commit", undone: list[str]) -> SkillLogEntry:
-    from ..skills.store.quotes import WITHHELD
-
+def _entry(store: Store, commit: Commit, undone: list[str]) -> SkillLogEntry:
     source, quote = commit.provenance, store.quotes.of(commit.id)
     return SkillLogEntry(
         commit=commit.id,

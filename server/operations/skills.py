@@ -2,11 +2,12 @@
 
 import asyncio
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Annotated, Literal
 
+from msgspec import Meta
 from msgspec.structs import replace
 
-from ..app import App
+from ..app.app import App
 from ..core.errors import NightdeskError
 from ..core.events import Notice
 from ..core.shape import Shape
@@ -14,12 +15,10 @@ from ..core.text import encodable
 from ..skills import layout, lifecycle
 from ..skills.format import Owner, Scope, Skill
 from ..skills.library import Library
+from ..skills.store import Committed, Provenance, actions, edits
 from ..skills.trial_results import TrialSummary, verdicts
 from ..skills.usage import History
 from .skill_history import SkillTargetParams, find_change, find_proposal
-
-if TYPE_CHECKING:
-    from ..skills.store import Committed
 
 
 class SkillListParams(Shape):
@@ -64,6 +63,34 @@ class SkillOutcome(Shape):
     commit: str = ""
 
 
+class FindSkillsParams(Shape):
+    query: str
+    limit: Annotated[int, Meta(ge=1)] = 5
+
+
+class FoundSkill(Shape):
+    name: str
+    description: str
+    path: str
+    score: float
+    why: str
+    state: str
+
+
+async def find(app: App, params: FindSkillsParams) -> list[FoundSkill]:
+    return [
+        FoundSkill(
+            name=match.skill.name,
+            description=match.skill.description,
+            path=str(match.skill.path),
+            score=round(match.score, 3),
+            why=match.why,
+            state=match.standing.state,
+        )
+        for match in await app.ranking.find(params.query, params.limit)
+    ]
+
+
 async def list_skills(app: App, params: SkillListParams) -> list[ListedSkill]:
     skills = await asyncio.to_thread(app.library.skills)
     for problem in await asyncio.to_thread(app.library.problems):
@@ -73,16 +100,11 @@ async def list_skills(app: App, params: SkillListParams) -> list[ListedSkill]:
 
 
 async def revert(app: App, params: SkillRevertParams) -> SkillOutcome:
-    from ..skills.store import actions
-
     store, commit = await asyncio.to_thread(find_change, app.library, params.target)
     return _announce(app, await asyncio.to_thread(actions.revert, store, commit, params.reason))
 
 
 async def pin(app: App, params: SkillPinParams) -> SkillOutcome:
-    from ..skills import edits
-    from ..skills.store import Provenance
-
     store, name = await asyncio.to_thread(app.library.locate, params.name)
     word = "pinned" if params.pinned else "unpinned"
     done = await asyncio.to_thread(
@@ -94,8 +116,6 @@ async def pin(app: App, params: SkillPinParams) -> SkillOutcome:
 
 
 async def restore(app: App, params: SkillRestoreParams) -> SkillOutcome:
-    from ..skills.store import actions
-
     if params.name:
         skill = await asyncio.to_thread(app.library.get, params.name)
         if skill and lifecycle.standing(skill, await app.skill_usage.history()).state in ("hidden", "stale"):
@@ -113,22 +133,18 @@ async def restore(app: App, params: SkillRestoreParams) -> SkillOutcome:
 
 
 async def accept(app: App, params: SkillTargetParams) -> SkillOutcome:
-    from ..skills.store import actions
-
     store, proposal = await asyncio.to_thread(find_proposal, app.library, params.target)
     done = await asyncio.to_thread(actions.accept, store, proposal)
     return _announce(app, done, "That change is there already.")
 
 
 async def reject(app: App, params: SkillTargetParams) -> SkillOutcome:
-    from ..skills.store import actions
-
     store, proposal = await asyncio.to_thread(find_proposal, app.library, params.target)
     await asyncio.to_thread(actions.reject, store, proposal)
     return SkillOutcome(message=f"Rejected {proposal.subject}")
 
 
-def _announce(app: App, done: "Committed | None", otherwise: str = "Nothing was changed.") -> SkillOutcome:
+def _announce(app: App, done: Committed | None, otherwise: str = "Nothing was changed.") -> SkillOutcome:
     if not done:
         return SkillOutcome(message=otherwise)
     name = next(filter(None, map(layout.name_of, done.changes)), "")

@@ -6,12 +6,13 @@ from typing import Annotated
 from msgspec import Meta
 from msgspec.structs import asdict
 
-from ..app import App
-from ..app.ledger import RoleUsage
+from ..app.app import App
+from ..app.shapes import SessionChoices
+from ..context.ledger import RoleUsage
 from ..core.errors import ModelError
 from ..core.settings import ApprovalMode, Effort, Provider, load_settings
 from ..core.shape import Shape
-from . import NoParams
+from ..models import choose
 
 MOST_DAYS = 36_500
 
@@ -28,12 +29,16 @@ class WorkspaceStatus(Shape):
     """Why no model can be used."""
 
 
-class ConfigureParams(Shape):
-    """Holds until the server ends. Sessions use it from their next turn; the approval mode, at once."""
+class StatusParams(Shape):
+    session_id: str | None = None
+    """Without it, what a new session would get."""
 
-    model: str | None = None
-    effort: Effort | None = None
-    approval: ApprovalMode | None = None
+
+class ConfigureParams(SessionChoices):
+    """A model or an effort applies from the next turn, and an approval mode at once."""
+
+    session_id: str | None = None
+    """Without it, the change holds for every session until the server ends."""
 
 
 class UsageParams(Shape):
@@ -41,14 +46,11 @@ class UsageParams(Shape):
     session_id: str | None = None
 
 
-async def status(app: App, params: NoParams) -> WorkspaceStatus:
-    from ..models import choose
-
-    result = WorkspaceStatus(
-        str(app.places.root), str(app.places.store), app.settings.approval, app.settings.effort
-    )
+async def status(app: App, params: StatusParams) -> WorkspaceStatus:
+    settings = await app.runtime.options.load(params.session_id) if params.session_id else app.settings
+    result = WorkspaceStatus(str(app.places.root), str(app.places.store), settings.approval, settings.effort)
     try:
-        choice = choose(app.settings)
+        choice = choose(settings)
     except ModelError as error:
         result.problem = str(error)
     else:
@@ -57,9 +59,15 @@ async def status(app: App, params: NoParams) -> WorkspaceStatus:
 
 
 async def configure(app: App, params: ConfigureParams) -> WorkspaceStatus:
-    app.overrides |= {name: value for name, value in asdict(params).items() if value is not None}
-    app.settings = await asyncio.to_thread(load_settings, app.overrides)
-    return await status(app, NoParams())
+    options, running = app.runtime.options, [turn.session_id for turn in app.runtime.turns.running]
+    if not params.session_id:
+        chosen = {name: value for name, value in asdict(params).items() if value}
+        app.overrides |= chosen
+        options.configured.update(chosen)
+        app.settings = await asyncio.to_thread(load_settings, app.overrides)
+    for session_id in [params.session_id] if params.session_id else filter(None, running):
+        await options.keep(session_id, await options.load(session_id, params))
+    return await status(app, StatusParams(params.session_id))
 
 
 async def usage(app: App, params: UsageParams) -> list[RoleUsage]:

@@ -2,23 +2,23 @@
 
 import asyncio
 from functools import partial
-from typing import TYPE_CHECKING
 
 from msgspec import field
 
-from ..app import App
+from ..app.app import App
 from ..core.errors import NightdeskError
 from ..core.events import Notice, Progress
+from ..core.locks import exclusively
 from ..core.shape import Shape
 from ..core.text import counted, encodable
 from ..skills import memory
+from ..skills.hub import plans
 from ..skills.layout import MEMORY_FILES, name_of
+from ..skills.store import Commit
+from ..skills.sync import Pulled, Sync
+from ..skills.sync.merge import SUBJECT
 from .consent import require_yes
 from .hub import HubResult, settle, summed_up
-
-if TYPE_CHECKING:
-    from ..skills.store import Commit
-    from ..skills.sync import Pulled
 
 _ATTEMPTS = 5
 
@@ -57,10 +57,6 @@ class SkillPromoteParams(Shape):
 
 
 async def sync(app: App, params: TeamSyncParams) -> TeamSyncResult:
-    from ..core.locks import exclusively
-    from ..skills.sync import Sync
-    from ..skills.sync.merge import SUBJECT
-
     private = await asyncio.to_thread(app.places.create_private)
     async with exclusively(private / "sync.lock", busy="Another sync of this workspace is under way."):
         team = await asyncio.to_thread(Sync, app.library, params.remote, params.branch)
@@ -91,13 +87,11 @@ async def sync(app: App, params: TeamSyncParams) -> TeamSyncResult:
 
 
 async def promote(app: App, params: SkillPromoteParams) -> HubResult:
-    from ..skills.hub import plans
-
     plan = partial(plans.promote, app.library, params.name)
     return summed_up([await settle(app, params.name, plan, "Keep a copy of", "promoted")])
 
 
-async def _report(app: App, result: TeamSyncResult, pulled: "Pulled") -> None:
+async def _report(app: App, result: TeamSyncResult, pulled: Pulled) -> None:
     """Told at once, since a pull stays even if the push is refused."""
     result.pulled += _listed(pulled.commits)
     for proposal in pulled.conflicts:
@@ -115,5 +109,5 @@ async def _report(app: App, result: TeamSyncResult, pulled: "Pulled") -> None:
         )
 
 
-def _listed(commits: list["Commit"]) -> list[SyncedCommit]:
+def _listed(commits: list[Commit]) -> list[SyncedCommit]:
     return [SyncedCommit(commit=commit.id, subject=encodable(commit.subject)) for commit in commits]

@@ -7,14 +7,15 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from ..app import App
+from ..agent.loop import writer
+from ..app.app import App
 from ..context.trajectories.batch import Batch, CompressionReport
 from ..context.trajectories.export import export_line
 from ..context.trajectories.files import OutputFile, pair_files
 from ..context.trajectories.fit import fit
 from ..context.trajectories.replies import Replies
 from ..context.trajectories.tokenizer import load_tokenizer
-from ..core.budget import Allowance, BudgetSpentError
+from ..core.budget import Budget, BudgetSpentError
 from ..core.errors import ModelError, NightdeskError
 from ..core.events import Progress, Stop
 from ..core.ports import Writer
@@ -67,16 +68,14 @@ async def export(app: App, params: TrajectoryExportParams) -> TrajectoryExport:
 async def compress(app: App, params: TrajectoryCompressParams) -> CompressionReport:
     files = await asyncio.to_thread(pair_files, _path(app, params.input), _path(app, params.output))
     count = await asyncio.to_thread(load_tokenizer, params.tokenizer, app.places.root)
-    allowance, replies = Allowance(params.max_calls, params.max_cost), Replies(app.places)
+    budget, replies = Budget(params.max_calls if params.max_cost else 0, params.max_cost), Replies(app.places)
 
     async def summariser() -> Writer:
-        from ..agent.loop import writer
-
         try:
             model = await app.model(aux=True)
         except ModelError as error:
             raise NightdeskError(str(error)) from error  # no fault of the run that happened to ask
-        paid = allowance.limit(writer("compress", model, allowance.meter(app.emit)))
+        paid = writer("compress", model, app.emit, budget)
         return replies.remembering(paid, f"{app.settings.base_url} {model.name}")
 
     fit_one = partial(fit, target=params.target_max_tokens, count=count, writer=summariser)
@@ -88,7 +87,7 @@ async def compress(app: App, params: TrajectoryCompressParams) -> CompressionRep
         raise NightdeskError(f"{error} Run the command again to go on from here.") from error
     finally:
         await replies.close()
-    report.model_calls, report.usage = allowance.calls, allowance.usage
+    report.model_calls, report.usage = budget.calls, budget.usage
     return report
 
 

@@ -5,11 +5,14 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ..app import App
+from ..app.app import App
 from ..core.messages import Usage
 from ..core.shape import Shape
 from ..core.text import counted
+from ..evolve.trials.comparison import compare, conclude
+from ..evolve.trials.paired import caveat
 from ..skills import trial_results
+from ..skills.store import Provenance
 from ..skills.trial_results import TrialSummary
 from .experiment_options import ExperimentOptions, experiment
 
@@ -42,13 +45,9 @@ class TrialResult(Shape):
 
 
 async def trial(app: App, params: TrialParams) -> TrialResult:
-    from ..evolve.trials.comparison import compare, conclude
-    from ..evolve.trials.paired import caveat
-    from ..skills.store import Provenance
-
     skill = await asyncio.to_thread(app.library.require, params.skill)
     content = await asyncio.to_thread(trial_results.fingerprint, skill)
-    async with experiment(app, params, skill, "trial", caveat) as (agent, tasks, allowance):
+    async with experiment(app, params, skill, "trial", caveat) as (agent, tasks, budget):
         pairs = await compare(agent, tasks, skill, params.repeats, params.concurrency or 2, app.emit)
     found = conclude(list(pairs.values()), agent.model.name)
     rate, source = found.pass_rate, "a file" if params.tasks else "git history"
@@ -75,4 +74,4 @@ async def trial(app: App, params: TrialParams) -> TrialResult:
     ]
     commit = committed.commit if committed else ""
     missed = caveat(found.tasks) if found.verdict == "not enough evidence" else ""
-    return TrialResult(skill.name, found, rows, commit, allowance.calls, allowance.usage, missed)
+    return TrialResult(skill.name, found, rows, commit, budget.calls, budget.usage, missed)

@@ -1,10 +1,11 @@
-"""Work in a session: ask, cancel, undo, review and compact."""
+"""Work in a session: ask, cancel, undo, review, curate and compact."""
 
-from ..app import App, roles  # noqa: F401 (operations load in a thread, so the event loop need not)
-from ..app.prompting import feedback_message
+from ..app import runtime  # noqa: F401 (operations load in a thread, so the event loop need not)
+from ..app.app import App
 from ..app.shapes import Answer, AskParams
 from ..core.events import Compacted, Event
 from ..core.shape import Shape
+from ..review.curator import Curated
 from ..review.schedule import Reviewed
 from ..workspace.files import Undone
 from ..workspace.files.database import best_effort
@@ -23,39 +24,53 @@ class Cancelled(Shape):
     turns: int
 
 
+class CurateParams(Shape):
+    dry_run: bool = False
+
+
 async def ask(app: App, params: AskParams) -> Answer:
-    return await app.turns.ask(params)
+    return await app.runtime.turns.ask(params)
 
 
 async def cancel(app: App, params: SessionParams) -> Cancelled:
-    return Cancelled(await app.turns.cancel(params.session_id))
+    return Cancelled(await app.runtime.turns.cancel(params.session_id))
 
 
 async def undo(app: App, params: SessionParams) -> Undone:
-    async with app.sessions.hold(await app.sessions.choose(params.session_id)) as transcript:
-        undone = await app.files.undo(transcript.session_id)
+    sessions = app.runtime.sessions
+    async with sessions.hold(await sessions.choose(params.session_id)) as transcript:
+        undone = await app.runtime.files.undo(transcript.session_id)
         with best_effort():
-            await app.lessons.mark_harm(transcript.session_id)
+            await app.runtime.outcomes.mark_harm(transcript.session_id)
         return undone
 
 
 async def review(app: App, params: SessionParams) -> Reviewed:
-    session_id, model = await app.sessions.choose(params.session_id), await app.model()
-    async with app.sessions.hold(session_id) as transcript:
-        await app.sessions.equip(transcript, model)
+    sessions = app.runtime.sessions
+    session_id = await sessions.choose(params.session_id)
+    model = await app.model(await app.runtime.options.load(session_id))
+    async with sessions.hold(session_id) as transcript:
+        await sessions.equip(transcript, model)
         await transcript.answer_open_calls()
-        if feedback := await feedback_message(app, session_id):
+        if feedback := await app.runtime.feedback.message(session_id):
             await transcript.append(feedback)
-    return await app.reviews.now(transcript.fork())
+    return await app.runtime.reviews.now(transcript)
+
+
+async def curate(app: App, params: CurateParams) -> Curated:
+    return await app.runtime.reviews.curate(dry_run=params.dry_run)
 
 
 async def compact(app: App, params: CompactParams) -> Compacted:
-    session_id, model = await app.sessions.choose(params.session_id), await app.model()
+    sessions, roles = app.runtime.sessions, app.runtime.roles
+    session_id = await sessions.choose(params.session_id)
+    settings = await app.runtime.options.load(session_id)
+    role = await roles.agent(settings)
 
     def emit(event: Event) -> None:
         event.session_id = session_id
         app.emit(event)
 
-    async with app.sessions.hold(session_id) as transcript:
-        await app.sessions.equip(transcript, model)
-        return await app.roles.compactor.compact(transcript, model, emit, params.focus)
+    async with sessions.hold(session_id) as transcript:
+        await sessions.equip(transcript, role.model)
+        return await roles.compactor(settings).compact(transcript, role, emit, params.focus)

@@ -1,1 +1,1 @@
-"""Background learning: when a review is due, the reviewer and the curator."""
+"""The learning loop: evidence, feedback, when to review, the reviewer, repairs and the curator."""

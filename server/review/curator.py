@@ -7,29 +7,30 @@ from typing import Literal
 from msgspec import Struct
 
 from ..agent import loop
-from ..agent.tool import Budget, Call, Role, Tool
+from ..agent.tool import Call, Role, Tool
+from ..core.budget import Budget
 from ..core.errors import NightdeskError, RejectedError
 from ..core.events import Event, Sink, Spent
 from ..core.git import git
 from ..core.messages import Message
 from ..core.places import STORE_NAME
 from ..core.ports import Approval, Model
+from ..core.settings import ApprovalMode
 from ..core.shape import Shape
 from ..core.transcript import Transcript
-from ..skills import edits
 from ..skills.format import Skill
 from ..skills.layout import SKILLS
 from ..skills.library import Library
 from ..skills.lifecycle import ARCHIVE_DAYS, due_for_archive
 from ..skills.presentation import for_model
-from ..skills.store import Draft, Provenance, actions
+from ..skills.store import Draft, Provenance, actions, edits
 from ..skills.trial_results import verdicts
 from ..skills.usage import Counts, History, SkillUsage
 from .merging import merge, overlapping
 
 _MOST_RETIRED, _MOST_GROUPS = 10, 3
 _HARMS_TO_RETIRE = 3
-_BUDGET = Budget(steps=4, cost=0.5)
+_STEPS, _COST = 4, 0.5
 _SYSTEM = """\
 You tidy the skill library of a coding agent. The skills that you are shown share many words. If they cover \
 the same class of task, merge them with merge_skills: keep the broadest name, and write one body that holds \
@@ -62,17 +63,27 @@ class Merge(Struct):
 
 
 class _Closed:
+    def mode(self, session_id: str) -> ApprovalMode:
+        return "plan"
+
     async def check(self, request: Approval) -> None:
         raise RejectedError("The curator has nobody to ask.")
 
 
 class Curator:
-    def __init__(self, library: Library, usage: SkillUsage, emit: Sink, *, dry_run: bool) -> None:
-        self._library, self._usage, self._emit = library, usage, emit
+    def __init__(
+        self,
+        library: Library,
+        usage: SkillUsage,
+        model: Callable[[], Awaitable[Model]],
+        emit: Sink,
+        dry_run: bool,
+    ) -> None:
+        """`model` is called only if some skills overlap."""
+        self._library, self._usage, self._model, self._emit = library, usage, model, emit
         self._result = Curated([], dry_run, [])
 
-    async def run(self, model: Callable[[], Awaitable[Model]]) -> Curated:
-        """`model` is called only if some skills overlap."""
+    async def run(self) -> Curated:
         root = self._library.places.store / SKILLS
         skills = [s for s in await asyncio.to_thread(self._library.skills) if s.path.parent.parent == root]
         retiring = await asyncio.to_thread(self._to_retire, skills, await self._usage.history())
@@ -81,7 +92,7 @@ class Curator:
             await self._try(self._retire(name, reason, shared))
         mergeable = [s for s in skills if s.owner == "agent" and not s.pinned and s.name not in retiring]
         for group in (await asyncio.to_thread(overlapping, mergeable))[:_MOST_GROUPS]:
-            if not await self._try(self._consider(group, model)):
+            if not await self._try(self._consider(group)):
                 break
         return self._result
 
@@ -98,10 +109,7 @@ class Curator:
                 reason = f"{counts.harmed} turns that used it were undone or rejected"
             else:
                 continue
-            if not any(
-                c.subject.endswith("restored from the archive")
-                for c in actions.log(self._library.store, skill.name)
-            ):
+            if not actions.was_restored(self._library.store, skill.name):
                 reasons[skill.name] = reason
         aged = sorted(due_for_archive(skills, history), key=lambda skill: skill.owner != "agent")
         return reasons | {skill.name: f"not used on the last {ARCHIVE_DAYS} working days" for skill in aged}
@@ -123,7 +131,7 @@ class Curator:
             await self._usage.hide(name)
         self._result.changes.append(CuratorChange("hide", [name], reason))
 
-    async def _consider(self, group: Sequence[Skill], get_model: Callable[[], Awaitable[Model]]) -> None:
+    async def _consider(self, group: Sequence[Skill]) -> None:
         waiting = {skill.name: skill for skill in group}
 
         async def merge_skills(asked: Merge, call: Call) -> str:
@@ -144,7 +152,7 @@ class Curator:
             if isinstance(event, Spent):
                 self._emit(event)
 
-        model = await get_model()
+        model = await self._model()
         shown = "\n\n=====\n\n".join(for_model(skill, 2 * len(skill.body) + 100) for skill in group)
         if len(shown) > model.window:  # about a quarter of the window, and the merge is written out again
             self._result.problems.append(
@@ -152,10 +160,10 @@ class Curator:
             )
             return
         about = "Rewrite skill `into` with this description and Markdown content, and archive those absorbed."
-        tool = Tool("merge_skills", about, Merge, merge_skills)
+        tool = Tool("merge_skills", about, Merge, merge_skills, "learn")
         transcript = Transcript("curator", _SYSTEM, [tool.spec()], [Message(role="user", appended=shown)])
         ending = await loop.run(
-            Role("curator", model, {tool.name: tool}, _Closed(), _BUDGET), transcript, emit
+            Role("curator", model, {tool.name: tool}, _Closed(), _STEPS, Budget(cost=_COST)), transcript, emit
         )
         if ending.stop == "error":
             raise NightdeskError(ending.text)

@@ -1,9 +1,10 @@
-"""A lesson must quote what the user typed, or a command that did work and succeeded."""
+"""Finds the evidence that a lesson quotes: the user's words, or a command that did work and succeeded."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -27,8 +28,31 @@ _PLAIN_PRINT = re.compile(r"(echo|printf)\b(?!.*(`|[$<]\()).*")
 _TYPOGRAPHY = str.maketrans("‘’“”", "''\"\"")
 
 
-def find_evidence(quote: str, messages: Sequence[Message], *, typed_only: bool = False) -> Message:
-    """The latest message that bears the quote out. Spacing and the style of quotation marks do not matter."""
+class Evidence(NamedTuple):
+    """Text that code vouches for, and that a lesson may quote."""
+
+    kind: Literal["typed", "rejection", "feedback", "command", "broken reference"]
+    """A `rejection` is the reason for a no. `feedback` is the user's part in an edit that they overruled."""
+    text: str
+    source: int = 0
+    """The id of the message that holds it, if one does."""
+
+
+def evidence_in(messages: Sequence[Message]) -> Iterator[Evidence]:
+    for message in messages:
+        for text in filter(None, message.evidence):
+            if message.role == "user":
+                yield Evidence("feedback", text, message.id)
+            else:
+                yield Evidence("rejection" if message.outcome == "rejected" else "command", text, message.id)
+        if message.role == "user" and message.text:
+            yield Evidence("typed", message.text, message.id)
+
+
+def find_evidence(
+    quote: str, messages: Sequence[Message], *, typed_only: bool = False, broken: Sequence[Evidence] = ()
+) -> Evidence:
+    """The latest evidence that holds the quote. Spacing and the style of quotation marks do not matter."""
     wanted = "what the user typed" + (
         "" if typed_only else ", or a shell command that did work and succeeded"
     )
@@ -38,28 +62,27 @@ def find_evidence(quote: str, messages: Sequence[Message], *, typed_only: bool =
             f"The evidence is too long. Quote the telling part, in {_LONGEST} characters at most."
         )
     readings = [quote, quote[1:-1].strip()] if re.fullmatch(r"([`'\"]).*\1", quote) else [quote]
-    for message in reversed(messages):
-        if any(_bears_out(message, reading, typed_only) for reading in readings):
-            return message
+    known = [*evidence_in(messages), *broken]
+    admitted = [each for each in known if not typed_only or each.kind in ("typed", "rejection")]
+    for evidence in reversed(admitted):
+        if any(_holds(evidence, reading) for reading in readings):
+            return evidence
     if not typed_only and (result := _whole_line(readings[-1], messages)):
         return result
     problem = _why_not(readings[-1], messages, typed_only)
-    raise NightdeskError(f"{problem} Quote {wanted}, exactly.{_nearest(quote, messages, typed_only)}")
+    raise NightdeskError(f"{problem} Quote {wanted}, exactly.{_nearest(quote, admitted)}")
 
 
-def _bears_out(message: Message, quote: str, typed_only: bool) -> bool:
-    proof = message.proof if message.outcome == "rejected" or not typed_only else ()
-    if message.role != "user" and message.outcome != "rejected":
-        return any(_proves(part, quote) for part in proof)
-    # Here a proof is words or code, never a command: a reason for a rejection may well begin with "find".
+def _holds(evidence: Evidence, quote: str) -> bool:
+    if evidence.kind == "command":
+        return _proves(evidence.text, quote)
     if _is_distinctive(quote):
-        typed = message.text if message.role == "user" else ""
-        return any(_find(quote, _normal(text)) >= 0 for text in (typed, *proof))
-    return bool(_telling(quote)) and quote in map(_normal, proof)
+        return _find(quote, _normal(evidence.text)) >= 0
+    return evidence.kind != "typed" and bool(_telling(quote)) and quote == _normal(evidence.text)
 
 
-def _whole_line(quote: str, messages: Sequence[Message]) -> Message | None:
-    """No proof spans an `echo` or a comment, but a quote may, if all else in it is proven."""
+def _whole_line(quote: str, messages: Sequence[Message]) -> Evidence | None:
+    """A command line with an `echo` or a comment in it, if all its other parts succeeded."""
     script = parse(quote)
     pieces = [
         quote[command.start : command.end]
@@ -73,17 +96,16 @@ def _whole_line(quote: str, messages: Sequence[Message]) -> Message | None:
             quoting = {call.id for call in message.calls if _is_in_command(quote, call)}
         elif (
             message.call_id in quoting
-            and all(any(_find(piece, _normal(part)) >= 0 for part in message.proof) for piece in pieces)
-            and any(_proves(part, piece) for part in message.proof for piece in pieces)
+            and all(any(_find(piece, _normal(part)) >= 0 for part in message.evidence) for piece in pieces)
+            and any(_proves(part, piece) for part in message.evidence for piece in pieces)
         ):
-            found = message
+            found = Evidence("command", quote, message.id)
     return found
 
 
 def _is_in_command(quote: str, call: ToolCall) -> bool:
     with suppress(msgspec.DecodeError, RecursionError):
-        if call.name == "shell":
-            return quote in _normal(str(msgspec.json.decode(call.arguments, type=dict).get("command")))
+        return quote in _normal(str(msgspec.json.decode(call.arguments, type=dict).get("command")))
     return False
 
 
@@ -134,7 +156,7 @@ def _proves(part: str, quote: str) -> bool:
 def _why_not(quote: str, messages: Sequence[Message], typed_only: bool) -> str:
     if not _is_distinctive(quote):
         return "The evidence is too short or too common to show anything."
-    if typed_only and any(_proves(part, quote) for message in messages for part in message.proof):
+    if typed_only and any(_proves(part, quote) for message in messages for part in message.evidence):
         return "The evidence is a command, and only the user's own words count here."
     if any(_is_in_command(quote, call) for message in messages for call in message.calls):
         return (
@@ -150,13 +172,11 @@ def _why_not(quote: str, messages: Sequence[Message], typed_only: bool) -> str:
     return "The evidence was not found in this session."
 
 
-def _nearest(quote: str, messages: Sequence[Message], typed_only: bool) -> str:
+def _nearest(quote: str, admitted: Sequence[Evidence]) -> str:
     candidates: list[str] = []
-    for message in messages:
-        if message.role == "user":
-            candidates += filter(_is_distinctive, re.split(r"(?<=[.!?])\s+|[\n。！？]", message.text[:4_000]))
-        if not typed_only:
-            candidates += filter(None, message.proof)
+    for kind, text, _ in admitted:
+        sentences = re.split(r"(?<=[.!?])\s+|[\n。！？]", text[:4_000])
+        candidates += filter(_is_distinctive, sentences) if kind == "typed" else [text]
     recent = dict.fromkeys(one_line(text, 160) for text in reversed(candidates[-_RECENT_CANDIDATES:]))
     words = quote.lower().split()
     best = sorted(recent, key=lambda text: -SequenceMatcher(None, words, text.lower().split()).ratio())[:3]

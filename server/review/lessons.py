@@ -1,51 +1,45 @@
 """The way from a tool call to a commit, shared by skills and memory."""
 
 import asyncio
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
-
-from msgspec import Meta
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from ..agent.tool import Call
 from ..core.errors import NightdeskError
-
-if TYPE_CHECKING:
-    from ..skills.store import Draft, Store
-    from ..skills.store.history import Origin
-
-Reason = Annotated[str, Meta(description="What was learned, in a line")]
-Evidence = Annotated[
-    str, Meta(description="Short exact quote: the user's words, or a shell command that succeeded")
-]
-
-_ORIGINS: dict[str, "Origin"] = {"review": "review", "curator": "curator"}
+from ..skills.store import Draft, Provenance, Store
+from ..skills.store.history import Origin
+from ..skills.store.quotes import withhold_quote
+from .evidence import Evidence, find_evidence
 
 
-async def learn(
-    call: Call,
-    store: "Store",
-    edit: Callable[["Draft"], None],
-    *,
-    name: str,
-    reason: str,
-    evidence: str,
-    typed_only: bool = False,
-) -> str:
+@dataclass
+class Lesson:
+    name: str
+    """The skill, or the memory file."""
+    reason: str
+    quote: str
+    edit: Callable[[Draft], None]
+    typed_only: bool = False
+    """Only the user's own words can support it."""
+    broken: Sequence[Evidence] = ()
+    """The broken references that it repairs."""
+
+
+async def learn(lesson: Lesson, store: Store, call: Call) -> str:
     """Check the evidence, make the change, and tell both the front end and the model."""
-    from ..skills.store import Provenance
-    from ..skills.store.quotes import withhold_quote
-    from .evidence import find_evidence
-
-    if not reason.strip():
+    if not lesson.reason.strip():
         raise NightdeskError("Give a `reason`: what was learned, in a line.")
-    history = await call.transcript.history()
-    message = await asyncio.to_thread(find_evidence, evidence, history, typed_only=typed_only)
-    origin = _ORIGINS.get(call.role.name, "agent")
-    provenance = Provenance(origin, reason, call.session_id, message.id, call.role.model.name, evidence)
+    name, history = lesson.name, await call.transcript.history()
+    evidence = await asyncio.to_thread(
+        find_evidence, lesson.quote, history, typed_only=lesson.typed_only, broken=lesson.broken
+    )
+    origin: Origin = "review" if call.role.name == "review" else "agent"
+    model = call.role.model.name
+    provenance = Provenance(origin, lesson.reason, call.session_id, evidence.source, model, lesson.quote)
 
-    def change(draft: "Draft") -> None:
-        edit(draft)
-        if message.role == "user" or message.outcome == "rejected":
+    def change(draft: Draft) -> None:
+        lesson.edit(draft)
+        if evidence.kind != "command":
             withhold_quote(draft)
 
     if not (done := await asyncio.to_thread(store.change, provenance, change)):

@@ -9,10 +9,10 @@ from math import log
 from ..core.errors import NightdeskError
 from ..core.text import one_line
 from ..core.words import query_terms
-from ..skills import edits, format
+from ..skills import format
 from ..skills.format import Skill
 from ..skills.layout import SKILLS
-from ..skills.store import Draft
+from ..skills.store import Draft, edits
 
 _ALIKE = 0.3
 _LARGEST_GROUP = 4

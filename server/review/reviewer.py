@@ -5,16 +5,14 @@ from dataclasses import replace
 from itertools import takewhile
 
 from ..agent import loop
-from ..agent.tool import Budget, Role
+from ..agent.tool import Role
 from ..context.compaction.cutting import shorten
 from ..context.compaction.gauge import next_request_tokens
 from ..core.events import Sink
 from ..core.messages import Message
-from ..core.ports import Model
 from ..core.tokens import estimate_messages
 from ..core.transcript import Transcript
 
-_TOOLS = ("skill_view", "skill_manage", "memory")
 _STEPS = 8
 _LAST_WORD = "DONE"
 _WORKING_TOKENS = 8_000
@@ -67,17 +65,18 @@ async def review(
     `give_way` is awaited before each request, since a local model serves one at a time.
     """
 
-    async def make_room(transcript: Transcript, model: Model, emit: Sink, overflowed: bool) -> bool:
+    async def make_room(transcript: Transcript, role: Role, emit: Sink, overflowed: bool) -> bool:
         await give_way()
+        window = role.model.window
         # Only as a last resort: compacting loses both the cache and the detail.
-        full = overflowed or next_request_tokens(transcript, model.window) > model.window * _FULL
-        return full and parent.make_room is not None and await parent.make_room(transcript, model, emit, True)
+        full = overflowed or next_request_tokens(transcript, window) > window * _FULL
+        return full and parent.make_room is not None and await parent.make_room(transcript, role, emit, True)
 
     role = replace(
         parent,
         name="review",
-        tools={name: parent.tools[name] for name in _TOOLS},
-        budget=Budget(_STEPS, parent.budget.cost),
+        tools={name: tool for name, tool in parent.tools.items() if tool.kind in ("skill", "learn")},
+        steps=_STEPS,
         make_room=make_room,
         last_word=_LAST_WORD,
     )

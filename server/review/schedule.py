@@ -3,24 +3,27 @@
 import asyncio
 import logging
 import time
-from collections import defaultdict
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
 
-from ..app import App
-from ..app.sessions import last_id
+from ..agent.tool import Role
+from ..agent.turn import Activity, FinishedTurn
+from ..context.ledger import Ledger
+from ..context.log import SessionLog
 from ..core.errors import NightdeskError
-from ..core.events import Event, Notice, SkillCommitted, Spent
+from ..core.events import Event, Notice, Sink, SkillCommitted, Spent
 from ..core.locks import exclusively
+from ..core.settings import Settings
 from ..core.shape import Shape
+from ..core.tasks import Tasks
 from ..core.text import counted
 from ..core.transcript import Transcript
-from .nudge import is_due
+from ..skills.library import Library
+from .curator import Curated, Curator
+from .due import is_due
+from .repairs import Repairs
 from .reviewer import review
-
-if TYPE_CHECKING:
-    from .curator import Curated
 
 log = logging.getLogger(__name__)
 
@@ -35,89 +38,79 @@ class Reviewed(Shape):
     message: str
 
 
+@dataclass
 class Reviews:
-    def __init__(self, app: App) -> None:
-        self._app = app
-        self.active = False
+    log: SessionLog
+    library: Library
+    ledger: Ledger
+    repairs: Repairs
+    activity: Activity
+    role: Callable[[str], Awaitable[Role]]
+    """The main agent's role in a session, with the tools that write lessons."""
+    curator: Callable[[bool], Curator]
+    """Its argument asks for a dry run."""
+    settings: Callable[[], Settings]
+    emit: Sink
+
+    def __post_init__(self) -> None:
+        self.tasks = Tasks()
+        self._places = self.library.places
         self._one_at_a_time = asyncio.Lock()
-        self._details: dict[str, list[Transcript]] = defaultdict(list)
-        self._tasks: set[asyncio.Task[None]] = set()
         self._looked_back = False
-        self._curated = app.places.private / "curated"
+        self._curated = self._places.private / "curated"
 
-    def keep_detail(self, transcript: Transcript) -> None:
-        """Called before a compaction, so that a due review sees the conversation as it was."""
-        if transcript.journal and any(tool.name == "skill_manage" for tool in transcript.tools):
-            self._details[transcript.session_id].append(transcript.fork())
-
-    def consider(self, transcript: Transcript) -> None:
-        """Called when a turn has ended. Returns at once."""
-        forks = [*self._details.pop(transcript.session_id, ()), transcript.fork()]
-        if self._app.settings.review_interval and self._app.settings.approval != "plan":
-            self._background(self._review_due(forks))
-
-    async def keep_due(self, session_id: str) -> None:
-        """Its review is due, and must come even if the next turn is in another session."""
-        await self._app.log.set_state(session_id, review_due=True)
-        self._looked_back = False
+    async def turn_ended(self, turn: FinishedTurn) -> None:
+        """Start a review in the background, if one is due."""
+        if turn.first.evidence:  # Feedback is handed out once, so its review must come even after a failure.
+            await self.log.set_state(turn.transcript.session_id, review_due=True)
+            self._looked_back = False
+        if turn.answered:
+            forks = _forks(turn.transcript)
+            if turn.settings.review_interval and turn.settings.approval != "plan":
+                self.tasks.spawn(self._review_due(forks)).add_done_callback(self._report_failure)
 
     async def now(self, transcript: Transcript) -> Reviewed:
-        """On request, so neither the counter nor the daily cap applies."""
-        commits = []
+        """Review on request, so that neither the counter nor the daily cap applies."""
+        commits, forks = [], _forks(transcript)
         async with self._alone():
-            for fork in [*self._details.pop(transcript.session_id, ()), transcript]:
-                if fork is transcript or await self._is_due(fork):
+            for fork in forks:
+                if fork is forks[-1] or await self._is_due(fork):
                     commits += await self._review(fork)
         learned = f"The review made {counted(len(commits), 'change')}."
         return Reviewed(commits, learned if commits else "The review found nothing worth keeping.")
 
-    async def curate(self, *, dry_run: bool = False) -> "Curated":
-        from .curator import Curator
-
-        app = self._app
-        curator = Curator(app.library, app.skill_usage, app.emit, dry_run=dry_run)
-        if dry_run or not await asyncio.to_thread(app.places.store.exists):
-            return await curator.run(app.model)
-        await asyncio.to_thread(app.places.create_private)
+    async def curate(self, *, dry_run: bool = False) -> Curated:
+        if dry_run or not await asyncio.to_thread(self._places.store.exists):
+            return await self.curator(dry_run).run()
+        await asyncio.to_thread(self._places.create_private)
         async with self._alone():
             await asyncio.to_thread(self._curated.touch)
-            return await curator.run(app.model)
-
-    async def finish(self) -> None:
-        while self._tasks:
-            await asyncio.wait(self._tasks)
+            return await self.curator(False).run()
 
     async def _within_daily_cap(self) -> bool:
-        spent = [row.usage for row in await self._app.ledger.by_role(1) if row.role in _BACKGROUND_ROLES]
-        settings = self._app.settings
+        spent = [row.usage for row in await self.ledger.by_role(1) if row.role in _BACKGROUND_ROLES]
         return (
-            sum(usage.cost for usage in spent) < settings.background_daily_cost
-            and sum(usage.tokens for usage in spent) < settings.background_daily_tokens
+            sum(usage.cost for usage in spent) < self.settings().background_daily_cost
+            and sum(usage.tokens for usage in spent) < self.settings().background_daily_tokens
         )
 
     @asynccontextmanager
     async def _alone(self) -> AsyncIterator[None]:
-        async with self._one_at_a_time, exclusively(self._app.places.private / "locks" / "review"):
+        async with self._one_at_a_time, exclusively(self._places.private / "locks" / "review"):
             yield
 
-    def _background(self, work: Coroutine[Any, Any, None]) -> None:
-        def done(task: asyncio.Task[None]) -> None:
-            self._tasks.discard(task)
-            if not task.cancelled() and (error := task.exception()):
-                if not isinstance(error, NightdeskError | OSError):
-                    log.error("The review failed", exc_info=error)
-                self._app.emit(Notice(message=f"The review did not finish, and stays due. {error}"))
-
-        task = self._app.spawn(work)
-        self._tasks.add(task)
-        task.add_done_callback(done)
+    def _report_failure(self, task: asyncio.Task[None]) -> None:
+        if not task.cancelled() and (error := task.exception()):
+            if not isinstance(error, NightdeskError | OSError):
+                log.error("The review failed", exc_info=error)
+            self.emit(Notice(message=f"The review did not finish, and stays due. {error}"))
 
     async def _review_due(self, forks: list[Transcript]) -> None:
         await asyncio.sleep(_AFTER_REPLY_SECONDS)
         for fork in [*forks, *await self._cut_short(forks[-1].session_id)]:
             if not await self._is_due(fork):
                 continue
-            await self._app.log.set_state(fork.session_id, review_due=True)
+            await self.log.set_state(fork.session_id, review_due=True)
             async with self._alone():
                 if not await self._within_daily_cap():
                     raise NightdeskError("Background work has reached its daily cap (see `nightdesk usage`).")
@@ -137,20 +130,18 @@ class Reviews:
         if self._looked_back:
             return []
         self._looked_back = True
-        for info in await self._app.log.recent(_SESSIONS_RESUMED):
-            if info.session_id != current and (await self._app.log.get_state(info.session_id)).get(
-                "review_due"
-            ):
-                return [(await self._app.log.open(info.session_id)).fork()]
+        for other in (info.session_id for info in await self.log.recent(_SESSIONS_RESUMED)):
+            if other != current and (await self.log.get_state(other)).get("review_due"):
+                return [(await self.log.open(other)).fork()]
         return []
 
     async def _is_due(self, fork: Transcript) -> bool:
-        after = (await self._app.log.get_state(fork.session_id)).get("reviewed_through", 0)
-        unreviewed = await self._app.log.with_subagents(fork.session_id, after, last_id(fork))
-        return is_due(unreviewed, self._app.settings.review_interval)
+        after = (await self.log.get_state(fork.session_id)).get("reviewed_through", 0)
+        unreviewed = await self.log.with_subagents(fork.session_id, after, fork.last_id)
+        return is_due(unreviewed, self.settings().review_interval)
 
     async def _review(self, fork: Transcript) -> list[SkillCommitted]:
-        app, through = self._app, last_id(fork)
+        through = fork.last_id
         commits: list[SkillCommitted] = []
 
         def emit(event: Event) -> None:
@@ -158,23 +149,24 @@ class Reviews:
                 commits.append(event)
             if isinstance(event, SkillCommitted | Spent):
                 event.session_id = fork.session_id
-                app.emit(event)
+                self.emit(event)
 
-        self.active = True
-        app.turns.announce()
-        try:
-            role = app.roles.agent(await app.model(), may_learn=True)
-            ending = await review(role, fork, await self._notes(), emit, app.turns.idle.wait)
-        finally:
-            self.active = False
-            app.turns.announce()
+        with self.activity.reviewing():
+            role = await self.role(fork.session_id)
+            ending = await review(role, fork, await self._notes(), emit, self.activity.idle.wait)
         if ending.stop == "error":
             raise NightdeskError(ending.text)
-        await app.log.set_state(fork.session_id, reviewed_through=through, review_due=False)
+        await self.log.set_state(fork.session_id, reviewed_through=through, review_due=False)
         return commits
 
     async def _notes(self) -> list[str]:
-        reverted = await asyncio.to_thread(self._app.library.reverted)
+        reverted = await asyncio.to_thread(self.library.reverted)
         heading = "The user took these lessons back. Do not write them again:"
         notes = ["\n- ".join([heading, *reverted])] if reverted else []
-        return notes + await self._app.lessons.review_notes()
+        return notes + await self.repairs.notes()
+
+
+def _forks(transcript: Transcript) -> list[Transcript]:
+    """The conversation as it was before each compaction since the last look, and as it is."""
+    earlier, transcript.uncompacted = transcript.uncompacted, []
+    return [*earlier, transcript.fork()]

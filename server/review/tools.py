@@ -1,19 +1,37 @@
-"""The memory tool."""
+"""The tools that write lessons: `skill_manage` and `memory`."""
 
 import asyncio
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 from ..agent.tool import Call, Tool
 from ..core.errors import NightdeskError
 from ..skills import memory
+from ..skills.format import SKILL_FILE
 from ..skills.layout import MEMORY_FILES
 from ..skills.library import Library
-from .lessons import Reason, learn
+from ..skills.store import Draft, Store, edits
+from .lessons import Lesson, learn
+from .repairs import Repairs
 
-if TYPE_CHECKING:
-    from ..skills.store import Draft
+SKILL_MANAGE = "skill_manage"
+Reason = Annotated[str, Meta(description="What was learned, in a line")]
+Quote = Annotated[
+    str, Meta(description="Short exact quote: the user's words, or a shell command that succeeded")
+]
+
+
+class Manage(Struct):
+    action: Literal["create", "patch", "write_file", "remove_file", "archive"]
+    name: Annotated[str, Meta(description="Like run-tests")]
+    reason: Reason
+    evidence: Quote
+    description: Annotated[str, Meta(description="What it covers and when to use it")] = ""
+    content: Annotated[str | None, Meta(description="Markdown body, no front matter; or the file")] = None
+    old: str = ""
+    new: str | None = None
+    file: Annotated[str, Meta(description="Under references/, scripts/ or assets/")] = ""
 
 
 class Remember(Struct):
@@ -25,35 +43,81 @@ class Remember(Struct):
     old: Annotated[str, Meta(description="Words that pick an entry; one entry per line")] = ""
 
 
-def memory_tool(library: Library) -> Tool[Remember]:
-    async def remember(arguments: Remember, call: Call) -> str:
-        target, file = arguments.target, MEMORY_FILES[arguments.target]
+def learning_tools(library: Library, repairs: Repairs) -> list[Tool[Any]]:
+    async def manage(given: Manage, call: Call) -> str:
+        store, folder = await asyncio.to_thread(_destination, library, given)
+        lesson = Lesson(folder, given.reason, given.evidence, lambda draft: _edit(draft, folder, given))
+        if given.action == "archive":
+            lesson.broken = await repairs.evidence(given.name, None)
+        elif given.action == "patch" and given.file.lower() in ("", SKILL_FILE.lower()):
+            replaced = filter(None, (given.old, given.description and "description:"))
+            lesson.broken = await repairs.evidence(given.name, [*replaced])
+        return await learn(lesson, store, call)
 
-        def edit(draft: "Draft") -> None:
+    async def remember(given: Remember, call: Call) -> str:
+        target, file = given.target, MEMORY_FILES[given.target]
+
+        def edit(draft: Draft) -> None:
             text = draft.text(file) or ""
             try:
-                draft.write(file, _changed(text, arguments))
+                draft.write(file, _changed(text, given))
             except memory.EntryError as error:
                 entries = memory.shown_entries(text, target, library.screen) or "(none)"
                 raise NightdeskError(f"{error} The entries now:\n{entries}") from error
 
-        return await learn(
-            call,
-            await asyncio.to_thread(library.store_for, target),
-            edit,
-            name=file,
-            reason=arguments.reason,
-            evidence=arguments.evidence,
-            typed_only=target == "user",
-        )
+        lesson = Lesson(file, given.reason, given.evidence, edit, typed_only=target == "user")
+        if target == "workspace" and given.action != "add":  # Each line picks an entry.
+            replaced = filter(str.strip, (given.old or given.content).splitlines())
+            lesson.broken = await repairs.evidence(file, [*replaced])
+        return await learn(lesson, await asyncio.to_thread(library.store_for, target), call)
 
-    return Tool(
-        "memory",
-        "Keep a short lasting fact about this workspace or the user for every later session. Procedures go "
-        "in skills. When full, add with old drops those entries to make room.",
-        Remember,
-        remember,
+    about_skills = (
+        "Save a proven way of doing a kind of task, as a git commit. Prefer patching a skill to creating "
+        "one. create takes description and content. patch replaces old, which must occur once, with new "
+        "(in SKILL.md or file), or sets description."
     )
+    about_memory = (
+        "Keep a short lasting fact about this workspace or the user for every later session. Procedures go "
+        "in skills. When full, add with old drops those entries to make room."
+    )
+    return [
+        Tool(SKILL_MANAGE, about_skills, Manage, manage, "learn", "Learn", ("action", "name", "file")),
+        Tool("memory", about_memory, Remember, remember, "learn", "Remember", ("action", "target")),
+    ]
+
+
+def _destination(library: Library, arguments: Manage) -> tuple[Store, str]:
+    if arguments.action != "create":
+        return library.locate(arguments.name)
+    if (existing := library.get(arguments.name)) and existing.name.casefold() == arguments.name.casefold():
+        library.locate(existing.name)
+        raise edits.exists_already(existing.name)
+    return library.store, arguments.name
+
+
+def _edit(draft: Draft, name: str, arguments: Manage) -> None:
+    match arguments.action:
+        case "create":
+            edits.create(draft, name, arguments.description, arguments.content or "")
+        case "patch" if arguments.content or not (arguments.old or arguments.new or arguments.description):
+            raise NightdeskError(
+                "patch takes `old` and `new`, or `description`. It never replaces a whole file."
+            )
+        case "patch" if arguments.old and arguments.new is None:
+            raise NightdeskError("Give `new` as well: an empty string deletes `old`.")
+        case "patch":
+            if arguments.old or arguments.new:
+                edits.patch(draft, name, arguments.old, arguments.new or "", arguments.file)
+            if arguments.description:
+                edits.describe(draft, name, arguments.description)
+        case "write_file" if arguments.content is None:
+            raise NightdeskError("write_file takes the file's text as `content`.")
+        case "write_file":
+            edits.write_file(draft, name, arguments.file, arguments.content or "")
+        case "remove_file":
+            edits.remove_file(draft, name, arguments.file)
+        case "archive":
+            edits.archive(draft, name)
 
 
 def _changed(text: str, arguments: Remember) -> str:

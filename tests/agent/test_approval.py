@@ -20,7 +20,9 @@ async def outcome(places, mode, kind, subject="make", user=None):
     user = user or User()
     asked = len(user.questions)
     try:
-        await Approvals(places, user, lambda: mode).check(Approval(kind=kind, title="?", subject=subject))
+        await Approvals(places, user, user.emit, lambda _: mode).check(
+            Approval(kind=kind, title="?", subject=subject)
+        )
     except RejectedError:
         return "no"
     return "ask" if len(user.questions) > asked else "yes"
@@ -227,7 +229,7 @@ async def test_newer_or_damaged_rules_allow_nothing_and_stay_untouched(places, c
 
 
 async def test_a_rejection_tells_the_model_the_truth_and_the_reason(places):
-    gate = Approvals(places, User("reject", "Use tabs."), lambda: "ask")
+    gate = Approvals(places, User("reject", "Use tabs."), print, lambda _: "ask")
     with pytest.raises(RejectedError, match=r"file is unchanged.*Use tabs") as caught:
         await gate.check(Approval(kind="edit", title="?"))
     assert (caught.value.by_user, caught.value.reason) == (True, "Use tabs.")
@@ -235,7 +237,7 @@ async def test_a_rejection_tells_the_model_the_truth_and_the_reason(places):
 
 async def test_with_nobody_to_ask_the_answer_is_no(places):
     with pytest.raises(RejectedError, match="Nobody") as caught:
-        await Approvals(places, Frontend(), lambda: "ask").check(
+        await Approvals(places, Frontend(), print, lambda _: "ask").check(
             Approval(kind="command", title="", subject="a")
         )
     assert (caught.value.by_user, caught.value.reason) == (False, "")
@@ -243,7 +245,7 @@ async def test_with_nobody_to_ask_the_answer_is_no(places):
 
 async def test_a_yes_to_a_host_lasts_for_that_host_and_session(places):
     user = User()
-    gate = Approvals(places, user, lambda: "auto")
+    gate = Approvals(places, user, user.emit, lambda _: "auto")
     for host, session in [("a.test", "1"), ("A.test", "1"), ("b.test", "1"), ("a.test", "2")]:
         await gate.check(Approval(kind="fetch", title="?", subject=host, session_id=session))
     assert [question.subject for question in user.questions] == ["a.test", "b.test", "a.test"]
@@ -258,7 +260,7 @@ async def test_questions_come_one_at_a_time_and_a_cancelled_one_makes_way(places
             return Decision(decision="once")
 
     user = Slow()
-    gate = Approvals(places, user, lambda: "ask")
+    gate = Approvals(places, user, user.emit, lambda _: "ask")
     first, second = (
         asyncio.create_task(gate.check(Approval(kind="edit", title=t))) for t in ("first", "next")
     )

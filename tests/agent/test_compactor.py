@@ -67,8 +67,7 @@ async def test_a_long_turn_in_a_small_window_keeps_what_code_must_carry(places, 
 
 
 async def test_a_request_keeps_the_first_three_and_last_six_and_passes_on_its_focus(places):
-    seen_before = []
-    async with replay(places, 100_000, before=lambda t: seen_before.append(t.fork())) as session:
+    async with replay(places, 100_000) as session:
         await session.play(user("Go.") + work(10))
         ids = [message.id for message in session.transcript.messages]
         done = await session.compact("the lexer")
@@ -76,7 +75,7 @@ async def test_a_request_keeps_the_first_three_and_last_six_and_passes_on_its_fo
         assert not any(m.native or m.context_tokens for m in session.transcript.messages)
         assert done.tokens_after < done.tokens_before
         assert "the lexer" in session.summary_requests[0].system
-        assert [message.id for message in seen_before[0].messages] == ids
+        assert [message.id for message in session.transcript.uncompacted[0].messages] == ids
         again = await session.compact()
         assert again.tokens_after == again.tokens_before and len(session.summary_requests) == 1
 

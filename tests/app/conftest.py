@@ -1,6 +1,6 @@
 import pytest
 
-from server.app import App
+from server.app.app import App
 from server.app.shapes import AskParams
 from server.core.events import Notice
 from server.core.ports import Decision, Frontend
@@ -28,7 +28,7 @@ class Desk(Frontend):
         return Decision(decision=self.decide(request))
 
     async def ask(self, prompt="Do the task.", session_id=None):
-        self.answer = await self.app.turns.ask(AskParams(prompt=prompt, session_id=session_id))
+        self.answer = await self.app.runtime.turns.ask(AskParams(prompt=prompt, session_id=session_id))
         assert self.answer.stop == "done", self.answer.text
         return self.model.requests[-1]
 
@@ -39,7 +39,9 @@ class Desk(Frontend):
 
     async def proof(self):
         return [
-            text for message in await self.app.log.history(self.answer.session_id) for text in message.proof
+            text
+            for message in await self.app.log.history(self.answer.session_id)
+            for text in message.evidence
         ]
 
 

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from server.app import App
+from server.app.app import App
 from server.core.errors import needs_extra
 from tests.support.honcho_server import KEY, honcho_server
 from tests.support.learning import ATTACK

@@ -22,7 +22,7 @@ def test_a_clean_chat_goes_there_and_back():
     system, messages = from_chat(chat)
     assert to_chat(system, messages) == chat
     assert messages[0].text == ""
-    assert not any(message.proof for message in messages)
+    assert not any(message.evidence for message in messages)
 
 
 def test_older_and_looser_forms_are_read():

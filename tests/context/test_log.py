@@ -19,7 +19,7 @@ async def test_a_session_comes_back_with_every_field_intact(log, places):
         user("hi\0\r\n😀", appended="<context>", images=(Image(media_type="image/png", data="AA=="),)),
         reply("", calls=(ToolCall("1", "shell", '{"broken'),), native=Native("m", blocks), context_tokens=7),
         Message(
-            role="tool", call_id="1", outcome="rejected", proof=("p",), changed=("a",), skills={"s": "t"}
+            role="tool", call_id="1", outcome="rejected", evidence=("p",), changed=("a",), skills={"s": "t"}
         ),
     ):
         await transcript.append(message)

@@ -24,7 +24,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Processes are f
 KILLS_PER_SESSION = 10
 DYING_IN_AN_EDIT = """
 import os, sys
-from nightdesk.cli.main import main
+from nightdesk.main import main
 def die(event, arguments):
     if event == "os.rename" and arguments[1].endswith("calc.py"):
         os.kill(os.getpid(), 9)

@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 
-from server.app import App
+from server.app.app import App
 from server.core.errors import ModelError, NightdeskError, RejectedError
 from server.core.places import Places
 from server.core.ports import Decision, Frontend

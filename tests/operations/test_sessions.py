@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from server.app import App
+from server.app.app import App
 from server.context.trajectories.replies import Replies
 from server.core.errors import NightdeskError, RejectedError
 from server.core.ports import Frontend, Writer

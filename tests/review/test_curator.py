@@ -5,9 +5,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from server.skills import edits
 from server.skills.library import Library
-from server.skills.store import Provenance
+from server.skills.store import Provenance, edits
 from server.skills.usage import SkillUsage
 from tools.drivers.commands import git, nightdesk
 from tools.scripted.model import ScriptedModel

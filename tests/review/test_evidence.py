@@ -57,7 +57,7 @@ PROOFS = {
 
 async def test_proof_is_what_did_work_and_really_succeeded(places, programs):
     async with Shell(places) as shell:
-        assert {line: list((await shell(line)).proof) for line in PROOFS} == PROOFS
+        assert {line: list((await shell(line)).evidence) for line in PROOFS} == PROOFS
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def command(number, line, proof, output=""):
     call = ToolCall(str(number), "shell", json.dumps({"command": line}))
     return [
         Message(role="assistant", calls=(call,)),
-        Message(role="tool", id=number, call_id=call.id, text=output, proof=proof),
+        Message(role="tool", id=number, call_id=call.id, text=output, evidence=proof),
     ]
 
 
@@ -152,7 +152,7 @@ SESSION = [
     ],
 )
 def test_a_true_quote_leads_to_its_message(quote, number):
-    assert find_evidence(quote, SESSION).id == number
+    assert find_evidence(quote, SESSION).source == number
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,7 @@ def test_anything_else_is_refused_with_the_reason(quote, reason):
 
 
 def test_typed_only_takes_no_command():
-    assert find_evidence("use mocks here", SESSION, typed_only=True).id == 1
+    assert find_evidence("use mocks here", SESSION, typed_only=True).source == 1
     with pytest.raises(NightdeskError, match="only the user's own words"):
         find_evidence("make test", SESSION, typed_only=True)
 
@@ -198,9 +198,9 @@ async def test_a_whole_line_may_be_quoted_with_its_echo_if_all_its_work_succeede
     places, programs, line, counts
 ):
     async with Shell(places) as shell:
-        session = command(1, line, (await shell(line)).proof)
+        session = command(1, line, (await shell(line)).evidence)
     if counts:
-        assert find_evidence(line, session).id == 1
+        assert find_evidence(line, session).source == 1
     else:
         with pytest.raises(NightdeskError, match="not in a part that did work"):
             find_evidence(line, session)
@@ -217,9 +217,9 @@ def test_an_echo_is_no_evidence_beside_work_either():
 def test_a_reason_for_a_rejection_is_read_as_words(role):
     def rejected(reason):
         outcome = "rejected" if role == "tool" else "ok"
-        return [Message(role=role, id=1, outcome=outcome, proof=("", reason))]
+        return [Message(role=role, id=1, outcome=outcome, evidence=("", reason))]
 
-    assert find_evidence("find a clearer name", rejected("find a clearer name for it")).id == 1
+    assert find_evidence("find a clearer name", rejected("find a clearer name for it")).source == 1
     for quote in ("no", ""):
         with pytest.raises(NightdeskError, match="too short"):
             find_evidence(quote, rejected("no"))

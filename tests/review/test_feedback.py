@@ -1,7 +1,7 @@
 import pytest
 
 from server.agent.approval import Approvals
-from server.agent.tool import Budget, Role
+from server.agent.tool import Role
 from server.core.errors import RejectedError
 from server.core.ports import Decision, Frontend
 from tests.support.files import Desk
@@ -21,14 +21,14 @@ def retype(file, old, new):
 
 
 async def heard(desk, session="session"):
-    return [(note.kind, note.path, note.turn, note.proof) for note in await desk.files.feedback(session)]
+    return [(note.kind, note.path, note.turn, note.quote) for note in await desk.feedback.take(session)]
 
 
 async def test_a_rewrite_is_heard_once_after_a_restart(desk, file):
     await desk.restart()
     retype(file, "print(a, b)\nthree", "log(a)\nTHREE")
-    (note,) = await desk.files.feedback("session")
-    assert (note.kind, note.turn, note.proof) == ("rewritten", 1, "two = log(a)")
+    (note,) = await desk.feedback.take("session")
+    assert (note.kind, note.turn, note.quote) == ("rewritten", 1, "two = log(a)")
     assert note.text.endswith("@@ line 2\n-two = print(a, b)\n+two = log(a)")
     retype(file, "log", "logger.info")
     assert await heard(desk) == []
@@ -132,7 +132,7 @@ async def test_a_rejection_is_kept_with_its_reason(desk, file, reason):
 
 @pytest.mark.parametrize("mode", ["plan", "ask"])
 async def test_a_no_from_the_mode_or_from_nobody_is_not_feedback(desk, file, places, mode):
-    desk.role = Role("main", desk.role.model, {}, Approvals(places, Frontend(), lambda: mode), Budget(1))
+    desk.role = Role("main", desk.role.model, {}, Approvals(places, Frontend(), print, lambda _: mode), 1)
     with pytest.raises(RejectedError):
         await desk.edit(file, "one", "ONE")
     assert await heard(desk) == []

@@ -6,12 +6,13 @@ import pytest
 import skills_ref
 
 from server.agent.dispatch import Dispatcher
-from server.agent.tool import Budget, Role
-from server.agent.tools.skills import skill_tools
+from server.agent.tool import Role
+from server.agent.tools.skills import skill_view_tool
 from server.core.events import SkillCommitted
 from server.core.messages import Message, ToolCall
 from server.core.transcript import Transcript
-from server.review.tools import memory_tool
+from server.review.repairs import Repairs
+from server.review.tools import learning_tools
 from server.skills.library import Library
 from tests.support.learning import ATTACK, BODY, write_skill
 from tools.drivers.commands import git, nightdesk
@@ -24,18 +25,21 @@ CREATE = {"action": "create", "name": "run-tests", "description": "Use to test."
 class Agent:
     def __init__(self, places):
         self.library, self.events = Library(places), []
-        self.tools = [*skill_tools(self.library, self.find), memory_tool(self.library)]
-        proof = Message(role="tool", id=4, proof=("pytest -q tests/unit",))
+        self.tools = [
+            skill_view_tool(self.library, self),
+            *learning_tools(self.library, Repairs(self.library)),
+        ]
+        proof = Message(role="tool", id=4, evidence=("pytest -q tests/unit",))
         self.transcript = Transcript(
             "s1", "", [], [Message(role="user", id=3, text=f"Please {SAID}."), proof]
         )
 
     async def find(self, query):
-        return [skill for skill in self.library.skills() if query in skill.body]
+        return [SimpleNamespace(skill=skill) for skill in self.library.skills() if query in skill.body]
 
     async def __call__(self, tool, role="agent", **arguments):
         model = SimpleNamespace(name="a-model", window=8_000)
-        role = Role(role, model, {each.name: each for each in self.tools}, None, Budget(8))
+        role = Role(role, model, {each.name: each for each in self.tools}, None, 8)
         dispatcher = Dispatcher(role, self.transcript, self.events.append, "s1", 3)
         await dispatcher.answer([ToolCall("c", tool, json.dumps(arguments))], truncated=False)
         return self.transcript.messages[-1]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from server.app import App
+from server.app.app import App
 from server.core.errors import NightdeskError
 from server.core.ports import Decision, Frontend
 from server.core.settings import Settings

@@ -8,9 +8,8 @@ import pytest
 
 from server.core.errors import NightdeskError
 from server.core.places import Places
-from server.skills import edits
 from server.skills.library import Library
-from server.skills.store import Provenance, actions
+from server.skills.store import Provenance, actions, edits
 from tests.support.learning import ATTACK, authors, create, own_skills, patch, remember, write_skill
 from tools.drivers.commands import git
 

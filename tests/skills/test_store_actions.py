@@ -3,9 +3,8 @@ import subprocess
 import pytest
 
 from server.core.errors import NightdeskError
-from server.skills import edits
 from server.skills.library import Library
-from server.skills.store import Provenance, actions
+from server.skills.store import Provenance, actions, edits
 from tests.support.learning import BODY, authors, create, own_skills, patch, remember, write_skill
 from tools.drivers.commands import git
 

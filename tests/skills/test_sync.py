@@ -8,15 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from server.app import App
+from server.app.app import App
 from server.core.errors import NightdeskError
 from server.core.places import Places
 from server.core.ports import Decision, Frontend
 from server.core.settings import Settings
 from server.operations import sync as sharing
-from server.skills import edits
 from server.skills.library import Library
-from server.skills.store import File, Provenance, actions
+from server.skills.store import File, Provenance, actions, edits
 from server.skills.store.merging import reconcile
 from server.skills.sync.merge import merge_memory
 from tests.support.learning import ATTACK, create, own_skills, patch, remember, write_skill

@@ -6,14 +6,17 @@ from types import SimpleNamespace
 import msgspec
 
 from server.agent.approval import Approvals
-from server.agent.tool import Budget, Call, Role
+from server.agent.tool import Call, Role
 from server.agent.tools.files import file_tools
 from server.agent.tools.outline import outline_tool
 from server.agent.tools.search import search_tool
 from server.core.messages import Message, ToolCall
 from server.core.ports import Buffer, Decision, Frontend
 from server.core.transcript import Transcript
+from server.review.feedback.log import FeedbackLog
 from server.workspace.files import Files
+from server.workspace.files.database import EditDatabase
+from server.workspace.files.documents import Documents
 
 
 class User(Frontend):
@@ -46,13 +49,18 @@ class User(Frontend):
 
 
 class Desk:
-    def __init__(self, places, **options):
+    def __init__(self, places, feedback=True, recorded=True):
         self.places, self.user = places, User()
         self.mode, self.session, self.turn = "ask", "session", 1
         self.messages = []
-        self.files = Files(places, self.user, **options)
-        gate = Approvals(places, self.user, lambda: self.mode)
-        self.role = Role("main", SimpleNamespace(window=100_000), {}, gate, Budget(1))
+        self.open(feedback, recorded)
+        gate = Approvals(places, self.user, print, lambda _: self.mode)
+        self.role = Role("main", SimpleNamespace(window=100_000), {}, gate, 1)
+
+    def open(self, feedback=True, recorded=True):
+        documents, edits = Documents(self.places, self.user), EditDatabase(self.places) if recorded else None
+        self.feedback = FeedbackLog(edits if feedback and edits else EditDatabase(None), documents)
+        self.files = Files(documents, self.user, edits, self.feedback)
 
     def call(self, agent=""):
         transcript = Transcript(agent or self.session, "", [], [] if agent else self.messages)
@@ -80,4 +88,4 @@ class Desk:
 
     async def restart(self):
         await self.files.close()
-        self.files = Files(self.places, self.user)
+        self.open()

@@ -1,7 +1,7 @@
 """Making changes to a store, as the tools do."""
 
-from server.skills import edits, memory
-from server.skills.store import Provenance
+from server.skills import memory
+from server.skills.store import Provenance, edits
 from tools.drivers.commands import git
 
 BODY = "Run the suite with `pytest -p no:cacheprovider`.\n\nKeep the fixtures in tests/data small.\n"

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import psutil
 
 from server.agent.approval import Approvals
-from server.agent.tool import Budget, Call, Role
+from server.agent.tool import Call, Role
 from server.agent.tools.shell import ShellArguments, shell_tool
 from server.core.ports import Decision, Frontend
 from server.core.transcript import Transcript
@@ -44,8 +44,8 @@ class Shell:
             watching_command=lambda call: nullcontext(), watch_background=lambda end: None
         )
         self.tool = shell_tool(self.commands, files)
-        gate = Approvals(places, self.user, lambda: mode)
-        role = Role("main", SimpleNamespace(window=20_000), {}, gate, Budget(1))
+        gate = Approvals(places, self.user, self.user.emit, lambda _: mode)
+        role = Role("main", SimpleNamespace(window=20_000), {}, gate, 1)
         self.call = Call("call", role, Transcript("session", "", []), self.user.emit, "session", 1)
 
     async def __call__(self, command, **options):

@@ -124,7 +124,7 @@ async def test_a_background_command_can_be_read_and_stopped_as_the_model_is_told
     assert sleepers(workspace)
     await shell(stop)
     await until(lambda: not sleepers(workspace) and "Ended with status 137" in Path(log).read_text())
-    assert result.proof == ()
+    assert result.evidence == ()
 
 
 async def test_our_keys_do_not_reach_commands_but_the_users_variables_do(shell, monkeypatch):

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from server.agent import loop
 from server.agent.compactor import Compactor
-from server.agent.tool import Budget, Role, Tool, ToolResult
-from server.app import App
+from server.agent.tool import Role, Tool, ToolResult
+from server.app.app import App
 from server.context.compaction.exchanges import exchanges
 from server.core.events import Compacted, Failure
 from server.core.ports import Frontend
@@ -23,14 +23,14 @@ PROMPT = "Work on the task in small steps, and check each one before going on. "
 
 
 class Replay:
-    def __init__(self, server, app, model, transcript, engine, before):
+    def __init__(self, server, app, model, transcript, engine):
         self.server, self.app, self.model, self.transcript = server, app, model, transcript
         self.events = []
         self.summarise = lambda seen: Say(SUMMARY)
-        self.compactor = Compactor(engine, self._summariser, before)
+        self.compactor = Compactor(engine, app.model)
         self._results = deque()
         tools = {"bash": Tool("bash", "Run a command.", dict, self._answer, schema={"type": "object"})}
-        self.role = Role("main", model, tools, None, Budget(steps=1), self.compactor.make_room)
+        self.role = Role("main", model, tools, None, 1, make_room=self.compactor.make_room)
         transcript.tools = [tools["bash"].spec()]
         server.script = lambda seen: self._reply if seen.tools else self.summarise(seen)
 
@@ -48,7 +48,7 @@ class Replay:
         return True
 
     async def compact(self, focus=""):
-        return await self.compactor.compact(self.transcript, self.model, self.events.append, focus)
+        return await self.compactor.compact(self.transcript, self.role, self.events.append, focus)
 
     @property
     def compactions(self):
@@ -61,9 +61,6 @@ class Replay:
     @property
     def summary_requests(self):
         return [seen for seen in self.server.requests if not seen.tools]
-
-    async def _summariser(self, emit):
-        return loop.writer("compaction", self.model, emit)
 
     async def _answer(self, arguments, call):
         result = self._results.popleft()
@@ -79,13 +76,12 @@ async def replay(
     believed=None,
     system=PROMPT,
     engine="default",
-    before=None,
 ):
     """The server enforces `window`. Nightdesk is told `believed`, which is by default the truth."""
     with ScriptedModel(window=window) as server:
         settings = load_settings(server.settings(provider) | {"context_window": believed or window})
         app = App(places, settings, Frontend())
         try:
-            yield Replay(server, app, await app.model(), await app.log.create(system, []), engine, before)
+            yield Replay(server, app, await app.model(), await app.log.create(system, []), engine)
         finally:
             await app.close()

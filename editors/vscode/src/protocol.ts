@@ -61,7 +61,7 @@ export interface Commands {
   "skills.search": { params: HubSearchParams; result: HubMatch[] };
   "skills.sync": { params: TeamSyncParams; result: TeamSyncResult };
   "skills.update": { params: HubUpdateParams; result: HubResult };
-  "status": { params: NoParams; result: WorkspaceStatus };
+  "status": { params: StatusParams; result: WorkspaceStatus };
   "trajectories.compress": { params: TrajectoryCompressParams; result: CompressionReport };
   "trajectories.export": { params: TrajectoryExportParams; result: TrajectoryExport };
   "trial": { params: TrialParams; result: TrialResult };
@@ -102,6 +102,7 @@ export interface Approval {
   after: string | null;
   always: string;
   sessionId: string;
+  callId: string;
 }
 
 export interface AskParams {
@@ -109,6 +110,9 @@ export interface AskParams {
   sessionId?: string | null;
   context?: EditorContext | string | null;
   images?: Image[];
+  model?: string | null;
+  effort?: "high" | "low" | "max" | "medium" | "none" | "xhigh" | null;
+  approval?: "ask" | "auto" | "edits" | "plan" | null;
 }
 
 export interface Cancelled {
@@ -161,6 +165,7 @@ export interface CompressionReport {
 }
 
 export interface ConfigureParams {
+  sessionId?: string | null;
   model?: string | null;
   effort?: "high" | "low" | "max" | "medium" | "none" | "xhigh" | null;
   approval?: "ask" | "auto" | "edits" | "plan" | null;
@@ -193,7 +198,7 @@ export interface CuratorChange {
 }
 
 export interface Decision {
-  decision: "always" | "once" | "reject";
+  decision: "always" | "once" | "reject" | "unanswered";
   reason?: string;
 }
 
@@ -278,6 +283,11 @@ export interface Failure {
   sessionId: string;
   subagent: string;
   message: string;
+}
+
+export interface FileLocation {
+  path: string;
+  line: number;
 }
 
 export interface FindSkillsParams {
@@ -432,6 +442,7 @@ export interface Reasoning {
   sessionId: string;
   subagent: string;
   text: string;
+  block: string;
 }
 
 export interface RenamedSession {
@@ -447,6 +458,7 @@ export interface Retry {
   reason: string;
   attempt: number;
   waitSeconds: number;
+  void: string[];
 }
 
 export interface Reviewed {
@@ -516,19 +528,13 @@ export interface ShowSessionParams {
   sessionId: string;
 }
 
-export interface ShownCall {
-  callId: string;
-  name: string;
-  title: string;
-}
-
 export interface ShownMessage {
   messageId: number;
   role: "assistant" | "tool" | "user";
   time: string;
   text: string;
   images: number;
-  calls: ShownCall[];
+  calls: ToolStart[];
   callId: string;
   outcome: "failed" | "ok" | "rejected";
 }
@@ -635,6 +641,7 @@ export interface Spent {
   usage: Usage;
   contextWindow: number;
   answered: boolean;
+  contextTokens: number;
 }
 
 export interface StaleReference {
@@ -652,6 +659,10 @@ export interface Status {
   sessionId: string;
   subagent: string;
   state: "idle" | "reviewing" | "working";
+}
+
+export interface StatusParams {
+  sessionId?: string | null;
 }
 
 export interface Steered {
@@ -691,6 +702,7 @@ export interface Text {
   sessionId: string;
   subagent: string;
   text: string;
+  block: string;
 }
 
 export interface ToolEnd {
@@ -717,6 +729,9 @@ export interface ToolStart {
   callId: string;
   name: string;
   title: string;
+  kind: "delegate" | "edit" | "execute" | "fetch" | "learn" | "other" | "read" | "search" | "skill";
+  label: string;
+  locations: FileLocation[];
 }
 
 export interface TrajectoryCompressParams {

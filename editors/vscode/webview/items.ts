@@ -17,20 +17,16 @@ export interface Drawing<T = Item> {
   update?(item: T): void;
 }
 
-const TOOLS: Record<string, [icon: string, verb: string]> = {
-  read_file: ["file", "Read"],
-  edit_file: ["edit", "Edit"],
-  write_file: ["new-file", "Write"],
-  search: ["search", "Search"],
-  outline: ["list-tree", "Outline"],
-  shell: ["terminal", "Run"],
-  skill_view: ["book", "Load skill"],
-  skill_manage: ["mortar-board", "Learn"],
-  memory: ["note", "Remember"],
-  session_search: ["history", "Recall"],
-  delegate_task: ["type-hierarchy-sub", "Delegate"],
-  subagent: ["hubot", "Subagent"],
-  web_fetch: ["globe", "Fetch"],
+const ICONS: Record<ToolItem["toolKind"], string> = {
+  read: "file",
+  search: "search",
+  edit: "edit",
+  execute: "terminal",
+  fetch: "globe",
+  skill: "book",
+  learn: "mortar-board",
+  delegate: "hubot",
+  other: "tools",
 };
 
 export function draw(item: Item): Drawing {
@@ -76,20 +72,20 @@ function reasoning(): Drawing<TextItem> {
   return { element: box, update: ({ text }) => ([body.textContent, box.hidden] = [text, !text]) };
 }
 
-function tool({ name, title }: ToolItem): Drawing<ToolItem> {
-  const [symbol, verb] = TOOLS[name] ?? ["tools", name];
+function tool({ toolKind, label, title }: ToolItem): Drawing<ToolItem> {
+  const symbol = ICONS[toolKind];
   const [mark, verdict, steps, output] = [
     icon(symbol),
     element("span", "verdict"),
     element("div", "steps"),
     element("pre", "output"),
   ];
-  const subject = element("span", name === "subagent" ? "clipped" : "clipped subject", title);
+  const subject = element("span", toolKind === "delegate" ? "clipped" : "clipped subject", title);
   subject.title = title;
   const box = element(
     "details",
     "step tool",
-    summary(mark, element("span", "", verb), subject, verdict),
+    summary(mark, element("span", "", label), subject, verdict),
     steps,
     output,
   );
@@ -101,7 +97,7 @@ function tool({ name, title }: ToolItem): Drawing<ToolItem> {
     mark.className = icon(outcome ? symbol : "loading codicon-modifier-spin").className;
     box.dataset.outcome = outcome ?? "running";
     verdict.textContent = outcome === "ok" ? "" : (outcome ?? "");
-    if (outcome && name.endsWith("_file")) void linkToFile(subject, title);
+    if (outcome && ["read", "edit"].includes(toolKind)) void linkToFile(subject, title);
   });
   const showOutput = onChange((text: string) => {
     output.textContent = text;

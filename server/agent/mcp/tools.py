@@ -1,4 +1,4 @@
-"""A server's tools as the agent's own. What they return is never proof."""
+"""A server's tools as the agent's own. What they return is never evidence."""
 
 import json
 from fnmatch import fnmatchcase
@@ -29,13 +29,12 @@ def _tool(connection: McpConnection, listed: types.Tool) -> Tool[Arguments]:
 
     async def run(arguments: Arguments, call: Call) -> ToolResult:
         # Also a tool that calls itself read-only asks: that is only the server's word.
-        await call.role.gate.check(
+        await call.approve(
             Approval(
                 kind="tool",
                 title=one_line(f"Call {listed.name} of the MCP server {connection.name}?", 200),
                 subject=name,
                 detail=json.dumps(arguments, indent=2, ensure_ascii=False),
-                session_id=call.session_id,
             )
         )
         result = await connection.call(listed.name, arguments)

@@ -14,7 +14,7 @@ from ...core.messages import Message, ToolSpec
 from ...core.text import clip, one_line
 from ...core.transcript import Transcript
 from .. import loop
-from ..tool import Budget, Call, Role, Tool, ToolResult
+from ..tool import Call, Role, Tool, ToolResult
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,6 @@ _AT_ONCE = 3
 _MOST_TASKS = 24
 _STEPS = 50
 _COMMANDS_SHOWN = 8
-_WITHHELD = ("delegate_task", "skill_manage", "memory")
 _BRIEF = (
     "You are a subagent. Do only the task below; nobody can answer questions. Your last message is all that "
     "the main agent sees, so report there what you found, changed and checked.\n\nTask: "
@@ -45,16 +44,18 @@ def delegate_tool(new_transcript: NewTranscript) -> Tool[Delegation]:
         count = len(arguments.tasks)
         if not 1 <= count <= _MOST_TASKS:
             raise NightdeskError(f"Give between 1 and {_MOST_TASKS} tasks, not {count}.")
-        budget = Budget(min(_STEPS, call.role.budget.steps), call.role.budget.cost / count)
         slots = asyncio.Semaphore(_AT_ONCE)
 
         async def run(number: int, task: Subtask) -> ToolResult:
             async with slots:
                 label = f"{call.id}/{number}"
-                call.emit(ToolStart(call_id=label, name="subagent", title=one_line(task.description)))
+                title = one_line(task.description)
+                call.emit(
+                    ToolStart(call_id=label, name="subagent", title=title, kind="delegate", label="Subagent")
+                )
                 result = ToolResult("Cancelled.", "failed")
                 try:
-                    result = await _work(_role(call.role, task, budget), task, label, call, new_transcript)
+                    result = await _work(_role(call.role, task), task, label, call, new_transcript)
                 except Exception as error:
                     if not isinstance(error, NightdeskError):
                         log.exception("A subagent failed")
@@ -73,15 +74,18 @@ def delegate_tool(new_transcript: NewTranscript) -> Tool[Delegation]:
         "For wide searches or separate changes; give no two the same file to edit.",
         Delegation,
         delegate,
+        "delegate",
+        "Delegate",
     )
 
 
-def _role(parent: Role, task: Subtask, budget: Budget) -> Role:
-    offered = {name: tool for name, tool in parent.tools.items() if name not in _WITHHELD}
+def _role(parent: Role, task: Subtask) -> Role:
+    """It draws on its parent's budget, and can neither delegate nor write lessons."""
+    offered = {name: tool for name, tool in parent.tools.items() if tool.kind not in ("delegate", "learn")}
     tools = {name: tool for name, tool in offered.items() if not task.tools or name in task.tools}
     if not tools:
         raise NightdeskError(f"a subagent may have only these tools: {', '.join(offered)}.")
-    return replace(parent, name="subagent", tools=tools, budget=budget)
+    return replace(parent, name="subagent", tools=tools, steps=min(_STEPS, parent.steps))
 
 
 async def _work(
@@ -98,23 +102,23 @@ async def _work(
     ending = await loop.run(role, transcript, emit, session_id=call.session_id, turn=call.turn)
 
     history = await transcript.history()
-    proof = tuple(dict.fromkeys(text for m in history if m.outcome != "rejected" for text in m.proof))
+    evidence = tuple(dict.fromkeys(text for m in history if m.outcome != "rejected" for text in m.evidence))
     changed = tuple(dict.fromkeys(path for message in history for path in message.changed))
     lines = [ending.text if ending.stop == "done" else f"Not finished. {ending.text}"]
     if changed:
         lines.append(f"Files changed: {', '.join(changed)}")
-    if proof:
+    if evidence:
         lines += [
             "Commands that succeeded:",
-            *(f"$ {one_line(text, 200)}" for text in proof[-_COMMANDS_SHOWN:]),
+            *(f"$ {one_line(text, 200)}" for text in evidence[-_COMMANDS_SHOWN:]),
         ]
-    return ToolResult("\n".join(lines), "ok" if ending.stop == "done" else "failed", proof, changed)
+    return ToolResult("\n".join(lines), "ok" if ending.stop == "done" else "failed", evidence, changed)
 
 
 def _combine(results: list[ToolResult], limit: int) -> ToolResult:
     return ToolResult(
         "\n\n".join(f"## Task {n}\n{clip(r.text, limit // len(results))}" for n, r in enumerate(results, 1)),
         "ok" if any(result.outcome == "ok" for result in results) else "failed",
-        tuple(text for result in results for text in result.proof),
+        tuple(text for result in results for text in result.evidence),
         tuple(path for result in results for path in result.changed),
     )

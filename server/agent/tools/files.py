@@ -7,12 +7,12 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from ...core.errors import NightdeskError
+from ...core.events import FileLocation
 from ...core.lines import count_lines, split_lines
 from ...core.text import counted, newline_of
 from ...workspace.files import Files
-from ...workspace.files.documents import BOM, TooLargeError
+from ...workspace.files.documents import BOM, TooLargeError, offload
 from ...workspace.files.encoding import plain, respell
-from ...workspace.files.offload import offload
 from ...workspace.files.paging import page, read_large
 from ...workspace.files.replacing import replace
 from ..tool import Call, Tool, ToolResult
@@ -45,25 +45,40 @@ def file_tools(files: Files) -> list[Tool[Any]]:
             "read_file",
             "Read a text file, with the user's unsaved changes. Each line comes after its number and a tab.",
             ReadArguments,
-            partial(_read, files),
-            concurrent=True,
+            partial(read_file, files),
+            kind="read",
+            label="Read",
+            locations=lambda given: (FileLocation(given.path, given.offset),),
+            title=("path",),
         ),
         Tool(
             "edit_file",
             "Replace `old` with `new`. `old` must match exactly once, indentation included; no line numbers.",
             EditArguments,
             partial(_edit, files),
+            kind="edit",
+            label="Edit",
+            locations=_whole_file,
+            title=("path",),
         ),
         Tool(
             "write_file",
             "Create a file and its folders, or replace the whole of one that you have read.",
             WriteArguments,
             partial(_write, files),
+            kind="edit",
+            label="Write",
+            locations=_whole_file,
+            title=("path",),
         ),
     ]
 
 
-async def _read(files: Files, arguments: ReadArguments, call: Call) -> str:
+def _whole_file(given: EditArguments | WriteArguments) -> tuple[FileLocation]:
+    return (FileLocation(given.path),)
+
+
+async def read_file(files: Files, arguments: ReadArguments, call: Call) -> str:
     if arguments.offset < 0 or arguments.limit < 0:
         raise NightdeskError("`offset` and `limit` cannot be negative. Lines count from 1.")
     path = await files.bounds.readable(arguments.path, call)
@@ -108,7 +123,8 @@ async def _edit(files: Files, arguments: EditArguments, call: Call) -> ToolResul
         ),
     )
     where = f"at line {lines[0]}" if len(lines) == 1 else f"in {len(lines):,} places"
-    return await files.change(document, after, call, f"Edited {document.name} {where}.")
+    notes = await files.change(document, after, call)
+    return ToolResult("\n".join([f"Edited {document.name} {where}.", *notes]), changed=(document.name,))
 
 
 async def _write(files: Files, arguments: WriteArguments, call: Call) -> ToolResult:
@@ -128,6 +144,5 @@ async def _write(files: Files, arguments: WriteArguments, call: Call) -> ToolRes
     if after == before:
         return ToolResult(f"{name} already has this content.")
     size = counted(count_lines(after), "line")
-    return await files.change(
-        document, after, call, f"{'Created' if before is None else 'Wrote'} {name} ({size})."
-    )
+    done = f"{'Created' if before is None else 'Wrote'} {name} ({size})."
+    return ToolResult("\n".join([done, *await files.change(document, after, call)]), changed=(name,))

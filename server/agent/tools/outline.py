@@ -35,7 +35,15 @@ class OutlineArguments(Struct):
 
 def outline_tool(files: Files) -> Tool[OutlineArguments]:
     description = "List the definitions in a source file or folder, or find where a symbol is defined."
-    return Tool("outline", description, OutlineArguments, partial(_outline, files), concurrent=True)
+    return Tool(
+        "outline",
+        description,
+        OutlineArguments,
+        partial(_outline, files),
+        "search",
+        "Outline",
+        ("symbol", "path"),
+    )
 
 
 async def _outline(files: Files, arguments: OutlineArguments, call: Call) -> str:

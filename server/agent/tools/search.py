@@ -25,7 +25,15 @@ class SearchArguments(Struct):
 
 def search_tool(files: Files) -> Tool[SearchArguments]:
     description = "Find lines with ripgrep. With no pattern, list files. Skips ignored and secrets files."
-    return Tool("search", description, SearchArguments, partial(_search, files), concurrent=True)
+    return Tool(
+        "search",
+        description,
+        SearchArguments,
+        partial(_search, files),
+        "search",
+        "Search",
+        ("pattern", "path"),
+    )
 
 
 async def _search(files: Files, arguments: SearchArguments, call: Call) -> str:

@@ -64,7 +64,7 @@ def session_search_tool(log: SessionLog, search: SessionSearch) -> Tool[Argument
         ]
         return "\n\n".join([*found, "To read a message in full, give its session_id and around_message_id."])
 
-    return Tool("session_search", _DESCRIPTION, Arguments, run, concurrent=True)
+    return Tool("session_search", _DESCRIPTION, Arguments, run, "search", "Recall", ("query",))
 
 
 async def _positions_in_view(log: SessionLog, transcript: Transcript) -> set[int]:

@@ -84,10 +84,10 @@ def shell_tool(commands: Commands, files: Watcher) -> Tool[ShellArguments]:
         return ToolResult(
             _join(tracer.as_written(finished.output).rstrip() or "(no output)", notes),
             "failed" if finished.status or finished.timed_out else "ok",
-            proof=() if finished.timed_out else tracer.proof(finished.status),
+            evidence=() if finished.timed_out else tracer.evidence(finished.status),
         )
 
-    return Tool("shell", _DESCRIPTION, ShellArguments, run)
+    return Tool("shell", _DESCRIPTION, ShellArguments, run, "execute", "Run", ("command",))
 
 
 def _checked(line: str) -> str:
@@ -106,7 +106,7 @@ async def _authorise(
     """Returns how the command is to run: its sandbox, and extra variables."""
     kind, detail, sandbox, env = Approval, "", None, {}
     try:
-        sandbox = await asyncio.to_thread(commands.sandbox)
+        sandbox = await _sandbox(commands, call)
     except NoSandboxError as error:
         kind, detail = UnsandboxedCommand, f"Mode auto has to ask. {error}"
     may_skip = not sandbox or (not background and _nothing_can_interfere(commands, sandbox, line, call))
@@ -115,15 +115,17 @@ async def _authorise(
     title = f"Run {one_line(line, 200)}{' without a sandbox' if detail else ''}?"
     if one_line(line, 200) != line:
         detail = f"{line}\n\n{detail}".rstrip()
-    await call.role.gate.check(
-        kind(kind="command", title=title, subject=line, detail=detail, session_id=call.session_id)
-    )
+    await call.approve(kind(kind="command", title=title, subject=line, detail=detail))
     if kind is Approval and not sandbox:  # the mode may have become auto while the question waited its turn
         try:
-            sandbox = await asyncio.to_thread(commands.sandbox)
+            sandbox = await _sandbox(commands, call)
         except NoSandboxError:
             return await _authorise(commands, line, background, call)
     return sandbox, env
+
+
+async def _sandbox(commands: Commands, call: Call) -> Sandbox | None:
+    return await asyncio.to_thread(commands.sandbox) if call.mode == "auto" else None
 
 
 def _nothing_can_interfere(commands: Commands, sandbox: Sandbox, line: str, call: Call) -> bool:
@@ -148,16 +150,14 @@ def _nothing_can_interfere(commands: Commands, sandbox: Sandbox, line: str, call
 async def _offer_to_save(commands: Commands, call: Call) -> str:
     """Returns what the model must be told, if anything."""
     root = commands.places.root
-    paths = [path for path in await commands.frontend.unsaved() if path.is_relative_to(root)]
+    paths = [path for path in await commands.open_files.unsaved() if path.is_relative_to(root)]
     if not paths:
         return ""
     names = ", ".join(path.relative_to(root).as_posix() for path in paths)
     title = f"Save {counted(len(paths), 'file')} before the command runs ({one_line(names)})?"
     with suppress(RejectedError):
-        await call.role.gate.check(
-            Approval(kind="save", title=title, detail=names, session_id=call.session_id)
-        )
-        if await commands.frontend.save(paths):
+        await call.approve(Approval(kind="save", title=title, detail=names))
+        if await commands.open_files.save(paths):
             return ""
     return f"The command did not see the unsaved changes in: {one_line(names, 200)}."
 

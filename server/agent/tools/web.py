@@ -1,4 +1,4 @@
-"""The `web_fetch` tool. What it returns is never proof."""
+"""The `web_fetch` tool. What it returns is never evidence."""
 
 import asyncio
 import re
@@ -49,7 +49,7 @@ def web_fetch_tool() -> Tool[Fetch]:
         more = f"\n[{len(text) - stop:,} more characters; go on with offset {stop}]" * (stop < len(text))
         return f"{head}\n{text[start:stop] or '(no text)'}{more}"
 
-    return Tool("web_fetch", "Read a web page as Markdown.", Fetch, run, concurrent=True)
+    return Tool("web_fetch", "Read a web page as Markdown.", Fetch, run, "fetch", "Fetch")
 
 
 async def _fetch(address: str, call: Call) -> tuple[httpx2.URL, str]:
@@ -81,13 +81,12 @@ async def _approve(url: httpx2.URL, call: Call) -> None:
         raise NightdeskError(f"{url.port} is not a port.")
     # In ASCII, so that no look-alike passes for a known host; with the port, as another is another service.
     host = url.netloc.decode()
-    await call.role.gate.check(
+    await call.approve(
         Approval(
             kind="fetch",
             title=f"Fetch from {host}?",
             subject=host,
             detail=str(url),
-            session_id=call.session_id,
         )
     )
 

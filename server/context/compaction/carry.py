@@ -103,7 +103,7 @@ def _words(history: Sequence[Message]) -> Iterator[tuple[int, str]]:
         elif message.role == "user" and imported and message.id and message.appended:
             yield place, message.appended
         elif message.outcome == "rejected":
-            yield from ((place, reason) for reason in message.proof)
+            yield from ((place, reason) for reason in message.evidence)
 
 
 def _pick(items: dict[str, str], room: int) -> tuple[dict[str, str], int]:

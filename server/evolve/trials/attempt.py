@@ -10,18 +10,21 @@ from typing import NamedTuple
 
 from ...agent import loop
 from ...agent.compactor import Compactor
-from ...agent.dispatch import title
+from ...agent.dispatch import describe
 from ...agent.prompt import system_prompt
-from ...agent.tool import Budget, Role
-from ...agent.toolbox import workspace_tools
+from ...agent.tool import Role
+from ...agent.tools import workspace_tools
+from ...core.budget import Budget, BudgetSpentError
 from ...core.errors import ContextOverflowError, NightdeskError, RejectedError
 from ...core.events import Event, Sink, Spent
 from ...core.messages import Message
-from ...core.ports import Approval, Frontend, Model, Reply, Request, Writer
+from ...core.ports import Approval, LanguageServices, Model, OpenFiles, Reply, Request
+from ...core.settings import ApprovalMode
 from ...core.text import clip, one_line
 from ...core.transcript import Transcript
 from ...skills.format import Skill
 from ...workspace.files import Files
+from ...workspace.files.documents import Documents
 from ..scratch import in_thread
 from .bench import Bench, Judgement, Ready
 from .folders import copy_files
@@ -41,6 +44,7 @@ class Attempt(NamedTuple):
 class Agent:
     bench: Bench
     model: Model
+    budget: Budget
     emit: Sink
     """Gets what is spent, and nothing else."""
     max_steps: int
@@ -57,16 +61,19 @@ class Agent:
 
         async with self.bench.workplace(ready) as (copy, commands):
             root = commands.places.root
-            files = Files(commands.places, Frontend(), recorded=False)
+            files = Files(Documents(commands.places, OpenFiles()), LanguageServices())
             tools = {tool.name: tool for tool in workspace_tools(files, commands)}
             model = _Watched(self.model)
             compactor = Compactor(self.context_engine, model.summariser)
-            role = Role(_ROLE, model, tools, _InCopy(copy), Budget(self.max_steps), compactor.make_room)
+            budget = Budget(parent=self.budget)
+            role = Role(_ROLE, model, tools, _InCopy(copy), self.max_steps, budget, compactor.make_room)
             support = root / f".skill-{os.urandom(3).hex()}"
             system, request = await in_thread(lambda: (system_prompt(root), _request(ready, skill, support)))
             transcript = Transcript(_ROLE, system, [tool.spec() for tool in tools.values()])
             await transcript.append(request)
-            await loop.run(role, transcript, emit)
+            ending = await loop.run(role, transcript, emit)
+            if isinstance(ending.error, BudgetSpentError):
+                raise ending.error
             if model.fault:
                 raise model.fault
             await commands.close()
@@ -74,14 +81,16 @@ class Agent:
             await in_thread(partial(shutil.rmtree, support, ignore_errors=True))
             judgement = await self.bench.judge(ready, copy)
         steps = sum(event.role == _ROLE and event.answered for event in spent)
-        tokens = sum(event.usage.tokens for event in spent)
-        return Attempt(judgement, steps, tokens, _story(ready, transcript, judgement))
+        return Attempt(judgement, steps, budget.usage.tokens, _story(ready, transcript, role, judgement))
 
 
 class _InCopy(NamedTuple):
     """The gate. Commands are held by the sandbox, but the file tools run in our own process."""
 
     copy: Path
+
+    def mode(self, session_id: str) -> ApprovalMode:
+        return "auto"
 
     async def check(self, request: Approval) -> None:
         if request.kind == "command":
@@ -98,8 +107,8 @@ class _Watched:
         self._model, self.name, self.window = model, model.name, model.window
         self.fault: NightdeskError | None = None
 
-    async def summariser(self, emit: Sink) -> Writer:
-        return loop.writer("summary", self, emit)
+    async def summariser(self) -> Model:
+        return self
 
     async def complete(self, request: Request, emit: Sink) -> Reply:
         try:
@@ -125,10 +134,10 @@ def _request(ready: Ready, skill: Skill | None, support: Path) -> Message:
     return Message(role="user", text=ready.task.prompt, appended=given, skills={skill.name: skill.body})
 
 
-def _story(ready: Ready, transcript: Transcript, judgement: Judgement) -> str:
+def _story(ready: Ready, transcript: Transcript, role: Role, judgement: Judgement) -> str:
     results = {message.call_id: message for message in transcript.messages}
     calls = [
-        f"{call.name} {title(call)} -> {one_line(results[call.id].text[-300:], 160)}"
+        f"{call.name} {describe(call, role.tools).title} -> {one_line(results[call.id].text[-300:], 160)}"
         for message in transcript.messages
         for call in message.calls
         if call.id in results

@@ -96,3 +96,8 @@ def _shows(held: bytes, disk: bytes) -> bool:
     if disk.decode(errors="ignore").encode() != disk:
         held, disk = _NOT_ASCII.sub(b"", held), _NOT_ASCII.sub(b"", disk)
     return (held.splitlines() or [b""]) == (disk.splitlines() or [b""])
+
+
+def is_page(uri: str) -> bool:
+    """Whether it is a skill or a memory file."""
+    return uri.rpartition("/")[2].lower() in ("skill.md", "memory.md", "user.md")

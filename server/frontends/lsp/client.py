@@ -1,4 +1,4 @@
-"""The one workspace that a server process serves."""
+"""The editor at the other end, and the one workspace that it opened."""
 
 import asyncio
 import re
@@ -7,7 +7,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from ...app import App
+from ...app.app import App
 from ...core.places import Places
 from ...core.ports import Frontend
 from ...core.settings import load_settings

@@ -17,7 +17,7 @@ from ...skills.anchors.source import parts_of
 from . import markup
 from .buffers import OpenDocument, path_of
 from .connection import Connection
-from .language import OPEN
+from .protocol import OPEN
 
 _MOST_SHOWN, _MOST_CHOICES = 3, 10
 _REACH = 200

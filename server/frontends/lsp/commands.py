@@ -32,8 +32,8 @@ _LONG = {
 
 
 class CommandHandler:
-    def __init__(self, workspace: Client) -> None:
-        self._workspace = workspace
+    def __init__(self, client: Client) -> None:
+        self._client = client
         self._loaded: dict[str, operations.Operation] = {}
         self._arrival = asyncio.Lock()
 
@@ -47,10 +47,10 @@ class CommandHandler:
             async with self._arrival:
                 if name not in self._loaded:
                     self._loaded[name] = await asyncio.to_thread(operations.load, name)
-                app = await self._workspace.app()
+                app = await self._client.app()
             operation = self._loaded[name]
             arguments = _arguments(params, operation)
-            connection = self._workspace.connection
+            connection = self._client.connection
             with showing_progress(connection, title, params.work_done_token) if title else nullcontext():
                 return msgspec.to_builtins(await operation.run(app, arguments))
         except (NightdeskError, OSError) as error:

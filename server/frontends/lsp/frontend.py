@@ -31,6 +31,7 @@ T = TypeVar("T")
 _ECHO_SECONDS = 2
 _DIAGNOSTICS_SECONDS = 3
 _DIFF_CHARACTERS = 4_000
+_UNANSWERED = Decision(decision="unanswered", reason="The editor could not ask the user.")
 
 
 class BaseEditor(Frontend, ABC):
@@ -56,13 +57,13 @@ class BaseEditor(Frontend, ABC):
     @abstractmethod
     async def _save(self, documents: list[OpenDocument]) -> bool: ...
 
-    async def _ask(self, method: str, params: object) -> Any:
-        """None if the client fails or does not know the request."""
+    async def _ask(self, method: str, params: object, otherwise: object = None) -> Any:
+        """`otherwise` if the client fails or does not know the request."""
         try:
             return await self._connection.ask(method, params)
         except JsonRpcException as error:
             log.warning("The editor did not answer %s: %s", method, error)
-            return None
+            return otherwise
 
 
 class Editor(BaseEditor):
@@ -83,7 +84,10 @@ class Editor(BaseEditor):
             message=printable("\n".join(dict.fromkeys(filter(None, (request.title, subject, detail))))),
             actions=[types.MessageActionItem(title=title) for title in titles],
         )
-        choice = getattr(await self._ask(types.WINDOW_SHOW_MESSAGE_REQUEST, params), "title", None)
+        answer = await self._ask(types.WINDOW_SHOW_MESSAGE_REQUEST, params, otherwise=False)
+        if answer is False:
+            return _UNANSWERED
+        choice = getattr(answer, "title", None)
         return Decision(
             decision="once" if choice == titles[0] else "always" if choice == always else "reject"
         )
@@ -137,7 +141,7 @@ class Editor(BaseEditor):
 
 class RichEditor(BaseEditor):
     async def approve(self, request: Approval) -> Decision:
-        return await self._request(protocol.APPROVE, request, Decision(decision="reject"))
+        return await self._request(protocol.APPROVE, request, _UNANSWERED)
 
     async def edit(self, path: Path, before: str, after: str, *, save: bool) -> bool:
         document = self._buffers.by_path(path)
@@ -155,7 +159,7 @@ class RichEditor(BaseEditor):
         params = protocol.SaveParams([document.uri for document in documents])
         return (await self._request(protocol.SAVE, params, protocol.SaveResult(False))).saved
 
-    async def problems(self, path: Path, *, settle: bool = False) -> list[Diagnostic]:
+    async def diagnostics(self, path: Path, *, settle: bool = False) -> list[Diagnostic]:
         if document := self._buffers.by_path(path):
             with suppress(TimeoutError):
                 async with asyncio.timeout(_DIAGNOSTICS_SECONDS):

@@ -6,16 +6,15 @@ from typing import Any
 from lsprotocol import types
 
 from ...core.errors import NightdeskError
+from .buffers import is_page
 from .client import Client
 from .commands import failure
-from .watch import SkillWatcher, is_page
-
-OPEN = "nightdesk.skills.open"
+from .watch import SkillWatcher
 
 
 class Language:
-    def __init__(self, watch: SkillWatcher, workspace: Client) -> None:
-        self._watch, self._buffers, self._connection = watch, workspace.buffers, workspace.connection
+    def __init__(self, watch: SkillWatcher, client: Client) -> None:
+        self._watch, self._buffers, self._connection = watch, client.buffers, client.connection
 
     async def hover(self, params: types.HoverParams) -> types.Hover | None:
         document = self._buffers.by_uri(params.text_document.uri)

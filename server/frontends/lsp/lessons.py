@@ -9,13 +9,13 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from ...app import App
+from ...app.app import App
 from ...core.errors import NightdeskError
 from ...skills.anchors import Catalog
+from .buffers import is_page
 from .client import Client
 from .code_lessons import CodeLessons
 from .skill_pages import SkillPages
-from .watch import is_page
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +24,8 @@ _MOST_FILES_READ = 50
 
 
 class EditorLessons:
-    def __init__(self, workspace: Client, app: App) -> None:
-        self._app, self._connection, self._buffers = app, workspace.connection, workspace.buffers
+    def __init__(self, client: Client, app: App) -> None:
+        self._app, self._connection, self._buffers = app, client.connection, client.buffers
         self.pages = SkillPages(app, self._connection.workspace.position_encoding or "utf-16")
         self.code = CodeLessons(self._connection, self.pages.encoding)
         self._catalog = Catalog(app.places.root, [], [])
@@ -35,7 +35,7 @@ class EditorLessons:
         self._open: set[Path] = set()
         self._published: dict[Path, tuple[str, list[types.Diagnostic]]] = {}
         self._typing: asyncio.TimerHandle | None = None
-        app.spawn(self._ask_for_file_events())
+        app.tasks.spawn(self._ask_for_file_events())
 
     async def catalog(self) -> Catalog:
         await self._catalogued.wait()
@@ -50,7 +50,7 @@ class EditorLessons:
             self._catalogued.clear()
         if not self._is_running:
             self._is_running = True
-            self._app.spawn(self._run())
+            self._app.tasks.spawn(self._run())
 
     def typed(self, page: Path) -> None:
         self._open.add(page)
@@ -74,16 +74,16 @@ class EditorLessons:
         self._catalogued.set()
 
     async def _check(self, changed: set[Path] | None) -> None:
-        lessons, anchors = self._app.lessons, self._app.library.anchors
+        lookup, anchors = self._app.lookup, self._app.library.anchors
         if self._skills_changed:
             self._skills_changed = False
-            self._adopt(await asyncio.to_thread(lessons.survey, check=False))
+            self._adopt(await asyncio.to_thread(lookup.survey, check=False))
         if touched := {found.page for file in changed or () for found in self._catalog.about_file(str(file))}:
             # What a saved file shows is said at once. The other skills, and where things went, come after.
             self._catalog.revise(touched, await asyncio.to_thread(anchors.check, [*touched], search=False))
             await self._publish()
         await asyncio.to_thread(anchors.note_changes, changed)
-        self._adopt(await asyncio.to_thread(lessons.survey, check=True))
+        self._adopt(await asyncio.to_thread(lookup.survey, check=True))
         await self._publish()
 
     def _adopt(self, catalog: Catalog) -> None:
@@ -93,7 +93,7 @@ class EditorLessons:
         workspace = self._connection.client_capabilities.workspace
         refreshes = workspace and workspace.code_lens and workspace.code_lens.refresh_support
         if refreshes and (previous.pages, previous.files) != (catalog.pages, catalog.files):
-            self._app.spawn(self._request(types.WORKSPACE_CODE_LENS_REFRESH, None))
+            self._app.tasks.spawn(self._request(types.WORKSPACE_CODE_LENS_REFRESH, None))
 
     async def _publish(self) -> None:
         catalog = self._catalog

@@ -3,6 +3,7 @@
 from ...core.ports import Approval, Decision, Diagnostic
 from ...core.shape import Shape
 
+OPEN = "nightdesk.skills.open"
 EVENT = "nightdesk/event"
 APPROVE = "nightdesk/approve"
 EDIT = "nightdesk/edit"

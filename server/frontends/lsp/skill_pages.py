@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from ...app import App
+from ...app.app import App
 from ...core.errors import NightdeskError
 from ...core.lines import shown_lines
 from ...guard.scanner import Guard

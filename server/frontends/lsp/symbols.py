@@ -13,13 +13,13 @@ _HITS = 5
 _SHORTEST_QUERY_BYTES = 3
 
 
-async def session_symbols(workspace: Client, query: str) -> list[types.SymbolInformation]:
+async def session_symbols(client: Client, query: str) -> list[types.SymbolInformation]:
     query = query.strip()
     if len(query) < 2 or len(query.encode(errors="replace")) < _SHORTEST_QUERY_BYTES:
         return []
     symbols = []
     try:
-        app = await workspace.app()
+        app = await client.app()
         hits = await app.search.find(query, _HITS) if app.settings.session_symbols else []
         for rank, hit in enumerate(hits, 1):
             place = await app.log.locate(hit.session_id, hit.message_id, query)

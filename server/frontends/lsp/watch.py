@@ -3,15 +3,16 @@
 import asyncio
 import logging
 import os
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ...core.errors import NightdeskError
 from ...core.places import Places
 from ...core.stamps import Stamp, stamp
-from .buffers import path_of
+from ...core.tasks import Tasks
+from .buffers import is_page, path_of
 from .client import Client
 
 if TYPE_CHECKING:
@@ -20,31 +21,29 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS, _AFTER_REPLY_SECONDS = 1, 0.1
-_PAGE_NAMES = ("skill.md", "memory.md", "user.md")
 
 
 class SkillWatcher:
     """Looks at a handful of files each second, since not every client reports a checkout or a new skill."""
 
-    def __init__(self, workspace: Client) -> None:
-        self._workspace = workspace
+    def __init__(self, client: Client) -> None:
+        self._client = client
         self._lessons: EditorLessons | None = None
         self._signs: tuple[list[Path], list[Path]] | None = None
         self._seen: tuple[list[Stamp], list[Stamp]] = ([], [])
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = Tasks()
         self._loading = asyncio.Lock()
 
     def start(self) -> None:
-        self._keep(self._poll())
+        self._tasks.spawn(self._poll())
 
-    def stop(self) -> None:
-        for task in self._tasks:
-            task.cancel()
+    async def stop(self) -> None:
+        await self._tasks.close()
 
     async def lessons(self, uri: str = "") -> "EditorLessons | None":
         """None where there is nothing to say: no skills here, and `uri` is not one."""
         try:
-            self._signs = self._signs or _signs((await self._workspace.app()).places)
+            self._signs = self._signs or _signs((await self._client.app()).places)
             skills, head = now = [*map(stamp, self._signs[0])], [*map(stamp, self._signs[1])]
             if not self._lessons and (any(skills) or is_page(uri)):
                 await self._load()
@@ -77,12 +76,7 @@ class SkillWatcher:
             if lessons := await self.lessons(uri):
                 action(lessons)
 
-        self._keep(tell())
-
-    def _keep(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self._tasks.spawn(tell())
 
     async def _load(self) -> None:
         def load() -> "type[EditorLessons]":
@@ -92,16 +86,12 @@ class SkillWatcher:
 
         async with self._loading:
             if not self._lessons:
-                self._lessons = (await asyncio.to_thread(load))(self._workspace, await self._workspace.app())
+                self._lessons = (await asyncio.to_thread(load))(self._client, await self._client.app())
 
     async def _poll(self) -> None:
         while True:
             await asyncio.sleep(_POLL_SECONDS)
             await self.lessons()
-
-
-def is_page(uri: str) -> bool:
-    return uri.rpartition("/")[2].lower() in _PAGE_NAMES
 
 
 def _signs(places: Places) -> tuple[list[Path], list[Path]]:

@@ -1,6 +1,6 @@
 import click
 
-from ...operations import curate as operation
+from ...operations import turns
 from .shared import json_option, perform, print_json, say
 
 _PAST = {"archive": "Archived", "hide": "Hid", "merge": "Merged into"}
@@ -12,7 +12,7 @@ _FUTURE = {"archive": "Would archive", "hide": "Would hide", "merge": "Would mer
 @json_option
 def curate(dry_run: bool, as_json: bool) -> None:
     """Merge overlapping skills, and retire unused or harmful ones."""
-    result = perform(operation.curate, operation.CurateParams(dry_run), quiet=True)
+    result = perform(turns.curate, turns.CurateParams(dry_run), quiet=True)
     if as_json:
         print_json(result)
         return

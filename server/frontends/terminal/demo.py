@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from ...app import App
+from ...app.app import App
 from ...app.shapes import Answer, AskParams
 from ...core.errors import ModelError, NightdeskError
 from ...core.events import Sink, Text
@@ -54,7 +54,7 @@ def demo(yes: bool) -> None:
         if settings.provider or settings.base_url:
             raise
         say(_REPLAY_NOTICE, fg="yellow")
-        app: App = ReplayApp(Places(project), Settings(approval="edits"), Terminal(yes=True, quiet=False))
+        app = App(Places(project), Settings(approval="edits"), ReplayTerminal(yes=True, quiet=False))
     else:
         say(f"Using {choice.model or 'the model'} at {choice.server}.")
         app = App(Places(project), replace(settings, approval="auto"), Terminal(yes=yes, quiet=False))
@@ -88,7 +88,7 @@ async def _ask(app: App, prompt: str) -> Answer:
     answer = await turns.ask(app, AskParams(prompt))
     if answer.stop in ("error", "cancelled"):
         raise NightdeskError("The demo did not finish.")
-    await app.reviews.finish()
+    await app.runtime.reviews.tasks.finish()
     return answer
 
 
@@ -116,10 +116,10 @@ class Recording:
         return Reply(message, Usage(), "done")
 
 
-class ReplayApp(App):
+class ReplayTerminal(Terminal):
     @cached_property
     def _recording(self) -> Recording:
         return Recording()
 
-    async def model(self, *, aux: bool = False) -> Model:
+    async def supply_model(self, name: str | None) -> Model:
         return self._recording

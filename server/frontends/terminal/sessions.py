@@ -8,7 +8,7 @@ from ...context.reading import local_time
 from ...context.search.snippet import highlight
 from ...core.errors import NightdeskError
 from ...core.text import clip, counted
-from ...operations import sessions
+from ...operations import NoParams, sessions
 from .shared import json_option, perform, print_json, say, yes_option
 
 _RESULT_CHARACTERS = 600
@@ -107,3 +107,10 @@ def delete(session_id: str, yes: bool) -> None:
     """Delete a session, with its index entries and transcripts."""
     info = perform(sessions.delete, sessions.DeleteSessionParams(session_id=session_id), yes=yes)
     say(f"Deleted {info.session_id} ({counted(info.messages, 'message')}).")
+
+
+@click.command()
+def index() -> None:
+    """Complete the index that finds sessions, skills and memory by meaning."""
+    perform(sessions.index, NoParams())
+    say("The index is up to date.")

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import click
 import msgspec
 
-from ...app import App
+from ...app.app import App
 from ...core.places import Places
 from ...core.settings import load_settings
 from ...core.text import printable

@@ -52,7 +52,7 @@ class Terminal(Frontend):
                 self._mid_line = not event.text.endswith("\n")
             case events.ToolStart():
                 self._note(f"{indent}● {event.name} {event.title}", fg="cyan")
-                if event.name == "shell":
+                if event.kind == "execute":
                     self._commands.add(event.call_id)
             case events.ToolEnd() if event.outcome != "ok" or event.call_id in self._commands:
                 lines = [line for line in event.result.splitlines() if line.strip()]

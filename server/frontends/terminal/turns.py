@@ -2,12 +2,12 @@ import base64
 import mimetypes
 import sys
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import click
 import msgspec
 
-from ...app import App
+from ...app.app import App
 from ...app.shapes import Answer, AskParams
 from ...core.errors import NightdeskError
 from ...core.messages import Image
@@ -33,11 +33,11 @@ _session_argument = click.argument("session", required=False)
 @yes_option
 @json_option
 def run(
-    prompt: str, session: str | None, images: list[Path], yes: bool, as_json: bool, **settings: str
+    prompt: str, session: str | None, images: list[Path], yes: bool, as_json: bool, **choices: Any
 ) -> None:
     """Work on PROMPT for one turn. A PROMPT of - is read from stdin."""
     text = sys.stdin.read() if prompt == "-" else prompt
-    params = AskParams(prompt=text, session_id=session, images=[_image(path) for path in images])
+    params = AskParams(prompt=text, session_id=session, images=[_image(path) for path in images], **choices)
 
     async def ask(app: App, params: AskParams) -> Answer:
         answer = await turns.ask(app, params)
@@ -45,10 +45,10 @@ def run(
             print_json(answer)
         elif answer.session_id:
             say(f"Session {answer.session_id} · {describe(answer.usage)}", err=True, dim=True)
-        await app.reviews.finish()
+        await app.runtime.reviews.tasks.finish()
         return answer
 
-    sys.exit(_STATUS[perform(ask, params, yes=yes, quiet=as_json, **settings).stop])
+    sys.exit(_STATUS[perform(ask, params, yes=yes, quiet=as_json).stop])
 
 
 @click.command()

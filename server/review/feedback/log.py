@@ -6,20 +6,20 @@ import sqlite3
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 
-from ...agent.tool import Call
 from ...core.diffs import unified
 from ...core.errors import NightdeskError
 from ...core.lines import count_lines
-from ...core.places import Places
-from ...core.ports import Frontend
+from ...core.messages import Message
 from ...core.stamps import stamp_of, status_of
 from ...core.text import clip, encodable
+from ...workspace.caller import Caller
 from ...workspace.files.database import EditDatabase, pack, unpack
 from ...workspace.files.documents import Document, Documents
+from ...workspace.files.observer import EditObserver
 from .authorship import Author, Owners, Rewrite, Runs, credit, follow, from_runs, to_runs
 from .reflog import Reflog
 
@@ -38,7 +38,7 @@ class Feedback(msgspec.Struct, frozen=True):
     """The turn that made the edit."""
     text: str
     """For the model."""
-    proof: str = ""
+    quote: str = msgspec.field(default="", name="proof")
     """The user's own part, which a lesson may quote: their reason or their lines. Empty if there is none."""
 
 
@@ -52,22 +52,26 @@ class _Watch:
     reflog: int
 
 
-class FeedbackLog:
-    def __init__(
-        self, records: EditDatabase, documents: Documents, places: Places, frontend: Frontend
-    ) -> None:
-        self._records, self._documents, self._frontend = records, documents, frontend
-        self._bounds, self._reflog = documents.bounds, Reflog(places)
-        self.commands_running = 0
-        self.background: list[asyncio.Future[Any]] = []
-        """The ends of the background commands that may have written since the last look."""
+class FeedbackLog(EditObserver):
+    def __init__(self, records: EditDatabase, documents: Documents) -> None:
+        super().__init__()
+        self._records, self._documents = records, documents
+        self._bounds, self._reflog = documents.bounds, Reflog(documents.places)
+
+    async def message(self, session_id: str) -> Message | None:
+        """What the user did to the agent's work since the session last heard, as a message to it."""
+        if not (found := await self.take(session_id)):
+            return None
+        told = encodable("\n\n".join(item.text for item in found))
+        return Message(role="user", appended=told, evidence=tuple(encodable(item.quote) for item in found))
 
     async def take(self, session_id: str) -> list[Feedback]:
         """Also the notes of other sessions that none has heard yet, since those sessions may never go on.
 
         Such a note stays for its own session too, which would otherwise write over the user's change.
         """
-        await self.look()
+        async with self._documents.writing:
+            await self.look()
         query = "SELECT session, note FROM notes WHERE session = ? OR NOT passed_on ORDER BY id"
         if not await self._records.rows(query, session_id):
             return []
@@ -78,7 +82,7 @@ class FeedbackLog:
             db.execute("UPDATE notes SET passed_on = 1")
             notes = [(msgspec.json.decode(note, type=Feedback), owner == session_id) for owner, note in rows]
             # The undo of a large turn must not crowd out the user's own words.
-            notes.sort(key=lambda pair: (bool(pair[0].proof), pair[1]))
+            notes.sort(key=lambda pair: (bool(pair[0].quote), pair[1]))
             return [
                 note if is_own else msgspec.structs.replace(note, text=f"In another session: {note.text}")
                 for note, is_own in notes[-_NOTES_TOLD:]
@@ -86,7 +90,7 @@ class FeedbackLog:
 
         return await self._records.write(consume) or []
 
-    async def spurned(self, session_id: str) -> set[int]:
+    async def overruled_turns(self, session_id: str) -> set[int]:
         """The turns with an edit that was rejected or undone, of which the agent has yet to hear."""
         rows = await self._records.rows("SELECT note FROM notes WHERE session = ?", session_id)
         notes = (msgspec.json.decode(note, type=Feedback) for (note,) in rows)
@@ -109,7 +113,7 @@ class FeedbackLog:
         changed: dict[str, bool] = await self._records.read(stamps, {})
         if not changed:
             return
-        unsaved = {self._bounds.name(path) for path in await self._frontend.unsaved()}
+        unsaved = {self._bounds.name(path) for path in await self._documents.open_files.unsaved()}
         for name in (name for name, differs in changed.items() if differs or name in unsaved):
             now = Document(self._bounds.root / name, name, None)
             with suppress(NightdeskError, OSError):
@@ -117,11 +121,11 @@ class FeedbackLog:
                     now = await self._documents.load(now.path)
             await self._advance(now, now.text, None)
 
-    async def wrote(self, call: Call, before: Document, text: str) -> None:
+    async def wrote(self, call: Caller, before: Document, text: str) -> None:
         if not self._bounds.is_secret(before.path):
             await self._advance(before, text, Author(call.session_id, call.turn))
 
-    async def rejected(self, call: Call, name: str, diff: str, reason: str) -> None:
+    async def rejected(self, call: Caller, name: str, diff: str, reason: str) -> None:
         why = f" Their reason: {reason}" if reason else ""
         text = f"The user rejected your edit of {name}.{why}\n{_small(diff)}"
         await self._tell(call.session_id, name, "rejected", call.turn, text, reason)
@@ -139,10 +143,10 @@ class FeedbackLog:
         kind: Literal["rejected", "undone"],
         turn: int,
         text: str,
-        proof: str,
+        quote: str,
     ) -> None:
         if not self._bounds.is_secret(self._bounds.root / name):
-            note = Feedback(kind, encodable(name), turn, encodable(text), encodable(proof))
+            note = Feedback(kind, encodable(name), turn, encodable(text), encodable(quote))
             await self._records.write(lambda db: _add(db, session_id, note))
 
     async def _advance(self, found: Document, text: str | None, author: Author | None) -> None:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from ...core.git import GitError, git
 from ...core.places import Places
 from ...core.stamps import status_of
 from .authorship import Rewrite
@@ -25,8 +26,6 @@ class Reflog:
         entries = self._since(position) if rewrites else []
         if not any(map(_rewrites_files, entries)):
             return rewrites
-        from ...core.git import GitError, git
-
         commits = {commit.decode(errors="replace") for entry in entries for commit in entry.split()[:2]}
         versions = set()
         with suppress(GitError):

@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from ...core.errors import NightdeskError
 from ...core.text import counted, encodable, one_line
 from ...guard.scanner import Guard
-from .. import edits
 from ..exchange.preview import diff_of
 from ..exchange.quarantine import objection
 from ..exchange.trees import check_paths, list_folder
 from ..format import SKILL_FILE
 from ..layout import ARCHIVE, SKILLS, check_path, marker
 from ..library import Library
-from ..store import Committed, Draft, File, FileChange, Provenance, Store
+from ..store import Committed, Draft, File, FileChange, Provenance, Store, edits
 from ..store.merging import Files, difference, reconcile
 from . import packages, receipts
 from .packages import Offer

@@ -6,9 +6,9 @@ from itertools import chain
 
 from ...core.errors import NightdeskError
 from ...core.text import one_line
-from .. import edits, memory
+from .. import memory
 from ..layout import ARCHIVE, MEMORY_FILES, SKILLS, STATE, VERSION_FILE, check_version, inside, name_of
-from . import Commit, Committed, Draft, File, FileChange, Provenance, Store, history
+from . import Commit, Committed, Draft, File, FileChange, Provenance, Store, edits, history
 from .history import PROPOSALS, REJECTED
 from .merging import ConflictError, apply
 

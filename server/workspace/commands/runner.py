@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ...core.errors import NightdeskError
 from ...core.files import write_atomically
 from ...core.places import Places
-from ...core.ports import Frontend
+from ...core.ports import OpenFiles
 from ..files.bounds import output_folder
 from .enclosure import Enclosure
 from .environment import bash, command_environment
@@ -38,13 +38,13 @@ class Commands:
     def __init__(
         self,
         places: Places,
-        frontend: Frontend,
+        open_files: OpenFiles,
         *,
         sandbox: Callable[[], Sandbox | None],
         env: Mapping[str, str] | None = None,
     ) -> None:
         """`sandbox` is asked before each command, and may raise `NoSandboxError`."""
-        self.places, self.frontend, self.sandbox = places, frontend, sandbox
+        self.places, self.open_files, self.sandbox = places, open_files, sandbox
         self._env = dict(env or {})
         self.background: dict[int, Job] = {}
         """By process id."""

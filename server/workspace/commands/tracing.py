@@ -76,7 +76,7 @@ class Tracer:
         self._succeeded[index] = self._succeeded.get(index, True) and report[2] == b"0"
         return b""
 
-    def proof(self, status: int) -> tuple[str, ...]:
+    def evidence(self, status: int) -> tuple[str, ...]:
         """Each unbroken stretch of the line in which all succeeded, and something did work."""
         succeeded = {0: status == 0} if self._alone else self._succeeded
         stretches: list[tuple[int, int, bool]] = []

@@ -1,7 +1,6 @@
-"""The user's files: reading, editing, undo and feedback."""
+"""The user's files: reading, editing and undo."""
 
-from ...review.feedback.log import Feedback
 from .files import Files
 from .undo import Undone
 
-__all__ = ["Feedback", "Files", "Undone"]
+__all__ = ["Files", "Undone"]

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from ...agent.tool import Call
 from ...core.errors import NightdeskError
 from ...core.places import STORE_NAME, Places, config_file
 from ...core.ports import Approval
 from ...core.text import encodable, one_line
 from ...guard.secrets.files import is_secret_file
+from ..caller import Caller
 
 # With the spellings that Windows and macOS take for the same folder: short names, streams, trailing dots.
 _RESERVED = re.compile(rf"(\.git|git~1|{re.escape(STORE_NAME)}|nightd~1)[. ]*(:.*)?", re.IGNORECASE)
@@ -63,14 +63,12 @@ class Bounds:
             return ""
         return "" if _within(path, output_folder(self._places).resolve()) else why
 
-    async def readable(self, given: str, call: Call) -> Path:
+    async def readable(self, given: str, call: Caller) -> Path:
         """Asks first if the path is outside the workspace or holds secrets."""
         path = self.resolve(given)
         if why := self.why_ask(given, path):
             title = f"Read {one_line(self.name(path), 300)}, which {why}?"
-            await call.role.gate.check(
-                Approval(kind="read", subject=encodable(str(path)), title=title, session_id=call.session_id)
-            )
+            await call.approve(Approval(kind="read", subject=encodable(str(path)), title=title))
         return path
 
     def writable(self, given: str) -> Path:

@@ -16,11 +16,11 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ...agent.tool import Call
 from ...core import ripgrep
 from ...core.git import git
 from ...core.places import Places
 from ...core.stamps import status_of
+from ..caller import Caller
 from .database import EditDatabase, best_effort, pack, unpack
 
 _LISTED_ENTRIES = 1_000
@@ -43,7 +43,7 @@ class CommandLog:
         self._records, self._places = records, places
 
     @asynccontextmanager
-    async def running(self, call: Call) -> AsyncIterator[None]:
+    async def running(self, call: Caller) -> AsyncIterator[None]:
         def begin(db: sqlite3.Connection) -> int | None:
             turn = (call.session_id, call.turn)
             listed = db.execute("SELECT 1 FROM commands WHERE session = ? AND turn = ?", turn).fetchone()

@@ -40,10 +40,10 @@ _MIGRATIONS = (
 
 
 class EditDatabase:
-    """A database that may be switched off: then it is always empty."""
+    """Without `places` it is switched off, and always empty."""
 
-    def __init__(self, places: Places, *, enabled: bool) -> None:
-        self._database = Database(places, "edits.db", _MIGRATIONS) if enabled else None
+    def __init__(self, places: Places | None) -> None:
+        self._database = Database(places, "edits.db", _MIGRATIONS) if places else None
 
     async def read(self, work: Work[T], missing: T) -> T:
         return await self._database.read(work, missing) if self._database else missing

@@ -3,20 +3,23 @@
 import asyncio
 import os
 import stat
+from collections.abc import Callable
 from contextlib import suppress
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ...core.errors import NightdeskError
 from ...core.files import write_atomically
-from ...core.ports import Buffer, Frontend
+from ...core.places import Places
+from ...core.ports import Buffer, OpenFiles
 from ...core.stamps import status_of
 from .bounds import Bounds
-from .offload import offload
 
 MAX_BYTES = 10_000_000
+_SMALL_CHARACTERS = 30_000
+T = TypeVar("T")
 BOM = "\ufeff"
 _SNIFFED_BYTES = 8_000
 
@@ -49,12 +52,14 @@ class Document(NamedTuple):
 
 
 class Documents:
-    def __init__(self, bounds: Bounds, frontend: Frontend) -> None:
-        self.bounds, self._frontend = bounds, frontend
+    def __init__(self, places: Places, open_files: OpenFiles) -> None:
+        self.places, self.bounds, self.open_files = places, Bounds(places), open_files
+        self.writing = asyncio.Lock()
+        """Held while files are changed or compared, and never while the user is being asked."""
 
     async def load(self, path: Path) -> Document:
         name = self.bounds.name(path)
-        if buffer := await self._frontend.buffer(path):
+        if buffer := await self.open_files.buffer(path):
             return Document(path, name, buffer.text, status=status_of(path), buffer=buffer)
         status = status_of(path)
         return await offload(status.st_size if status else 0, lambda: _read(path, name))
@@ -68,13 +73,18 @@ class Documents:
         self.check_writable(document)
         if document.buffer is None:
             await asyncio.to_thread(_write, document, text)
-        elif not await self._frontend.edit(
+        elif not await self.open_files.edit(
             document.path, document.buffer.text, text, save=not document.unsaved
         ):
             raise NightdeskError(
                 f"Not changed: the editor did not take the edit of {document.name}, "
                 "probably because the user is typing in it. Read it again."
             )
+
+
+async def offload(size: int, work: Callable[[], T]) -> T:
+    """Work on a text in a thread, unless it is so small that the hop would cost more than the work."""
+    return work() if size <= _SMALL_CHARACTERS else await asyncio.to_thread(work)
 
 
 def missing(path: Path, name: str) -> NightdeskError:

@@ -6,20 +6,17 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 from typing import Any
 
-from ...agent.tool import Call, ToolResult
 from ...core.diffs import merge, unified
 from ...core.errors import NightdeskError, RejectedError
 from ...core.files import remove_temporaries
 from ...core.locks import exclusively
-from ...core.places import Places
-from ...core.ports import Approval, Diagnostic, Frontend
+from ...core.ports import Approval, Diagnostic, LanguageServices
 from ...core.text import encodable, one_line
-from ...review.feedback.log import Feedback, FeedbackLog
-from .bounds import Bounds
+from ..caller import Caller
 from .command_changes import CommandLog
 from .database import EditDatabase, best_effort, unpack
-from .documents import MAX_BYTES, Document, Documents
-from .offload import offload
+from .documents import MAX_BYTES, Document, Documents, offload
+from .observer import EditObserver
 from .seen import Seen
 from .undo import UndoLog, Undone
 
@@ -28,41 +25,40 @@ _EDITS_TIDIED = 20
 
 
 class Files:
-    """With `recorded` off, as for a scratch copy, nothing is kept on disk: no undo, no feedback."""
+    """Without a database, as for a scratch copy, nothing is kept on disk and nothing can be undone."""
 
     def __init__(
-        self, places: Places, frontend: Frontend, *, recorded: bool = True, feedback: bool = True
+        self,
+        documents: Documents,
+        services: LanguageServices,
+        database: EditDatabase | None = None,
+        observer: EditObserver | None = None,
     ) -> None:
-        self.places, self.frontend = places, frontend
-        self.bounds = Bounds(places)
-        self.documents = Documents(self.bounds, frontend)
+        self.documents, self.places, self.bounds = documents, documents.places, documents.bounds
         self.seen = Seen(self.bounds)
-        self._records = EditDatabase(places, enabled=recorded)
-        notes = self._records if feedback else EditDatabase(places, enabled=False)
-        self._feedback = FeedbackLog(notes, self.documents, places, frontend)
-        self._commands = CommandLog(self._records, places)
-        self._undo = UndoLog(self._records, self.documents, self._commands, self._feedback)
-        # Never held while the user is being asked.
-        self._writing = asyncio.Lock()
-        self._recorded, self._tidied = recorded, False
+        self._services, self._writing = services, documents.writing
+        self._records = database or EditDatabase(None)
+        self._observer = observer or EditObserver()
+        self._commands = CommandLog(self._records, self.places)
+        self._undo = UndoLog(self._records, documents, self._commands, self._observer)
+        self._recorded, self._tidied = database is not None, False
 
-    async def change(self, read: Document, after: str, call: Call, done: str) -> ToolResult:
-        """Get a yes, then turn the text of `read` into `after`. `done` tells the model what happened."""
+    async def change(self, read: Document, after: str, call: Caller) -> list[str]:
+        """Get a yes, then turn the text of `read` into `after`. Gives what else the model should hear."""
         if len(after) > MAX_BYTES:
             raise NightdeskError(f"{read.name} would be larger than the limit of {MAX_BYTES:,} bytes.")
         self.documents.check_writable(read)
         await self._approve(read, after, call)
-        known = await self.frontend.problems(read.path)
+        known = await self._services.diagnostics(read.path)
         # A cancel must not come between the record and the write.
         written = await asyncio.shield(self._write(read, after, call))
         self.seen.edited(call, read, after)
-        notes = [done]
+        notes = []
         if written.unsaved:
             notes.append("The file has unsaved changes in the editor, so this edit is not on disk yet.")
         elif written.hard_linked and not written.buffer:
             notes.append("Other hard links to this file keep the old text.")
-        notes += _new_errors(known, await self.frontend.problems(read.path, settle=True))
-        return ToolResult("\n".join(notes), changed=(read.name,))
+        return notes + _new_errors(known, await self._services.diagnostics(read.path, settle=True))
 
     async def undo(self, session_id: str) -> Undone:
         """Take back the edits of the latest turn that is not undone yet."""
@@ -80,17 +76,12 @@ class Files:
                 async with self._sole_writer():
                     await asyncio.to_thread(remove_temporaries, folder)
 
-    async def feedback(self, session_id: str) -> list[Feedback]:
-        """What the user made of the agent's edits, and this session has yet to hear."""
-        async with self._writing:
-            return await self._feedback.take(session_id)
-
     @asynccontextmanager
-    async def watching_command(self, call: Call) -> AsyncIterator[None]:
+    async def watching_command(self, call: Caller) -> AsyncIterator[None]:
         """What changes on disk inside this block is the command's doing, not the user's."""
         async with self._writing:
-            await self._feedback.look()
-        self._feedback.commands_running += 1
+            await self._observer.look()
+        self._observer.commands_running += 1
         try:
             async with self._commands.running(call):
                 yield
@@ -99,10 +90,7 @@ class Files:
 
     def watch_background(self, end: asyncio.Future[Any]) -> None:
         """Until then, a change on disk that the editor does not show may be that command's doing."""
-        self._feedback.background.append(end)
-
-    async def spurned(self, session_id: str) -> set[int]:
-        return await self._feedback.spurned(session_id)
+        self._observer.background.append(end)
 
     async def forget(self, session_id: str) -> None:
         """Delete a session's undo copies and feedback."""
@@ -125,11 +113,11 @@ class Files:
         try:
             async with self._writing:
                 with best_effort():
-                    await self._feedback.look()
+                    await self._observer.look()
         finally:
-            self._feedback.commands_running -= 1
+            self._observer.commands_running -= 1
 
-    async def _approve(self, read: Document, after: str, call: Call) -> None:
+    async def _approve(self, read: Document, after: str, call: Caller) -> None:
         before = read.text or ""
         diff = encodable(await offload(len(before) + len(after), lambda: unified(before, after, read.name)))
         request = Approval(
@@ -139,17 +127,16 @@ class Files:
             detail=diff,
             before=encodable(before),
             after=encodable(after),
-            session_id=call.session_id,
         )
         try:
-            await call.role.gate.check(request)
+            await call.approve(request)
         except RejectedError as error:
             if error.by_user:
                 with best_effort():
-                    await self._feedback.rejected(call, read.name, diff, error.reason)
+                    await self._observer.rejected(call, read.name, diff, error.reason)
             raise
 
-    async def _write(self, read: Document, after: str, call: Call) -> Document:
+    async def _write(self, read: Document, after: str, call: Caller) -> Document:
         """The user may have typed while deciding, so the change is merged into the text of this moment."""
         async with self._sole_writer():
             now = await self.documents.load(self.bounds.writable(str(read.path)))
@@ -168,7 +155,7 @@ class Files:
             async with self._undo.recording(call, now, text):
                 await self.documents.store(now, text)
             with best_effort():
-                await self._feedback.wrote(call, now, text)
+                await self._observer.wrote(call, now, text)
             return now
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from ...agent.tool import Call
 from ...core import ripgrep
 from ...core.errors import NightdeskError
 from ...core.places import STORE_NAME
+from ..caller import Caller
 from .documents import missing
 from .files import Files
 
@@ -27,7 +27,7 @@ class SearchScope:
         self.target = path.relative_to(self._folder).as_posix()
 
     @classmethod
-    async def open(cls, files: Files, given: str, call: Call) -> "SearchScope":
+    async def open(cls, files: Files, given: str, call: Caller) -> "SearchScope":
         bounds, given = files.bounds, given or "."
         if bounds.is_reserved(path := bounds.resolve(given)):
             raise NightdeskError(f"Searches pass over .git and {STORE_NAME}.")
@@ -36,11 +36,11 @@ class SearchScope:
         path = await bounds.readable(given, call)
         buffers = {
             bounds.name(unsaved): buffer.text
-            for unsaved in await files.frontend.unsaved()
+            for unsaved in await files.documents.open_files.unsaved()
             if unsaved.is_relative_to(path)
             and unsaved.is_relative_to(bounds.root)
             and path.is_relative_to(bounds.root)
-            and (buffer := await files.frontend.buffer(unsaved))
+            and (buffer := await files.documents.open_files.buffer(unsaved))
         }
         if not (buffers or path.is_dir() or path.is_file()):
             if path.exists():

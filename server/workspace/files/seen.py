@@ -4,9 +4,9 @@ import asyncio
 from pathlib import Path
 from typing import NamedTuple
 
-from ...agent.tool import Call
 from ...core.diffs import merge
 from ...core.lines import count_lines
+from ..caller import Caller
 from .bounds import Bounds
 from .documents import Document
 from .recall import recall
@@ -26,14 +26,14 @@ class Seen:
         self._sights: dict[tuple[str, Path], SeenText] = {}
         self._characters = 0
 
-    async def of(self, call: Call, document: Document) -> SeenText | None:
+    async def of(self, call: Caller, document: Document) -> SeenText | None:
         if not self._get(call, document.path) and (
             text := await asyncio.to_thread(recall, call.transcript.messages, document, self._bounds)
         ):
             self._put(call, document.path, SeenText(text, ()))
         return self._get(call, document.path)
 
-    def read(self, call: Call, path: Path, text: str, shown: range, lines: int) -> None:
+    def read(self, call: Caller, path: Path, text: str, shown: range, lines: int) -> None:
         old = self._get(call, path)
         unread = old.unread if old and old.text == text else (range(lines),)
         pieces = (
@@ -46,7 +46,7 @@ class Seen:
         )
         self._put(call, path, SeenText(text, tuple(filter(None, pieces))))
 
-    def edited(self, call: Call, read: Document, after: str) -> None:
+    def edited(self, call: Caller, read: Document, after: str) -> None:
         """The agent knows its own change, but learns nothing of what others changed elsewhere in the file."""
         old = self._get(call, read.path)
         if not read.text:
@@ -56,10 +56,10 @@ class Seen:
         elif (text := merge(read.text, old.text, after)) is not None:
             self._put(call, read.path, SeenText(text, (range(count_lines(text)),) if old.unread else ()))
 
-    def _get(self, call: Call, path: Path) -> SeenText | None:
+    def _get(self, call: Caller, path: Path) -> SeenText | None:
         return self._sights.get((call.transcript.session_id, path))
 
-    def _put(self, call: Call, path: Path, sight: SeenText) -> None:
+    def _put(self, call: Caller, path: Path, sight: SeenText) -> None:
         key = (call.transcript.session_id, path)
         if old := self._sights.pop(key, None):
             self._characters -= len(old.text)

@@ -8,16 +8,16 @@ from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
-from ...agent.tool import Call
 from ...core.diffs import merge
 from ...core.errors import NightdeskError
 from ...core.shape import Shape
 from ...core.text import counted, encodable, newline_of, one_line
-from ...review.feedback.log import FeedbackLog
+from ..caller import Caller
 from .command_changes import CommandLog
 from .database import EditDatabase, best_effort, pack, unpack
 from .documents import Document, Documents
 from .encoding import plain, respell
+from .observer import EditObserver
 
 KEPT_BYTES = 128_000_000
 _BLOCK = 256
@@ -39,17 +39,17 @@ class _ConflictError(NightdeskError):
 
 class UndoLog:
     def __init__(
-        self, records: EditDatabase, documents: Documents, commands: CommandLog, feedback: FeedbackLog
+        self, records: EditDatabase, documents: Documents, commands: CommandLog, observer: EditObserver
     ) -> None:
-        self._records, self._documents, self._commands, self._feedback = (
+        self._records, self._documents, self._commands, self._observer = (
             records,
             documents,
             commands,
-            feedback,
+            observer,
         )
 
     @asynccontextmanager
-    async def recording(self, call: Call, document: Document, after: str) -> AsyncIterator[None]:
+    async def recording(self, call: Caller, document: Document, after: str) -> AsyncIterator[None]:
         """Recorded first, so that no crash leaves an edit which cannot be undone."""
 
         def insert(db: sqlite3.Connection) -> int | None:
@@ -76,7 +76,7 @@ class UndoLog:
         by_commands = [
             n for n in by_commands if not (n in edited and await self._is_as_edited(session_id, n))
         ]
-        await self._feedback.look()
+        await self._observer.look()
         restored, conflicts = [], []
         for name in (unpack(path) for edit_turn, path in edits if edit_turn == turn):
             try:
@@ -119,7 +119,7 @@ class UndoLog:
         else:
             await self._documents.store(now, text)
         with best_effort():
-            await self._feedback.undone(session_id, turn, now, text)
+            await self._observer.undone(session_id, turn, now, text)
         return True
 
 
@@ -170,7 +170,7 @@ def _common_blocks(one: bytes, other: bytes) -> int:
     return size
 
 
-def _make_room(db: sqlite3.Connection, call: Call) -> None:
+def _make_room(db: sqlite3.Connection, call: Caller) -> None:
     """Drops whole turns, oldest first, and never the running one."""
 
     def pragma(name: str) -> int:

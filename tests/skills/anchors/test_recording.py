@@ -6,10 +6,9 @@ from skills_ref import validate
 from server.core import ripgrep
 from server.core.errors import NightdeskError
 from server.core.lines import shown_lines
-from server.skills import edits
 from server.skills.anchors import records
 from server.skills.anchors.mentions import mentions_in, passage
-from server.skills.store import Provenance, actions
+from server.skills.store import Provenance, actions, edits
 from tests.support.anchored import commit, replace, stale, write
 from tests.support.learning import create, patch, remember, write_skill
 from tools.drivers.commands import git

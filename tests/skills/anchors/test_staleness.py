@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from server.app import App
+from server.app.app import App
 from server.core import symbols
 from server.core.places import Places
 from server.core.ports import Frontend

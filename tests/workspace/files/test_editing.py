@@ -219,4 +219,4 @@ async def test_a_new_file_may_have_one_bom(desk, workspace):
     await desk.write("a.ps1", "\ufeffone\r\n")
     await desk.edit("a.ps1", "one", "two")
     assert (workspace / "a.ps1").read_bytes() == b"\xef\xbb\xbftwo\r\n"
-    assert await desk.files.feedback("session") == []
+    assert await desk.feedback.take("session") == []

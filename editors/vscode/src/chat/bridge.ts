@@ -1,6 +1,6 @@
 // What passes between the extension and the chat's web page.
 
-import type { Approval, Completion, Image, ToolEnd, Decision, WorkspaceStatus } from "../protocol";
+import type { Approval, Completion, Image, ToolEnd, ToolStart, Decision, WorkspaceStatus } from "../protocol";
 
 export interface UserItem {
   kind: "user";
@@ -17,7 +17,8 @@ export interface TextItem {
 
 export interface ToolItem {
   kind: "tool";
-  name: string;
+  toolKind: ToolStart["kind"];
+  label: string;
   title: string;
   output: string;
   /** Unset while it runs. */

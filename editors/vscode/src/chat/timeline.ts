@@ -11,8 +11,7 @@ export class Timeline {
   private readonly places = new Map<Item, number>();
   private readonly changed = new Set<Item>();
   private readonly running = new Map<string, { call: ToolItem; top: ToolItem }>();
-  /** The text of the model call under way, which a retry voids. */
-  private streamed: TextItem[] = [];
+  private readonly blocks = new Map<string, TextItem>();
 
   constructor(private readonly notify: () => void) {}
 
@@ -37,7 +36,7 @@ export class Timeline {
       if (role === "user") this.add({ kind: "user", text, images });
       else if (role === "tool") this.endCall("", callId, outcome, text);
       else if (text) this.add({ kind: "reply", text });
-      for (const call of calls) this.startCall({ ...call, subagent: "" });
+      for (const call of calls) this.startCall(call);
     }
     this.settle();
   }
@@ -46,9 +45,9 @@ export class Timeline {
     switch (event.type) {
       case "text":
       case "reasoning":
-        return this.stream(event.type === "text" ? "reply" : "reasoning", event.text);
+        return this.stream(event.type === "text" ? "reply" : "reasoning", event.block, event.text);
       case "retry":
-        for (const item of this.streamed.splice(0)) this.touch(Object.assign(item, { text: "" }));
+        for (const block of event.void) this.rewrite(block, () => "");
         return this.note("sync", `Trying again in ${Math.ceil(event.waitSeconds)} s. ${event.reason}`);
       case "toolStart":
         return this.startCall(event);
@@ -63,12 +62,11 @@ export class Timeline {
       case "usage":
         this.meter.tokens += tokensOf(event.usage);
         this.meter.cost += event.usage.cost;
-        if (event.role === "agent" && event.answered) {
+        if (event.contextTokens) {
           Object.assign(this.meter, {
-            contextTokens: tokensOf(event.usage),
+            contextTokens: event.contextTokens,
             contextWindow: event.contextWindow,
           });
-          this.streamed = [];
         }
         return this.notify();
       case "compaction":
@@ -113,22 +111,25 @@ export class Timeline {
       this.touch(top);
     }
     this.running.clear();
-    this.streamed = [];
+    this.blocks.clear();
   }
 
-  private stream(kind: TextItem["kind"], text: string): void {
-    const last = this.streamed.at(-1);
-    if (last?.kind === kind) this.touch(Object.assign(last, { text: last.text + text }));
-    else this.streamed.push(this.add({ kind, text }));
+  private stream(kind: TextItem["kind"], block: string, text: string): void {
+    if (this.blocks.has(block)) this.rewrite(block, (before) => before + text);
+    else this.blocks.set(block, this.add({ kind, text }));
   }
 
-  private startCall({ callId, name, title, subagent }: Omit<ToolStart, "type" | "sessionId">): void {
-    const call: ToolItem = { kind: "tool", name, title, output: "", steps: [] };
+  private rewrite(block: string, change: (before: string) => string): void {
+    const item = this.blocks.get(block);
+    if (item) this.touch(Object.assign(item, { text: change(item.text) }));
+  }
+
+  private startCall({ callId, kind, label, title, subagent }: ToolStart): void {
+    const call: ToolItem = { kind: "tool", toolKind: kind, label, title, output: "", steps: [] };
     const parent = this.running.get(key("", subagent))?.call;
     parent?.steps.push(call);
     const top = parent ?? this.add(call);
     this.running.set(key(subagent, callId), { call, top });
-    this.streamed = [];
     this.touch(top);
   }
 

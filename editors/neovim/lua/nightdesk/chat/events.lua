@@ -13,37 +13,29 @@ local function note(chat, message, highlight)
   chat:add({ kind = "note", text = message, highlight = highlight })
 end
 
-local function stream(chat, kind, piece)
-  local block = chat.streamed[#chat.streamed]
-  if not block or block.kind ~= kind or block ~= chat.page:last() then
-    block = chat:say("Nightdesk", { kind = kind, text = "" })
-    table.insert(chat.streamed, block)
-  end
-  block.text = block.text .. piece
+function on.text(chat, event)
+  local block = chat.streamed[event.block] or chat:say("Nightdesk", { kind = event.type, text = "" })
+  chat.streamed[event.block], block.text = block, block.text .. event.text
   chat.page:touch(block)
 end
 
-function on.text(chat, event)
-  stream(chat, "text", event.text)
-end
-
-function on.reasoning(chat, event)
-  stream(chat, "reasoning", event.text)
-end
+on.reasoning = on.text
 
 function on.retry(chat, event)
-  for _, block in ipairs(chat.streamed) do
-    block.text = ""
-    chat.page:touch(block)
+  for _, id in ipairs(event.void) do
+    local block = chat.streamed[id]
+    if block then
+      block.text = ""
+      chat.page:touch(block)
+    end
   end
-  chat.streamed = {}
   note(chat, ("Trying again in %.0f s: %s"):format(event.waitSeconds, event.reason))
 end
 
 function on.toolStart(chat, event)
   local call, parent =
     { kind = "tool", name = event.name, title = event.title, text = "" }, chat.calls[event.subagent]
-  chat.calls[event.subagent .. event.callId], chat.streamed = call, {}
+  chat.calls[event.subagent .. event.callId] = call
   if parent then
     parent.steps = parent.steps or {}
     table.insert(parent.steps, call)
@@ -73,8 +65,8 @@ end
 function on.usage(chat, event)
   if event.sessionId == "" then
     return
-  elseif event.role == "agent" and event.answered then
-    chat.spent.window, chat.spent.fill = event.contextWindow, text.tokens(event.usage)
+  elseif event.contextTokens > 0 then
+    chat.spent.window, chat.spent.fill = event.contextWindow, event.contextTokens
   end
   chat:count(event.usage)
 end
@@ -168,7 +160,7 @@ function M.replay(chat, messages)
       note(chat, text.counted(message.images, "image"))
     end
     for _, call in ipairs(message.calls) do
-      on.toolStart(chat, vim.tbl_extend("error", call, { subagent = "" }))
+      on.toolStart(chat, call)
     end
   end
   M.end_calls(chat)

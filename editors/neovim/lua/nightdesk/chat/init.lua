@@ -12,7 +12,7 @@ local text = require("nightdesk.text")
 ---@field spent { tokens: number, cost: number, fill?: number, window?: number }
 ---@field attached { context?: nightdesk.Context, images: table[] } Goes with the next message.
 ---@field calls table<string, nightdesk.Block> The tool calls that are running, by id.
----@field streamed nightdesk.Block[] The text since the last tool call, which a retry voids.
+---@field streamed table<string, nightdesk.Block> The turn's text, by the server's id of each block.
 ---@field speaker? "You"|"Nightdesk"
 ---@field private asking table<table, true> The messages whose turn has not ended.
 ---@field private held table[] Messages that wait to learn a new session's id.

@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-from ..core.errors import NightdeskError
-from . import format
-from .format import SKILL_FILE
-from .layout import ARCHIVE, SKILLS, marker
-from .store import Draft
+from ...core.errors import NightdeskError
+from .. import format
+from ..format import SKILL_FILE
+from ..layout import ARCHIVE, SKILLS, marker
+from . import Draft
 
 
 def create(draft: Draft, name: str, description: str, body: str) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ..core.messages import Message
+from .tools import SKILL_MANAGE
 
 _USER_TURNS = 10
 
@@ -15,11 +16,11 @@ def is_due(unreviewed: Sequence[Message], interval: int) -> bool:
     calls = turns = 0
     for message in unreviewed:
         names |= {call.id: call.name for call in message.calls}
-        if message.role == "user" and message.proof:  # an edit was rejected, undone or rewritten
+        if message.role == "user" and message.evidence:  # an edit was rejected, undone or rewritten
             return True
         if message.role == "user" and message.text:
             turns += 1
         elif message.role == "tool":
-            saved_a_skill = names.get(message.call_id) == "skill_manage" and message.outcome == "ok"
+            saved_a_skill = names.get(message.call_id) == SKILL_MANAGE and message.outcome == "ok"
             calls = 0 if saved_a_skill else calls + 1
     return calls >= interval or turns >= _USER_TURNS

@@ -1,0 +1,70 @@
+"""Finds the skills that apply to a file, or that quote an error."""
+
+import asyncio
+import logging
+from typing import TYPE_CHECKING
+
+from ..core.errors import NightdeskError
+from .format import Skill
+from .library import Library
+from .quoted_errors import comparable, quoted_errors
+
+if TYPE_CHECKING:
+    from .anchors import Catalog
+
+log = logging.getLogger(__name__)
+
+_INDEX_WARNINGS = 3
+
+
+class SkillLookup:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._indexed: list[Skill] | None = None
+        self._indexing = asyncio.Lock()
+        self._by_name: dict[str, Skill] = {}
+        self._catalog: Catalog | None = None
+        self._errors: tuple[list[Skill], list[tuple[str, Skill]]] = ([], [])
+
+    def survey(self, *, check: bool) -> "Catalog":
+        """Build the catalog of anchors. Blocks. Without `check`, the last findings stand."""
+        skills, anchors = self._library.skills(), self._library.anchors
+        catalog = anchors.catalog(anchors.pages(skills, memory=True), check=check)
+        self._by_name = {skill.name: skill for skill in skills}
+        self._catalog, self._indexed = catalog, skills
+        return catalog
+
+    def index_warnings(self, index: str) -> list[str]:
+        """Warnings for the descriptions in a skill index that name code which is gone. Blocks."""
+        local = (skill for skill in self._library.last_seen if skill.scope in ("workspace", "found"))
+        if not (listed := [skill for skill in local if skill.description in index]):
+            return []
+        from .anchors.mentions import mentions_in
+
+        naming = [skill for skill in listed if mentions_in(skill.description)]
+        return list(self._library.stale(naming).values())[:_INDEX_WARNINGS]
+
+    async def about_file(self, file: str) -> list[Skill]:
+        # Each request has looked at the skill folders already.
+        async with self._indexing:  # Reads run side by side, and each needs the catalog.
+            if (skills := self._library.last_seen) is not self._indexed:
+                self._catalog = None
+                try:
+                    if any(skill.scope in ("workspace", "found") for skill in skills):
+                        await asyncio.to_thread(self.survey, check=False)
+                except (NightdeskError, OSError) as error:
+                    log.warning("The anchors are not read: %s", error)
+                self._indexed = skills
+        names = {found.page.name: None for found in self._catalog.about_file(file)} if self._catalog else ()
+        return [self._by_name[name] for name in names if name in self._by_name]
+
+    async def about_failure(self, command: str, output: str) -> list[Skill]:
+        def find() -> list[Skill]:
+            if (skills := self._library.last_seen) is not self._errors[0]:
+                texts = ((f"{skill.description}\n{skill.body}", skill) for skill in skills)
+                self._errors = skills, [(quote, s) for text, s in texts for quote in quoted_errors(text)]
+            typed, printed = comparable(command), comparable(output)
+            quoting = (skill for quote, skill in self._errors[1] if quote in printed and quote not in typed)
+            return list({skill.name: skill for skill in quoting}.values())
+
+        return await asyncio.to_thread(find)
