@@ -101,7 +101,7 @@ def sessions() -> None:
 @nightdesk.group(
     cls=LazyGroup,
     table={
-        "list": "skills:list_skills",
+        "list": "skill_list:list_skills",
         "log": "skills:log",
         "diff": "skills:diff",
         "revert": "skills:revert",
@@ -117,7 +117,7 @@ def sessions() -> None:
         "search": "hub:search",
         "sync": "sync:sync",
         "promote": "sync:promote",
-        "find": "skills:find",
+        "find": "skill_list:find",
         "scan": "guard:scan",
         "allow": "guard:allow",
     },

@@ -36,7 +36,7 @@ _BLAS_THREADS = "OPENBLAS_NUM_THREADS"
 class Semantic:
     def __init__(self, model: str, skills: Library, tasks: Tasks, emit: Sink, *, one_shot: bool) -> None:
         self._model, self._skills, self._tasks, self._emit = model, skills, tasks, emit
-        self._one_shot = one_shot
+        self.one_shot = one_shot
         self._sessions: SemanticSessions | None = None
         self._library: SemanticSkills | None = None
         self._failure = ""
@@ -86,7 +86,7 @@ class Semantic:
     async def imported(self) -> None:
         """The import itself is complete and searchable, whatever happens here."""
         self.wake("sessions")
-        if self._one_shot:
+        if self.one_shot:
             await asyncio.wait([self._loading], timeout=_IMPORT_SECONDS)
             await self._wait("sessions", _IMPORT_SECONDS if self._sessions else 0)
 
@@ -97,7 +97,7 @@ class Semantic:
 
     async def _use(self, part: Part, *, wait: bool) -> None:
         self.wake(part)
-        if wait and self._one_shot and not self._has_turns:
+        if wait and self.one_shot and not self._has_turns:
             await asyncio.wait(
                 [self._loading, self._downloading], timeout=_LOAD_SECONDS, return_when=asyncio.FIRST_COMPLETED
             )

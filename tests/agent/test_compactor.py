@@ -85,7 +85,7 @@ async def test_it_starts_at_three_quarters_by_the_providers_count(places):
         await session.play(user("Go.") + work(10, lines=1))
         for tokens, due in ((74_000, False), (75_000, True)):
             session.transcript.messages[-2].context_tokens = tokens
-            made = await session.compactor.make_room(session.transcript, session.model, [].append, False)
+            made = await session.compactor.make_room(session.transcript, session.role, [].append, False)
             assert made is due
 
 

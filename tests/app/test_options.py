@@ -60,7 +60,9 @@ async def test_subagents_draw_on_the_budget_of_their_turn(workspace, model):
     tasks = ("delegate_task", {"tasks": [{"description": "Look."}]})
     reads = (Say(calls=[("search", {"pattern": str(n)})]) for n in range(1_000))
     model.script = lambda seen: Say(calls=[tasks] * 4) if len(model.requests) == 1 else next(reads)
-    async with editor_on(workspace, model.env("anthropic"), options={"maxTurnCost": 0.02, "model": "claude-sonnet-5-6"}) as editor:
+    async with editor_on(
+        workspace, model.env("anthropic"), options={"maxTurnCost": 0.02, "model": "claude-sonnet-5-6"}
+    ) as editor:
         answer = await editor.ask("Look around.")
         dearest = max(event["usage"]["cost"] for event in editor.of("usage"))
     assert answer["stop"] == "budget" and 0.02 < answer["usage"]["cost"] <= 0.02 + dearest

@@ -146,7 +146,7 @@ async def test_a_single_search_does_not_wait_for_a_backlog(desk, indexed, file, 
     file.write_text(json.dumps({"id": "long", "messages": messages}))
     await indexed.log.import_file(file)
     monkeypatch.setattr(PassageIndex, "catch_up", lambda self: asyncio.Event().wait())
-    indexed.one_shot = True
+    indexed.semantic.one_shot = True
     assert (await found(indexed, "walrus"))[0] == "long"
     assert "`nightdesk index`" in desk.notices[0]
 

@@ -102,7 +102,7 @@ def test_any_line_keeps_its_status_and_no_failure_is_proof(tmp_path_factory, lin
     folder, tracer = tmp_path_factory.mktemp("line"), Tracer(line)
     traced = subprocess.run(["bash", "-c", tracer.script()], cwd=folder, capture_output=True)
     assert tracer.take_marks(traced.stdout) == b""
-    proof = "".join(tracer.proof(traced.returncode))
+    proof = "".join(tracer.evidence(traced.returncode))
     assert "rmdir" not in proof and ("mkdir" in proof) == (folder / "x").exists()
     assert (
         traced.returncode == subprocess.run(["bash", "-c", line], cwd=folder, capture_output=True).returncode
@@ -114,7 +114,7 @@ def test_reports_are_found_however_the_output_is_cut(size):
     tracer = Tracer("seq 2; touch /dev/null/x 2>&-; cp /dev/null /dev/stdout")
     raw = subprocess.run(["bash", "-c", tracer.script()], capture_output=True).stdout
     assert b"".join(tracer.take_marks(raw[at : at + size]) for at in range(0, len(raw), size)) == b"1\n2\n"
-    assert tracer.proof(0) == ("cp /dev/null /dev/stdout",)
+    assert tracer.evidence(0) == ("cp /dev/null /dev/stdout",)
 
 
 def command(number, line, proof, output=""):

@@ -85,7 +85,7 @@ async def test_nothing_is_left_after_the_server_is_killed(workspace, sandboxed, 
     temporary.mkdir()
     code = f"""
 import asyncio, pathlib
-from server.agent.commands import Commands, sandbox_for
+from server.workspace.commands import Commands, sandbox_for
 from server.core.places import Places
 from server.core.settings import Settings
 async def main():

@@ -1,7 +1,5 @@
 """`nightdesk skills`: seeing what was learned, and overruling it."""
 
-import shutil
-
 import click
 
 from ...core.text import one_line
@@ -10,25 +8,8 @@ from ...operations import skill_history as history
 from .shared import json_option, perform, print_json, say
 from .terminal import DIFF_COLOURS
 
-_OWNERS = {"agent": "learned", "user": "written", "hub": "installed"}
 # These act at once, since each can be undone. Scripts pass --yes all the same.
 _accept_yes = click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
-
-
-@click.command("list")
-@click.option("--all", "everything", is_flag=True, help="Also the memory files and the archived skills.")
-@json_option
-def list_skills(everything: bool, as_json: bool) -> None:
-    """List the skills that this workspace can use."""
-    listed = perform(skills.list_skills, skills.SkillListParams(all=everything))
-    if as_json:
-        return print_json(listed)
-    if not listed:
-        return say("No skills yet. Nightdesk saves them as you work.")
-    rows = [(one_line(skill.name), _tags(skill), skill.description or skill.path) for skill in listed]
-    names, tags = (max(len(row[column]) for row in rows) for column in (0, 1))
-    room = max(30, shutil.get_terminal_size((160, 0)).columns - names - tags - 4)
-    return say("\n".join(f"{name:{names}}  {tag:{tags}}  {one_line(text, room)}" for name, tag, text in rows))
 
 
 @click.command()
@@ -107,19 +88,6 @@ def reject(target: str) -> None:
     say(perform(skills.reject, history.SkillTargetParams(target=target), quiet=True).message)
 
 
-def _tags(skill: skills.ListedSkill) -> str:
-    source = "memory" if skill.kind == "memory" else _OWNERS[skill.owner]
-    tags = (
-        skill.scope if skill.scope in ("found", "bundled") else source,
-        "all workspaces" if skill.scope == "user" else "",
-        "pinned" if skill.pinned else "",
-        skill.state if skill.state != "active" else "",
-        f"trial: {skill.trial.verdict}" if skill.trial else "",
-        skill.verdict if skill.verdict != "safe" else "",
-    )
-    return ", ".join(filter(None, tags))
-
-
 def _show_entries(entries: list[history.SkillLogEntry], as_json: bool, nothing: str) -> None:
     if as_json:
         print_json(entries)
@@ -140,21 +108,3 @@ def _show_entry(entry: history.SkillLogEntry) -> None:
         "Source": entry.session_id and f"session {entry.session_id}, message {entry.message_id}",
     }
     say("".join(f"    {label + ':':10}{text}\n" for label, text in fields.items() if text))
-
-
-@click.command(context_settings={"ignore_unknown_options": True})
-@click.argument("query", nargs=-1, required=True)
-@click.option("--limit", type=click.IntRange(min=1), default=5, show_default=True, help="How many to list.")
-@json_option
-def find(query: tuple[str, ...], limit: int, as_json: bool) -> None:
-    """Rank the skills against QUERY, as is done for each request."""
-    found = perform(skills.find, skills.FindSkillsParams(query=" ".join(query), limit=limit))
-    if as_json:
-        print_json(found)
-        return
-    for skill in found:
-        say(skill.name if skill.state == "active" else f"{skill.name} ({skill.state})", bold=True)
-        say(f"  {one_line(skill.description, 200)}")
-        say(f"  Matched {skill.why}", dim=True)
-    if not found:
-        say("No skill matches.")

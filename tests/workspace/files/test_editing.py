@@ -131,7 +131,7 @@ async def test_a_clean_buffer_is_saved_and_new_errors_come_back(desk, file):
         )
 
     desk.user.buffers[file] = Buffer(file.read_text(), unsaved=False)
-    desk.user.problems = problems
+    desk.user.diagnostics = problems
     assert (await desk.edit(file, "two", "2wo")).text.endswith("new errors:\nline 2: new")
     assert "2wo" in file.read_text()
 
