@@ -55,6 +55,6 @@ class Hints:
         # The session may have begun in another process.
         heard = {name for each in await call.transcript.history() for name in (*each.skills, *each.hinted)}
         unheard = [skill for skill in skills if skill.name not in heard]
-        worthy = await self._ranking.put_forward(unheard) if unheard else []
+        worthy = await self._ranking.offerable(unheard) if unheard else []
         settled.difference_update(skill.name for skill in worthy[_MOST_NAMED:])
         return worthy[:_MOST_NAMED]

@@ -149,7 +149,7 @@ async def settle(
         title = encodable(f"{verb} {one_line(name)}, in {plan.store.root}?")
         if not await agrees(app, title, plan.preview):
             return HubOutcome(name=name, status="declined", message=f"{name} was not {done}.")
-        commit, proposal = await asyncio.to_thread(plan.carry_out)
+        commit, proposal = await asyncio.to_thread(plan.apply)
     except (NightdeskError, OSError) as error:
         return _refused(name, done, error)
     outcome = HubOutcome(name=name, status="changed", message=f"{name} is {done}.")

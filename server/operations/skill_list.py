@@ -14,7 +14,7 @@ from ..core.text import encodable
 from ..skills import layout, lifecycle
 from ..skills.format import Owner, Scope, Skill
 from ..skills.library import Library
-from ..skills.trial_results import TrialSummary, verdicts
+from ..skills.trial_results import TrialSummary, read_results
 from ..skills.usage import History
 
 
@@ -90,7 +90,7 @@ def _listed(skill: Skill) -> ListedSkill:
 
 
 def _with_records(skills: list[Skill], history: History, store: Path) -> list[ListedSkill]:
-    trials, listed = verdicts(store, skills), []
+    trials, listed = read_results(store, skills), []
     for skill in skills:
         trial = trials.get(skill.name)
         counts = (now := lifecycle.standing(skill, history, trial.verdict if trial else "")).counts

@@ -67,7 +67,7 @@ async def sync(app: App, params: TeamSyncParams) -> TeamSyncResult:
             await _report(app, result, await asyncio.to_thread(team.pull))
             if params.squash:
                 await asyncio.to_thread(team.squash)
-            if not (parcel := await asyncio.to_thread(team.leaving, params.allow)):
+            if not (parcel := await asyncio.to_thread(team.preview_push, params.allow)):
                 break
             # After a lost race, the same commits and our merge with the winner's need no second yes.
             new = [commit for commit in parcel.commits if commit.id not in approved]

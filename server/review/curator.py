@@ -24,7 +24,7 @@ from ..skills.library import Library
 from ..skills.lifecycle import ARCHIVE_DAYS, due_for_archive
 from ..skills.presentation import for_model
 from ..skills.store import Draft, Provenance, actions, edits
-from ..skills.trial_results import verdicts
+from ..skills.trial_results import read_results
 from ..skills.usage import Counts, History, SkillUsage
 from .merging import merge, overlapping
 
@@ -98,7 +98,7 @@ class Curator:
 
     def _to_retire(self, skills: list[Skill], history: History) -> dict[str, str]:
         reasons = {}
-        trials = verdicts(self._library.places.store, skills)
+        trials = read_results(self._library.places.store, skills)
         for skill in skills:
             counts = history.counts.get(skill.name, Counts())
             if skill.pinned or counts.hidden:

@@ -82,7 +82,7 @@ def parse(text: str) -> ParsedSkill:
     )
 
 
-def departures(text: str, folder: str) -> list[tuple[int, str]]:
+def spec_violations(text: str, folder: str) -> list[tuple[int, str]]:
     """The lines at which a skill that we can read would fail a stricter tool. Raises `FormatError`."""
     document = parse(text)
     start, end, after = _front_matter(text)

@@ -14,7 +14,7 @@ from .format import Skill
 from .library import Library
 from .lifecycle import Standing, standing
 from .term_index import TermIndex
-from .trial_results import verdicts
+from .trial_results import read_results
 from .usage import History, SkillUsage
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ class Ranking:
         errors = list(dict.fromkeys(errors))[:3]
         return await asyncio.to_thread(self._offer, prompt, place, errors, history, semantic)
 
-    async def put_forward(self, skills: list[Skill]) -> list[Skill]:
+    async def offerable(self, skills: list[Skill]) -> list[Skill]:
         """Keep the skills that may be named unasked, the most valuable first."""
         ranked = await asyncio.to_thread(self._by_value, skills, await self._usage.history())
         return [skill for skill, _ in ranked]
@@ -140,7 +140,9 @@ class Ranking:
         return matches
 
     def _standings(self, skills: list[Skill], history: History) -> list[Standing]:
-        trials = {name: trial.verdict for name, trial in verdicts(self._library.places.store, skills).items()}
+        trials = {
+            name: trial.verdict for name, trial in read_results(self._library.places.store, skills).items()
+        }
         return [standing(skill, history, trials.get(skill.name, "")) for skill in skills]
 
     def _by_value(self, skills: list[Skill], history: History) -> list[tuple[Skill, Standing]]:

@@ -47,7 +47,7 @@ class _Record(Versioned):
     trial: TrialSummary
 
 
-def verdicts(store: Path, skills: Iterable[Skill]) -> dict[str, TrialSummary]:
+def read_results(store: Path, skills: Iterable[Skill]) -> dict[str, TrialSummary]:
     """Read the results, by name, of skills that were tried as they now are. `store` is the workspace's."""
     found, tried = {}, markers_in(store)
     for skill in skills:

@@ -22,7 +22,7 @@ from server.evolve.trials.tasks import Task, mine, usual_check
 from server.operations.evolve import EvolveParams, evolve
 from server.operations.trial import TrialParams, trial
 from server.skills.library import Library
-from server.skills.trial_results import verdicts
+from server.skills.trial_results import read_results
 from server.workspace.commands import sandbox
 from tools.drivers.commands import git, nightdesk
 from tools.drivers.lsp_client import editor_on
@@ -86,7 +86,7 @@ def agent(succeeds, otherwise=None):
 
 def stored_verdict(workspace):
     library = Library(Places(workspace))
-    found = verdicts(library.places.store, library.skills())
+    found = read_results(library.places.store, library.skills())
     return found["tip"].verdict if found else None
 
 

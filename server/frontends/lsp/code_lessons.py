@@ -12,7 +12,7 @@ from ...core.lines import editor_lines
 from ...core.symbols import supports
 from ...core.text import counted, one_line
 from ...skills.anchors import Catalog, Finding
-from ...skills.anchors.mentions import is_telling, passage
+from ...skills.anchors.mentions import looks_like_code, passage
 from ...skills.anchors.source import parts_of
 from . import markup
 from .buffers import OpenDocument, path_of
@@ -80,12 +80,12 @@ class CodeLessons:
 
 def _applies(found: Finding, name: str, file: str, text: str) -> bool:
     """Away from its definition, a common word such as `add` needs its class or module to be named too."""
-    if file in found.verdict.paths:
+    if file in found.status.paths:
         return True
     if found.anchor.kind == "command" or not supports(file):
         return False
-    owners = parts_of(found.anchor.reference)[:-1] or [PurePosixPath(p).stem for p in found.verdict.paths]
-    return is_telling(name) or name[0].isupper() or any(owner in text for owner in owners)
+    owners = parts_of(found.anchor.reference)[:-1] or [PurePosixPath(p).stem for p in found.status.paths]
+    return looks_like_code(name) or name[0].isupper() or any(owner in text for owner in owners)
 
 
 def _first_of_each_page(findings: list[Finding]) -> list[Finding]:

@@ -46,13 +46,13 @@ class SkillPages:
             )
 
         stale = self._findings(document, catalog, search=False)
-        found = [self._diagnostic(found) for found in stale if found.verdict.problem]
+        found = [self._diagnostic(found) for found in stale if found.status.problem]
         for finding in self._guard.file(path.name, text.encode(errors="replace")).findings:
             severity = _ERROR if finding.severity == "blocked" else _WARNING
             found.append(at(finding.line, severity, finding.rule, finding.message))
         try:
-            departures = format.departures(text, path.parent.name) if is_skill else []
-            found += [at(number, _WARNING, "format", cause) for number, cause in departures]
+            spec_violations = format.spec_violations(text, path.parent.name) if is_skill else []
+            found += [at(number, _WARNING, "format", cause) for number, cause in spec_violations]
         except format.FormatError as error:
             found.append(at(error.line, _ERROR, "format", f"This skill cannot be loaded: {error.cause}"))
         return found
@@ -64,7 +64,7 @@ class SkillPages:
         actions: dict[str, types.CodeAction] = {}
         is_stored = document.path.is_relative_to(self._app.places.store)
         for found in self._findings(document, catalog):
-            if not (found.verdict.problem and within.start.line <= found.mention.line - 1 <= within.end.line):
+            if not (found.status.problem and within.start.line <= found.mention.line - 1 <= within.end.line):
                 continue
             reference, edit = found.anchor.reference, self._anchors.edit_for(found)
             target = {"skill": found.page.name, "reference": reference}

@@ -70,7 +70,7 @@ class Anchors:
     def broken(self, skills: Iterable[Skill], *, memory: bool = False) -> list[Finding]:
         """Find the broken mentions. If the check cannot be made, there are none, and work goes on."""
         try:
-            return [found for found in self.check(self.pages(skills, memory=memory)) if found.verdict.problem]
+            return [found for found in self.check(self.pages(skills, memory=memory)) if found.status.problem]
         except (NightdeskError, OSError) as error:
             log.warning("The anchors are not checked: %s", error)
             return []
@@ -89,7 +89,7 @@ class Anchors:
             self._pages.retry(pages)
             self._pages.save(create=True)
             self._checker.recheck_broken()
-            return [found for found in self._checker.check(pages) if found.verdict.problem]
+            return [found for found in self._checker.check(pages) if found.status.problem]
 
     def note_changes(self, files: Iterable[Path] | None) -> None:
         """Take note of changed files. None means that anything may have changed."""
@@ -111,7 +111,7 @@ class Anchors:
 
     def locate(self, finding: Finding) -> list[tuple[Path, int]]:
         """The files and lines that a mention stands for, or that it went to."""
-        reference, status = finding.anchor.reference, finding.verdict
+        reference, status = finding.anchor.reference, finding.status
         if status.replacement and not status.replaces_file:
             reference = f"{reference.rpartition(' ')[0]} {status.replacement}".strip()
         with self._lock:

@@ -12,14 +12,14 @@ from .source import name_in
 class Catalog:
     def __init__(self, base: Path, pages: Sequence[Page], findings: Sequence[Finding]) -> None:
         self.pages = {page.path: page for page in pages}
-        self.broken = [found for found in findings if found.verdict.problem]
+        self.broken = [found for found in findings if found.status.problem]
         self._start = os.path.join(base, "")
         self._by_file: dict[str, list[Finding]] = {}
         self._by_name: dict[str, list[Finding]] = {}
         for found in findings:
-            for path in found.verdict.paths:
+            for path in found.status.paths:
                 self._by_file.setdefault(path, []).append(found)
-            if found.anchor.kind != "path" and not found.verdict.problem:
+            if found.anchor.kind != "path" and not found.status.problem:
                 self._by_name.setdefault(name_in(found.anchor.reference), []).append(found)
 
     @property
@@ -29,7 +29,7 @@ class Catalog:
     def revise(self, pages: set[Page], findings: Sequence[Finding]) -> None:
         """Take over what is broken in these pages."""
         others = [found for found in self.broken if found.page not in pages]
-        self.broken = others + [found for found in findings if found.verdict.problem]
+        self.broken = others + [found for found in findings if found.status.problem]
 
     def about_file(self, file: str) -> list[Finding]:
         """The mentions of the file at this absolute path, and of what it defines."""

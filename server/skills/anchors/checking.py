@@ -21,11 +21,11 @@ class Finding(NamedTuple):
     mention: Mention
     anchor: Anchor
     file: str
-    verdict: AnchorStatus
+    status: AnchorStatus
 
     @property
     def message(self) -> str:
-        return one_line(f"{self.anchor.reference} {self.verdict.problem}", 500)
+        return one_line(f"{self.anchor.reference} {self.status.problem}", 500)
 
 
 class Checker:

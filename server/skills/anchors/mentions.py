@@ -95,7 +95,7 @@ def passage(text: str, number: int) -> str:
     return _BULLET.sub("", " ".join(lines[n][0] for n in range(first, last + 1)))
 
 
-def is_telling(name: str) -> bool:
+def looks_like_code(name: str) -> bool:
     """Whether its spelling alone sets it apart from an ordinary word."""
     return _TELLING.search(name) is not None
 
@@ -129,12 +129,14 @@ def _names(part: str, setting: str) -> Iterator[tuple[str, int, int, str]]:
         is_called = after.startswith("()" if setting == "prose" else "(")
         is_alone = setting == "span" and before.strip() in ("", "@", "./") and not after.strip()
         if is_called and name.startswith("."):
-            if before.strip() and not is_telling(name[1:]):
+            if before.strip() and not looks_like_code(name[1:]):
                 continue
             name, start = name[1:], start + 1
         if node := _NODE_ID.fullmatch(name):
             yield from ((node[n], start + node.start(n), start + node.end(n), "") for n in (1, 2))
-        elif len(name) > 1 and (is_called or is_alone or is_telling(name)) and not _NEVER.fullmatch(name):
+        elif (
+            len(name) > 1 and (is_called or is_alone or looks_like_code(name)) and not _NEVER.fullmatch(name)
+        ):
             yield name, start, start + len(name), ""
 
 

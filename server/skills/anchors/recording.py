@@ -69,8 +69,8 @@ def _update(draft: "Draft", written: dict[str, Page], tree: Tree, pages: Pages, 
     wanted, moved = {}, {}
     for page, old in earlier.items():
         own = checker.recall([page])
-        moved[page] = {f.anchor.reference for f in own if not set(f.verdict.paths) <= set(f.anchor.paths)}
-        moved[page] -= {found.anchor.reference for found in own if found.verdict.problem}
+        moved[page] = {f.anchor.reference for f in own if not set(f.status.paths) <= set(f.anchor.paths)}
+        moved[page] -= {found.anchor.reference for found in own if found.status.problem}
         old_lines, lines = set(shown_lines(old.text)), shown_lines(page.text)
         new = {mention.reference for mention in page.mentions if lines[mention.line - 1] not in old_lines}
         wanted[page] = new.difference(f.anchor.reference for f in own) | moved[page] | page.missing()

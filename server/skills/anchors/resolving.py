@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.symbols import Definition, supports
-from .mentions import Mention, is_telling
+from .mentions import Mention, looks_like_code
 from .records import Anchor
 from .source import SYMBOL, SourceFile, is_test, name_in, parts_of
 from .targets import tool_of
@@ -148,7 +148,9 @@ def _symbol_places(tree: Tree, reference: str, beside: Iterable[str]) -> list[Pl
     if not names_to_search(reference):
         return []
     meant, everywhere = places_in(tree.sources(beside), reference), find_symbol(tree, reference)
-    is_vague = len({p.source.path for p in everywhere}) > _MOST_PLACES_OF_A_WORD and not is_telling(reference)
+    is_vague = len({p.source.path for p in everywhere}) > _MOST_PLACES_OF_A_WORD and not looks_like_code(
+        reference
+    )
     return meant if is_vague else meant + everywhere
 
 

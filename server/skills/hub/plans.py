@@ -35,7 +35,7 @@ class InstallPlan:
     preview: str = ""
     overruled: dict[str, FileChange] = field(default_factory=dict)
 
-    def carry_out(self) -> tuple[Committed | None, Committed | None]:
+    def apply(self) -> tuple[Committed | None, Committed | None]:
         """Make the change. Gives the commit, and the proposal that holds what a conflict left out."""
         folder = f"{SKILLS}/{self.name}"
 

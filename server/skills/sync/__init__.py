@@ -63,7 +63,7 @@ class Sync:
             self._track()
         return Pulled(commits, conflicts)
 
-    def leaving(self, allowed: Collection[str]) -> outgoing.PushPreview | None:
+    def preview_push(self, allowed: Collection[str]) -> outgoing.PushPreview | None:
         """What a push would send. Raises if any of it must not leave."""
         if self.head == self.tip:
             return None
