@@ -24,6 +24,7 @@ def home(tmp_path_factory, monkeypatch):
     # As if activated: the sandbox hides /tmp and the home folder, except for what is on PATH.
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
     monkeypatch.setenv("NIGHTDESK_HOME", str(folder / "nightdesk"))
+    monkeypatch.setenv("NIGHTDESK_LOCAL_PORTS", "0")  # so that no test touches a port that it did not open
     return folder / "nightdesk"
 
 

@@ -70,7 +70,9 @@ class Dispatcher:
             result = ToolResult(f"Error: {call.name} failed unexpectedly ({error!r}).", "failed")
         finally:
             shown = encodable(clip(result.text, _SHOWN_CHARACTERS))
-            self._emit(ToolEnd(call_id=call.id, outcome=result.outcome, result=shown))
+            self._emit(
+                ToolEnd(call_id=call.id, outcome=result.outcome, result=shown, locations=result.locations)
+            )
         return result
 
     async def _invoke(self, call: ToolCall, cut_off: bool) -> ToolResult | str:
@@ -98,6 +100,7 @@ class Dispatcher:
                 changed=tuple(map(encodable, result.changed)),
                 skills=result.skills,
                 hinted=result.hinted,
+                images=result.images,
             )
         )
 

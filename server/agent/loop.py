@@ -38,7 +38,7 @@ async def run(
         text = f"Stopped after ${spent:.2f}; the limit is ${limit:.2f}." if spent > limit else str(error)
         ending = Ending("budget", text, error)
     except NightdeskError as error:
-        emit(Failure(message=str(error)))
+        emit(Failure(message=str(error), remedy=error.remedy))
         return Ending("error", str(error), error)
     if ending.stop == "budget":
         emit(Notice(message=ending.text))

@@ -2,19 +2,23 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Generic, Protocol, TypeVar
 
 import msgspec
+from msgspec import inspect
 
 from ..core.budget import Budget
 from ..core.errors import NightdeskError
 from ..core.events import FileLocation, Sink, ToolKind
-from ..core.messages import Outcome, ToolSpec
+from ..core.messages import Image, Outcome, ToolSpec
 from ..core.ports import Approval, Model
 from ..core.settings import ApprovalMode
+from ..core.text import one_line
 from ..core.transcript import Transcript
 
 A = TypeVar("A")
+_type_of: Callable[[Any], inspect.Type] = cache(inspect.type_info)
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,9 @@ class ToolResult:
     changed: tuple[str, ...] = ()
     skills: dict[str, str] = field(default_factory=dict)
     hinted: tuple[str, ...] = ()
+    images: tuple[Image, ...] = ()
+    locations: tuple[FileLocation, ...] = ()
+    """For the front end: where the call turned out to act, such as the line of an edit."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +62,8 @@ class Tool(Generic[A]):
             given = msgspec.json.decode(arguments.strip() or "{}", type=dict)
             # Models often write null for an argument that they mean to leave out.
             meant = given if self.schema else {k: v for k, v in given.items() if v is not None}
+            if unknown := [] if self.schema else _unknown(meant, _type_of(self.arguments)):
+                raise NightdeskError(f"Not run: {self.name} has no argument {one_line(', '.join(unknown))}.")
             return msgspec.convert(meant, self.arguments, strict=False)
         except (msgspec.DecodeError, RecursionError) as error:
             raise NightdeskError(f"Not run: the arguments of {self.name} are not valid ({error}).") from error
@@ -117,6 +126,25 @@ class Call:
     def output_limit(self) -> int:
         """Characters of result, in proportion to the model's window."""
         return max(2_000, min(50_000, self.role.model.window // 2))
+
+
+def _unknown(given: object, wanted: inspect.Type) -> list[str]:
+    """The names in `given`, at any depth, that its type lacks. Dropping one would change the call."""
+    match wanted, given:
+        case inspect.StructType(fields=fields), dict():
+            known = {field.encode_name: field.type for field in fields}
+            return [
+                name
+                for key, value in given.items()
+                for name in (_unknown(value, known[key]) if key in known else [f"`{key}`"])
+            ]
+        case inspect.ListType(item_type=inner), list():
+            return [name for item in given for name in _unknown(item, inner)]
+        case inspect.UnionType(types=types), _:
+            return [name for inner in types for name in _unknown(given, inner)]
+        case inspect.Metadata(type=inner), _:
+            return _unknown(given, inner)
+    return []
 
 
 def _compact(node: dict[str, Any], components: dict[str, Any]) -> dict[str, Any]:

@@ -138,6 +138,7 @@ class App:
         runtime = Runtime(
             frontend=self.frontend,
             emit=self.emit,
+            one_shot=self.one_shot,
             settings=lambda: self.settings,
             model=self.model,
             semantic=lambda: self.semantic,

@@ -47,6 +47,7 @@ from .turns import Turns
 class Runtime:
     frontend: Frontend
     emit: Sink
+    one_shot: bool
     settings: Callable[[], Settings]
     model: ModelSource
     semantic: Callable[[], Semantic | None]
@@ -93,7 +94,9 @@ class Runtime:
         )
         prompting = Prompting(self.files, library, self.ranking, recall, self.feedback)
         listeners = (self.outcomes.turn_ended, recall.turn_ended, self.reviews.turn_ended)
-        self.turns = Turns(self.sessions, self.options, self.roles, prompting, activity, listeners, self.emit)
+        self.turns = Turns(
+            self.sessions, self.options, self.roles, prompting, activity, listeners, self.emit, self.one_shot
+        )
 
         self._parts = AsyncExitStack()
         for part in (self.files, commands, extra_tools, recall):

@@ -70,6 +70,7 @@ class Turns:
     activity: Activity
     listeners: Sequence[TurnListener]
     emit: Sink
+    one_shot: bool
     running: list[Turn] = field(default_factory=list)
     tasks: Tasks = field(default_factory=Tasks)
 
@@ -120,7 +121,7 @@ class Turns:
             ending = loop.Ending(
                 "error", str(error) if expected else f"Nightdesk failed unexpectedly: {error!r}."
             )
-            turn.emit(Failure(message=ending.text))
+            turn.emit(Failure(message=ending.text, remedy=getattr(error, "remedy", None)))
         turn.emit(TurnEnd(stop=ending.stop))
         return Answer(turn.session_id, ending.text, ending.stop, turn.budget.usage)
 
@@ -132,6 +133,7 @@ class Turns:
         turn.budget = role.budget
         turn.session_id = turn.session_id or await self.sessions.start(role.model)
         async with self.sessions.hold(turn.session_id) as transcript:
+            transcript.may_pause = not self.one_shot
             await self.options.keep(turn.session_id, settings)
             turn.emit(TurnStart(prompt=params.prompt, model=role.model.name))
             await self.sessions.equip(transcript, role.model)

@@ -23,6 +23,7 @@ _MIGRATIONS = (
     );
     CREATE INDEX calls_by_day ON calls (day)
     """,
+    "ALTER TABLE calls ADD COLUMN estimated_cost REAL NOT NULL DEFAULT 0",
 )
 
 
@@ -50,7 +51,8 @@ class Ledger:
 
         def query(db: sqlite3.Connection) -> list[RoleUsage]:
             rows = db.execute(
-                "SELECT role, count(*), sum(input), sum(cache_read), sum(cache_write), sum(output), sum(cost)"
+                "SELECT role, count(*), sum(input), sum(cache_read), sum(cache_write), sum(output),"
+                " sum(cost), sum(estimated_cost)"
                 " FROM calls WHERE day >= ? AND session = coalesce(?, session) GROUP BY role ORDER BY role",
                 (since, session_id),
             )
@@ -78,7 +80,7 @@ class Ledger:
             return
         try:
             await self._database.write(
-                lambda db: db.executemany("INSERT INTO calls VALUES (?,?,?,?,?,?,?,?,?)", rows).close()
+                lambda db: db.executemany("INSERT INTO calls VALUES (?,?,?,?,?,?,?,?,?,?)", rows).close()
             )
         except NightdeskError as error:
             self._unwritten[:0] = rows

@@ -1,8 +1,29 @@
 """The failures that a person or a model can act on."""
 
+from typing import Any
+
+from msgspec import field
+
+from .shape import Shape
+
+
+class Remedy(Shape):
+    """What an editor can offer as a button, since its user may have no command line."""
+
+    title: str
+    command: str
+    """An operation, such as `skills.sync`; or `setUpModel` or `openSettings`, which the editor serves."""
+    argument: dict[str, Any] = field(default_factory=dict)
+    ask_for: str = ""
+    """A field of the argument that the user must fill in first."""
+
 
 class NightdeskError(Exception):
     """A failure that a person or a model can act on. The message is a sentence that names the cause."""
+
+    def __init__(self, message: str = "", *, remedy: Remedy | None = None) -> None:
+        super().__init__(message)
+        self.remedy = remedy
 
 
 def needs_extra(name: str) -> str:

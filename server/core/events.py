@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
+from .errors import Remedy
 from .messages import Outcome, Usage
 from .shape import Shape
 
@@ -80,6 +81,7 @@ class ToolEnd(BaseEvent, tag="toolEnd", kw_only=True):
     call_id: str
     outcome: Outcome
     result: str
+    locations: tuple[FileLocation, ...] = ()
 
 
 class Spent(BaseEvent, tag="usage", kw_only=True):
@@ -133,10 +135,12 @@ class Progress(BaseEvent, tag="progress", kw_only=True):
 
 class Notice(BaseEvent, tag="notice", kw_only=True):
     message: str
+    remedy: Remedy | None = None
 
 
 class Failure(BaseEvent, tag="error", kw_only=True):
     message: str
+    remedy: Remedy | None = None
 
 
 Event = (

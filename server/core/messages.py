@@ -60,6 +60,8 @@ class Message(Struct, kw_only=True, omit_defaults=True, dict=True):
     """Skills loaded by this message, with their text."""
     hinted: tuple[str, ...] = ()
     """Skills that this message names without loading them."""
+    briefed: tuple[str, ...] = ()
+    """Files of which this message's briefing holds excerpts."""
 
     @property
     def content(self) -> str:
@@ -81,7 +83,9 @@ class Usage(Shape):
     cache_write_tokens: int = 0
     output_tokens: int = 0
     cost: float = 0.0
-    """US dollars; 0 for a model with no known price."""
+    """US dollars; 0 for a local model."""
+    estimated_cost: float = 0.0
+    """The part of `cost` that rests on a default price, because the model has no listed one."""
 
     @property
     def tokens(self) -> int:

@@ -14,6 +14,8 @@ class Request(NamedTuple):
     tools: Sequence[ToolSpec]
     messages: Sequence[Message]
     cache_key: str
+    may_pause: bool = False
+    """A person may take minutes before the next request, so a longer-lived cache pays."""
 
 
 class Reply(NamedTuple):

@@ -38,6 +38,8 @@ class Transcript:
     inbox: list[Message] = field(default_factory=list)
     """What the user sent during the turn, to be appended at the next step."""
     parent: "Transcript | None" = None
+    may_pause: bool = False
+    """A person takes part in it, and may pause between turns."""
     uncompacted: list["Transcript"] = field(default_factory=list)
     """Forks from before each compaction, kept until a review has taken them."""
 
@@ -46,7 +48,7 @@ class Transcript:
         return next((message.id for message in reversed(self.messages) if message.id), 0)
 
     def request(self) -> Request:
-        return Request(self.system, self.tools, self.messages, self.session_id)
+        return Request(self.system, self.tools, self.messages, self.session_id, self.may_pause)
 
     async def append(self, message: Message) -> None:
         self.messages.append(message)
@@ -75,7 +77,15 @@ class Transcript:
 
     def fork(self) -> "Transcript":
         """The same prefix, for a conversation that is not kept."""
-        return replace(self, messages=[*self.messages], journal=None, inbox=[], parent=self, uncompacted=[])
+        return replace(
+            self,
+            messages=[*self.messages],
+            journal=None,
+            inbox=[],
+            parent=self,
+            uncompacted=[],
+            may_pause=False,
+        )
 
     async def take_inbox(self) -> None:
         while self.inbox:

@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
-from Stemmer import Stemmer
+from snowballstemmer import stemmer
 
 # Thai, Lao, Hangul, kana and Han: scripts whose words are not, or not only, set apart by spaces.
 _UNSPACED = "\u0e00-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
@@ -49,7 +49,11 @@ _BASE_FORMS = {
     for base, forms in (entry.split(":") for entry in _IRREGULAR.split())
     for form in forms.split(",")
 }
-_stem = Stemmer("english", 0).stemWord
+
+
+def _stem(word: str) -> str:
+    """A stemmer keeps state, so threads cannot share one. It is PyStemmer's where that is installed."""
+    return str(stemmer("english").stemWord(word))
 
 
 def terms(text: str) -> list[str]:

@@ -131,3 +131,19 @@ def test_the_reviewer_can_cite_a_subagents_command_but_not_its_task(workspace):
     report, refused, _ = model.requests[-1].results
     assert f"$ {CHECK}" in report
     assert refused.startswith("Error")
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "named"),
+    [
+        ("write_file", {"path": "calc.py", "content": "x", "append": True}, "`append`"),
+        ("shell", {"command": "rm calc.py", "cwd": "web"}, "`cwd`"),
+        ("delegate_task", {"tasks": [{"description": "Look.", "model": "small"}]}, "`model`"),
+    ],
+)
+def test_an_argument_that_a_tool_lacks_is_refused_by_name(workspace, name, arguments, named):
+    before = (workspace / "calc.py").read_text()
+    with ScriptedModel([Say(calls=[(name, arguments)]), Say("Done.")]) as model:
+        nightdesk(workspace, "run", "Go.", "--yes", env=model.env())
+    assert model.requests[1].results == [f"Error: Not run: {name} has no argument {named}."]
+    assert (workspace / "calc.py").read_text() == before

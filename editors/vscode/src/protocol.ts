@@ -283,6 +283,7 @@ export interface Failure {
   sessionId: string;
   subagent: string;
   message: string;
+  remedy: Remedy | null;
 }
 
 export interface FileLocation {
@@ -418,6 +419,7 @@ export interface Notice {
   sessionId: string;
   subagent: string;
   message: string;
+  remedy: Remedy | null;
 }
 
 export interface Position {
@@ -443,6 +445,13 @@ export interface Reasoning {
   subagent: string;
   text: string;
   block: string;
+}
+
+export interface Remedy {
+  title: string;
+  command: string;
+  argument: Record<string, unknown>;
+  askFor: string;
 }
 
 export interface RenamedSession {
@@ -712,6 +721,7 @@ export interface ToolEnd {
   callId: string;
   outcome: "failed" | "ok" | "rejected";
   result: string;
+  locations: FileLocation[];
 }
 
 export interface ToolOutput {
@@ -844,6 +854,7 @@ export interface Usage {
   cacheWriteTokens: number;
   outputTokens: number;
   cost: number;
+  estimatedCost: number;
 }
 
 export interface UsageParams {

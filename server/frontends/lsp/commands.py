@@ -58,7 +58,9 @@ class CommandHandler:
 
 
 def failure(error: Exception) -> JsonRpcException:
-    return JsonRpcException(str(error), code=types.LSPErrorCodes.RequestFailed)
+    remedy = error.remedy if isinstance(error, NightdeskError) else None
+    data = {"remedy": msgspec.to_builtins(remedy)} if remedy else None
+    return JsonRpcException(str(error), code=types.LSPErrorCodes.RequestFailed, data=data)
 
 
 def _arguments(params: types.ExecuteCommandParams, operation: operations.Operation) -> Any:
