@@ -28,6 +28,8 @@ class BaseEvent(Shape, tag_field="type", kw_only=True):
 class TurnStart(BaseEvent, tag="turnStart", kw_only=True):
     prompt: str
     model: str
+    approval: str = ""
+    """The session's mode."""
 
 
 class Steered(BaseEvent, tag="steered", kw_only=True):
@@ -38,6 +40,8 @@ class Steered(BaseEvent, tag="steered", kw_only=True):
 
 class TurnEnd(BaseEvent, tag="turnEnd", kw_only=True):
     stop: Stop
+    plan: bool = False
+    """It ended with a plan: `nightdesk.plan.accept` leaves plan mode and starts the work."""
 
 
 class Text(BaseEvent, tag="text", kw_only=True):
@@ -106,6 +110,23 @@ class SkillsOffered(BaseEvent, tag="skillsOffered", kw_only=True):
     skills: list[SkillMatch]
 
 
+class BriefedLines(Shape):
+    path: str
+    start_line: int
+    end_line: int
+    """From 1, and inclusive."""
+
+
+class Briefed(BaseEvent, tag="briefing", kw_only=True):
+    """What was appended to the user's message to save the model its first steps."""
+
+    summary: str
+    """In a line."""
+    text: str
+    skills: list[str]
+    excerpts: list[BriefedLines]
+
+
 class SkillCommitted(BaseEvent, tag="skillCommitted", kw_only=True):
     name: str
     """The skill, or `MEMORY.md` or `USER.md`."""
@@ -155,6 +176,7 @@ Event = (
     | ToolEnd
     | Spent
     | SkillsOffered
+    | Briefed
     | SkillCommitted
     | Compacted
     | Status

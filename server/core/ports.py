@@ -45,6 +45,15 @@ class Writer(NamedTuple):
     window: int
 
 
+class ProposedFile(Shape):
+    path: str
+    """Absolute."""
+    name: str
+    diff: str
+    before: str
+    after: str
+
+
 class Approval(Shape):
     kind: Literal["edit", "command", "read", "save", "fetch", "tool", "confirm"]
     title: str
@@ -55,6 +64,8 @@ class Approval(Shape):
     """Plain text to read before answering; for an edit, a unified diff."""
     before: str | None = None
     after: str | None = None
+    files: tuple[ProposedFile, ...] = ()
+    """For the edits of several files, in place of `before` and `after`. `detail` is then all their diffs."""
     always: str = ""
     """What "always allow" would cover; empty where it is not on offer."""
     session_id: str = ""
@@ -66,6 +77,8 @@ class Decision(Shape):
     decision: Literal["once", "always", "reject", "unanswered"]
     """`unanswered`: nobody could be asked. It allows nothing, and says nothing of the user's wishes."""
     reason: str = ""
+    files: list[str] | None = None
+    """With `once`: the paths that are accepted, if not all. The others are rejected, for `reason`."""
 
     @property
     def allowed(self) -> bool:
@@ -80,6 +93,41 @@ class Diagnostic(Shape):
     """From 1."""
     severity: Literal["error", "warning", "information", "hint"] = "error"
     source: str = ""
+    path: str = ""
+    """Absolute; empty where one file was asked about."""
+
+
+class SymbolQuery(Shape):
+    action: Literal["references", "definition", "type", "rename", "renameFile"]
+    path: str
+    """Absolute."""
+    line: int = 0
+    """From 0, as in LSP."""
+    character: int = 0
+    """In UTF-16 code units."""
+    new_name: str = ""
+    """For `renameFile`, the new absolute path."""
+
+
+class Replacement(Shape):
+    """A range of a file, counted as in `SymbolQuery`. For a mere place, only its start matters."""
+
+    path: str
+    line: int
+    character: int = 0
+    end_line: int = 0
+    end_character: int = 0
+    new_text: str = ""
+
+
+class SymbolAnswer(Shape):
+    """The editor changes nothing itself: a rename comes back as its edits."""
+
+    places: tuple[Replacement, ...] = ()
+    text: str = ""
+    """For `type`, what a hover shows."""
+    problem: str = ""
+    """Why there is no answer, such as that no language server handles the file."""
 
 
 class Buffer(NamedTuple):
@@ -115,6 +163,16 @@ class OpenFiles:
 
 class LanguageServices:
     """What the editor's other language servers know."""
+
+    has_language_servers = False
+    """Whether `symbol` and `errors` are served."""
+
+    async def symbol(self, query: SymbolQuery) -> SymbolAnswer:
+        return SymbolAnswer(problem="No editor is attached.")
+
+    async def errors(self, edited: Sequence[Path] = ()) -> list[Diagnostic]:
+        """The errors in every file, once the servers have had a moment to see those just edited."""
+        return []
 
     async def diagnostics(self, path: Path, *, settle: bool = False) -> list[Diagnostic]:
         """With `settle`, first give the other servers a moment to see an edit."""

@@ -17,6 +17,7 @@ export type Event =
   | ToolEnd
   | Spent
   | SkillsOffered
+  | Briefed
   | SkillCommitted
   | Compacted
   | Status
@@ -75,6 +76,8 @@ export interface Requests {
   "nightdesk/edit": { params: EditParams; result: EditResult };
   "nightdesk/save": { params: SaveParams; result: SaveResult };
   "nightdesk/diagnostics": { params: DiagnosticsParams; result: Diagnostic[] };
+  "nightdesk/symbol": { params: SymbolQuery; result: SymbolAnswer };
+  "nightdesk/errors": { params: ErrorsParams; result: Diagnostic[] };
 }
 
 export interface AllowSkillParams {
@@ -100,6 +103,7 @@ export interface Approval {
   detail: string;
   before: string | null;
   after: string | null;
+  files: ProposedFile[];
   always: string;
   sessionId: string;
   callId: string;
@@ -113,6 +117,22 @@ export interface AskParams {
   model?: string | null;
   effort?: "high" | "low" | "max" | "medium" | "none" | "xhigh" | null;
   approval?: "ask" | "auto" | "edits" | "plan" | null;
+}
+
+export interface Briefed {
+  type: "briefing";
+  sessionId: string;
+  subagent: string;
+  summary: string;
+  text: string;
+  skills: string[];
+  excerpts: BriefedLines[];
+}
+
+export interface BriefedLines {
+  path: string;
+  startLine: number;
+  endLine: number;
 }
 
 export interface Cancelled {
@@ -200,6 +220,7 @@ export interface CuratorChange {
 export interface Decision {
   decision: "always" | "once" | "reject" | "unanswered";
   reason?: string;
+  files?: string[] | null;
 }
 
 export interface DeleteSessionParams {
@@ -211,6 +232,7 @@ export interface Diagnostic {
   line?: number;
   severity?: "error" | "hint" | "information" | "warning";
   source?: string;
+  path?: string;
 }
 
 export interface DiagnosticsParams {
@@ -240,6 +262,10 @@ export interface EditorContext {
   uri?: string | null;
   selection?: Selection | string | null;
   diagnostics?: (ContextDiagnostic | string)[];
+}
+
+export interface ErrorsParams {
+  edited: string[];
 }
 
 export interface EvolveParams {
@@ -435,6 +461,14 @@ export interface Progress {
   fraction: number | null;
 }
 
+export interface ProposedFile {
+  path: string;
+  name: string;
+  diff: string;
+  before: string;
+  after: string;
+}
+
 export interface Range {
   start: Position;
 }
@@ -458,6 +492,15 @@ export interface RenamedSession {
   line: number;
   given: string;
   sessionId: string;
+}
+
+export interface Replacement {
+  path: string;
+  line: number;
+  character?: number;
+  endLine?: number;
+  endCharacter?: number;
+  newText?: string;
 }
 
 export interface Retry {
@@ -681,6 +724,20 @@ export interface Steered {
   prompt: string;
 }
 
+export interface SymbolAnswer {
+  places?: Replacement[];
+  text?: string;
+  problem?: string;
+}
+
+export interface SymbolQuery {
+  action: "definition" | "references" | "rename" | "renameFile" | "type";
+  path: string;
+  line: number;
+  character: number;
+  newName: string;
+}
+
 export interface SyncConflict {
   name: string;
   proposal: string;
@@ -831,6 +888,7 @@ export interface TurnEnd {
   sessionId: string;
   subagent: string;
   stop: "budget" | "cancelled" | "done" | "error";
+  plan: boolean;
 }
 
 export interface TurnStart {
@@ -839,6 +897,7 @@ export interface TurnStart {
   subagent: string;
   prompt: string;
   model: string;
+  approval: string;
 }
 
 export interface Undone {

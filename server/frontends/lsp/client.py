@@ -36,6 +36,8 @@ class Client:
         experimental = params.capabilities.experimental
         is_ours = isinstance(experimental, dict) and experimental.get("nightdesk", False) not in (False, None)
         self.frontend = (RichEditor if is_ours else Editor)(self.connection, self.buffers)
+        if isinstance(experimental, dict) and is_ours:
+            self.frontend.has_language_servers = bool(experimental.get("nightdeskLanguageServers"))
 
     async def app(self) -> App:
         """With the settings as they are now, so that mending config.toml needs no restart."""

@@ -17,7 +17,7 @@ from ...core.diffs import merge
 from ...core.events import Event, Notice, SkillCommitted
 from ...core.files import write_atomically
 from ...core.lines import editor_lines
-from ...core.ports import Approval, Buffer, Decision, Diagnostic, Frontend
+from ...core.ports import Approval, Buffer, Decision, Diagnostic, Frontend, SymbolAnswer, SymbolQuery
 from ...core.text import clip, printable
 from . import protocol
 from .buffers import Buffers, OpenDocument
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _ECHO_SECONDS = 2
-_DIAGNOSTICS_SECONDS = 3
+_DIAGNOSTICS_SECONDS, _SYMBOL_SECONDS = 3, 60
 _DIFF_CHARACTERS = 4_000
 _UNANSWERED = Decision(decision="unanswered", reason="The editor could not ask the user.")
 
@@ -166,6 +166,19 @@ class RichEditor(BaseEditor):
                     return await self._request(
                         protocol.DIAGNOSTICS, protocol.DiagnosticsParams(document.uri, settle), []
                     )
+        return []
+
+    async def symbol(self, query: SymbolQuery) -> SymbolAnswer:
+        silent = SymbolAnswer(problem="The editor's language server did not answer.")
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_SYMBOL_SECONDS):
+                return await self._request(protocol.SYMBOL, query, silent)
+        return silent
+
+    async def errors(self, edited: Sequence[Path] = ()) -> list[Diagnostic]:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_DIAGNOSTICS_SECONDS):
+                return await self._request(protocol.ERRORS, protocol.ErrorsParams([*map(str, edited)]), [])
         return []
 
     async def _request(self, method: str, params: object, otherwise: T) -> T:

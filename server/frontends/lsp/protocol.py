@@ -1,6 +1,6 @@
 """The requests that we send to clients which announce `experimental.nightdesk`."""
 
-from ...core.ports import Approval, Decision, Diagnostic
+from ...core.ports import Approval, Decision, Diagnostic, SymbolAnswer, SymbolQuery
 from ...core.shape import Shape
 
 OPEN = "nightdesk.skills.open"
@@ -9,6 +9,9 @@ APPROVE = "nightdesk/approve"
 EDIT = "nightdesk/edit"
 SAVE = "nightdesk/save"
 DIAGNOSTICS = "nightdesk/diagnostics"
+# These two go only to a client that also announces `experimental.nightdeskLanguageServers`.
+SYMBOL = "nightdesk/symbol"
+ERRORS = "nightdesk/errors"
 
 
 class EditParams(Shape):
@@ -42,9 +45,18 @@ class DiagnosticsParams(Shape):
     """The document was just edited: give the other servers a moment, a second at most, to report."""
 
 
+class ErrorsParams(Shape):
+    edited: list[str]
+    """The paths of files that were just changed, open or not. Tell their servers, and those of the files
+    that refer to them, and give them a second at most to report; wait for nothing if they have no server.
+    """
+
+
 REQUESTS: dict[str, tuple[object, object]] = {
     APPROVE: (Approval, Decision),
     EDIT: (EditParams, EditResult),
     SAVE: (SaveParams, SaveResult),
     DIAGNOSTICS: (DiagnosticsParams, list[Diagnostic]),
+    SYMBOL: (SymbolQuery, SymbolAnswer),
+    ERRORS: (ErrorsParams, list[Diagnostic]),
 }
