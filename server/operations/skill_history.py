@@ -39,6 +39,14 @@ class SkillLogEntry(Shape):
     quote: str
     """Empty where the change was learned on another machine."""
     reverted: bool
+    agent: str = ""
+    """The other agent whose session it was learned from."""
+    source_commits: tuple[str, ...] = ()
+    """The commits of the workspace that it was learned from."""
+    checked: tuple[str, ...] = ()
+    """What code verified about it."""
+    doubts: tuple[str, ...] = ()
+    """Why it is only a proposal."""
 
 
 class SkillTargetParams(Shape):
@@ -147,6 +155,10 @@ def _entry(store: Store, commit: Commit, undone: list[str]) -> SkillLogEntry:
         message_id=source.evidence,
         quote=quote,
         reverted=commit.id in undone,
+        agent=source.agent,
+        source_commits=source.commits,
+        checked=source.checked,
+        doubts=source.doubts,
     )
 
 

@@ -251,3 +251,19 @@ def test_a_change_cut_short_at_any_write_is_whole_or_absent_and_never_the_users(
         assert set(authors(store)) == {"review"} and git(store, "status", "--porcelain") == ""
         assert git(store, "ls-files").count("deploy") in (0, 3)
     assert steps > 8
+
+
+def test_a_doubt_makes_a_proposal_and_the_checks_stay_with_the_accepted_commit(library, places):
+    def edit(draft):
+        edits.create(draft, "deploy", "Use to deploy.", "Run `make deploy`.")
+        draft.note_checked("Makefile exists\nOrigin: user")
+        draft.propose_because("`make deploy` has not run here")
+
+    done = library.store.change(Provenance("review", "how to deploy", commits=("a" * 40, "b" * 40)), edit)
+    assert done.proposal and done.doubts == ("`make deploy` has not run here",) and not own_skills(library)
+    (proposal,) = actions.proposals(library.store)
+    assert (proposal.provenance.origin, proposal.provenance.doubts) == ("review", done.doubts)
+    actions.accept(library.store, proposal)
+    source = actions.log(library.store)[0].provenance
+    assert (source.checked, source.commits) == (("Makefile exists Origin: user",), ("a" * 12, "b" * 12))
+    assert not source.doubts and own_skills(library) == ["deploy"]

@@ -638,6 +638,10 @@ export interface SkillLogEntry {
   messageId: number;
   quote: string;
   reverted: boolean;
+  agent: string;
+  sourceCommits: string[];
+  checked: string[];
+  doubts: string[];
 }
 
 export interface SkillLogParams {

@@ -101,10 +101,14 @@ def _show_entries(entries: list[history.SkillLogEntry], as_json: bool, nothing: 
 def _show_entry(entry: history.SkillLogEntry) -> None:
     say(f"{entry.commit[:8]} {entry.subject}{' (reverted)' if entry.reverted else ''}", bold=True)
     by = f"{entry.origin} ({entry.model})" if entry.model else entry.origin
-    fields = {
-        "By": f"{by}, {entry.date[:16].replace('T', ' ')}",
-        "Reason": entry.reason,
-        "Evidence": entry.quote and f'"{one_line(entry.quote, 1_000)}"',
-        "Source": entry.session_id and f"session {entry.session_id}, message {entry.message_id}",
-    }
-    say("".join(f"    {label + ':':10}{text}\n" for label, text in fields.items() if text))
+    session = f"{entry.agent} session {entry.session_id}, message {entry.message_id}".lstrip()
+    fields = [
+        ("By", f"{by}, {entry.date[:16].replace('T', ' ')}"),
+        ("Reason", entry.reason),
+        ("Evidence", entry.quote and f'"{one_line(entry.quote, 1_000)}"'),
+        ("Source", session if entry.session_id else entry.agent),
+        ("Commits", " ".join(entry.source_commits)),
+        *(("Checked", line) for line in entry.checked),
+        *(("Proposed", line) for line in entry.doubts),
+    ]
+    say("".join(f"    {label + ':':10}{text}\n" for label, text in fields if text))

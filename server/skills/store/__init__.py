@@ -30,7 +30,12 @@ class Committed(NamedTuple):
     """Empty after a dry run."""
     subject: str
     changes: dict[str, FileChange]
-    proposal: bool = False
+    doubts: tuple[str, ...] = ()
+    """Why it is only a proposal."""
+
+    @property
+    def proposal(self) -> bool:
+        return bool(self.doubts)
 
     def event(self, name: str, origin: Origin) -> SkillCommitted:
         return SkillCommitted(
@@ -69,14 +74,12 @@ class Store:
             if not (draft.changes or draft.merges):
                 return None
             if dry_run:
-                return Committed(
-                    "", _subject(draft), draft.changes, rules.needs_consent(draft, self.worktree)
-                )
+                return Committed("", _subject(draft), draft.changes, draft.provenance.doubts)
         with self.locked():
             draft = self._draft(provenance, edit, self.commit_hand_edits(), self._held)
             if not (draft.changes or draft.merges):
                 return None
-            return self.propose(draft) if rules.needs_consent(draft, self.worktree) else self._commit(draft)
+            return self.propose(draft) if draft.provenance.doubts else self._commit(draft)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -159,6 +162,8 @@ class Store:
             for peer in self.peers():
                 if peer is not self and peer._is_readable():
                     peer.rejected_lessons.refuse_relearning(peer.head(), draft.changes)
+        if rules.needs_consent(draft, self.worktree):
+            draft.propose_because("it changes what a person wrote, pinned or installed")
         return draft
 
     def _is_readable(self) -> bool:
@@ -181,12 +186,15 @@ class Store:
 
     def propose(self, draft: Draft) -> Committed:
         """Keep a draft for the user to accept or reject. Call with the lock held."""
+        if not draft.provenance.doubts:
+            draft.propose_because("it conflicts with the text that stands")
+        draft.head = draft.head or self._commit(Draft(self.worktree, Provenance("user", "created"))).commit
         waiting = self.repository.refs(PROPOSALS).values()
         commit = next((other for other in waiting if self.repository.changes(other) == draft.changes), "")
         if not commit:
             commit = self._write(draft)
             self.repository.run("update-ref", PROPOSALS + commit, commit)
-        return Committed(commit, _subject(draft), draft.changes, proposal=True)
+        return Committed(commit, _subject(draft), draft.changes, draft.provenance.doubts)
 
     def _write(self, draft: Draft) -> str:
         commit = self.repository.write_commit(

@@ -84,9 +84,8 @@ def accept(store: Store, proposal: Commit) -> Committed | None:
     with store.locked():
         _check_waiting(store, proposal)
         try:
-            done = store.change(
-                replace(source, origin="user", reason=reason, quote=store.quotes.of(proposal.id)), edit
-            )
+            quote = store.quotes.of(proposal.id)
+            done = store.change(replace(source, origin="user", reason=reason, quote=quote, doubts=()), edit)
         except ConflictError as error:
             raise NightdeskError(f"{error} Make the change by hand, or reject the proposal.") from error
         except memory.EntryError as error:

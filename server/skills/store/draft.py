@@ -1,6 +1,7 @@
 """A change while it is being made. It reads through to the store, and writes only to itself."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from ...core.errors import NightdeskError
@@ -22,6 +23,17 @@ class Draft:
         self.reverts = ""
         self.merges = ""
         """A second parent, whose objects the store already has."""
+
+    def note_checked(self, *lines: str) -> None:
+        """Record what code verified about this change."""
+        checked = dict.fromkeys((*self.provenance.checked, *lines))
+        self.provenance = replace(self.provenance, checked=tuple(checked))
+
+    def propose_because(self, *doubts: str) -> None:
+        """Make this change a proposal, if there is any doubt."""
+        self.provenance = replace(
+            self.provenance, doubts=tuple(dict.fromkeys((*self.provenance.doubts, *doubts)))
+        )
 
     def file(self, path: str) -> File | None:
         return self.changes[path].after if path in self.changes else self._worktree.read(path)

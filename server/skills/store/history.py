@@ -13,9 +13,10 @@ from .repository import Repository
 Origin = Literal["review", "agent", "curator", "evolve", "hub", "user"]
 PROPOSALS, REJECTED = "refs/proposals/", "refs/rejected/"
 
-_TRAILER = re.compile(r"^(Origin|Session|Evidence|Model): (.*)$", re.M)
+_TRAILER = re.compile(r"^(Origin|Session|Evidence|Model|Agent|Commits|Checked|Proposed): (.*)$", re.M)
 _REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{7,64})\b.*$", re.M)
 _WHY = "Why: "
+_MOST_NOTES = 20
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,14 @@ class Provenance:
     model: str = ""
     quote: str = ""
     """Kept in the private folder, never in the store."""
+    agent: str = ""
+    """The other agent whose session this was, if it was not ours."""
+    commits: tuple[str, ...] = ()
+    """The commits of the user's repository that bear the change out."""
+    checked: tuple[str, ...] = ()
+    """What code verified about the change, a short line each."""
+    doubts: tuple[str, ...] = ()
+    """Why the user must decide, a short line each. With any, the change is only proposed."""
 
 
 class Commit(NamedTuple):
@@ -55,17 +64,21 @@ def subject_for(names: Sequence[str], reason: str) -> str:
 
 def message(subject: str, provenance: Provenance, reverts: str = "") -> str:
     """Write a commit message. Each text is one line behind a fixed start, so none passes for a trailer."""
-    trailers = {
-        "Origin": provenance.origin,
-        "Session": provenance.session,
-        "Evidence": str(provenance.evidence or ""),
-        "Model": provenance.model,
-    }
+    trailers = [
+        ("Origin", provenance.origin),
+        ("Session", provenance.session),
+        ("Evidence", str(provenance.evidence or "")),
+        ("Model", provenance.model),
+        ("Agent", provenance.agent),
+        ("Commits", " ".join(commit[:12] for commit in provenance.commits[:_MOST_NOTES])),
+        *(("Checked", mask(line)) for line in provenance.checked[:_MOST_NOTES]),
+        *(("Proposed", mask(line)) for line in provenance.doubts[:_MOST_NOTES]),
+    ]
     paragraphs = (
         one_line(subject, 300),
         _WHY + written_reason(provenance),
         reverts and f"This reverts commit {reverts}.",
-        "\n".join(f"{key}: {one_line(value, 200)}" for key, value in trailers.items() if value),
+        "\n".join(f"{key}: {one_line(value, 300)}" for key, value in trailers if value.strip()),
     )
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
@@ -95,7 +108,8 @@ def reverted(repository: Repository, head: str) -> list[str]:
 
 
 def _commit(commit: str, date: str, subject: str, body: str, paths: str) -> Commit:
-    trailers = dict(_TRAILER.findall(body.strip().rpartition("\n\n")[2]))
+    rows = _TRAILER.findall(body.strip().rpartition("\n\n")[2])
+    trailers = dict(rows)
     evidence = trailers.get("Evidence", "")
     provenance = Provenance(
         trailers.get("Origin", "user"),
@@ -103,6 +117,10 @@ def _commit(commit: str, date: str, subject: str, body: str, paths: str) -> Comm
         trailers.get("Session", ""),
         int(evidence) if evidence.isdecimal() and len(evidence) < 18 else 0,
         trailers.get("Model", ""),
+        agent=trailers.get("Agent", ""),
+        commits=tuple(trailers.get("Commits", "").split()),
+        checked=tuple(value for key, value in rows if key == "Checked"),
+        doubts=tuple(value for key, value in rows if key == "Proposed"),
     )
     reverts = _REVERTS.search(body)
     return Commit(
