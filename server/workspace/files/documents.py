@@ -51,6 +51,16 @@ class Document(NamedTuple):
         return self.text
 
 
+class PlannedEdit(NamedTuple):
+    """An edit that has passed every check, and is not yet approved or written."""
+
+    document: Document
+    """With the text that the edit starts from."""
+    after: str
+    summary: str
+    line: int = 0
+
+
 class Documents:
     def __init__(self, places: Places, open_files: OpenFiles) -> None:
         self.places, self.bounds, self.open_files = places, Bounds(places), open_files
