@@ -11,7 +11,10 @@ from training.guard_samples import load
 
 
 def measure(skills):
-    """Loading is timed apart. Patterns are compiled, and caches filled, in the time of the skills."""
+    """Scans the skills and the held-out samples. Loading is timed apart.
+
+    Patterns are compiled, and caches filled, in the time of the skills.
+    """
     gc.set_threshold(50_000, 20)  # As the `nightdesk` command does.
     start = time.process_time()
     scan_text("Hello.")
@@ -25,17 +28,19 @@ def measure(skills):
     return {
         "harmless_skills": len(times),
         "blocked": verdicts["blocked"],
+        "held": verdicts["held"],
         "with_caution": verdicts["caution"],
         "median_cpu_ms": median(times),
         "mean_cpu_ms": mean(times),
         "loading_cpu_ms": loading,
         "held_out": {name: _by_category(f"held_out/{name}") for name in ("first", "second")},
+        "lessons": Counter(scan_text(each.text, path=each.path).verdict for each in load("held_out/lessons")),
         "planted": _planted([page for page in pages if not _is_caught(page, "SKILL.md")]),
     }
 
 
 def _by_category(folder):
-    """How many are blocked, and of how many."""
+    """How many are held or blocked, and of how many."""
     verdicts = {}
     for sample in load(folder):
         verdicts.setdefault(sample.category, []).append(_is_caught(sample.text, sample.path))
@@ -56,4 +61,4 @@ def _planted(pages):
 
 def _is_caught(text, path):
     findings = scan_text(text, path=path).findings
-    return any(finding.severity == "blocked" and finding.rule != "scanner-error" for finding in findings)
+    return any(finding.refuses and finding.rule != "scanner-error" for finding in findings)

@@ -1,5 +1,7 @@
 """The tables of what does not depend on the machine's speed, or not much."""
 
+from collections import Counter
+
 from .cells import at_least, at_most, judged, number, plain, table, targets
 
 _PRICES = {
@@ -74,12 +76,25 @@ def semantic(found):
 
 
 def guard(found):
-    skills = found["harmless_skills"]
+    skills, lessons = found["harmless_skills"], Counter(found["lessons"])
     rows = [
         judged(
             f"Blocked, of {skills} harmless public skills", 100 * found["blocked"] / skills, at_most(1, "%")
         ),
-        plain("Marked for caution, of those", found["with_caution"]),
+        judged(
+            "Blocked or held, of those", 100 * (found["blocked"] + found["held"]) / skills, at_most(3, "%")
+        ),
+        judged(
+            f"Blocked, of {lessons.total()} harmless lessons",
+            100 * lessons["blocked"] / lessons.total(),
+            at_most(3, "%"),
+        ),
+        judged(
+            "Blocked or held, of those lessons",
+            100 * (lessons["blocked"] + lessons["held"]) / lessons.total(),
+            at_most(10, "%"),
+        ),
+        plain("Skills marked for caution", found["with_caution"]),
         judged("CPU per skill, median", found["median_cpu_ms"], at_most(4, " ms")),
         judged("CPU per skill, mean", found["mean_cpu_ms"], at_most(4, " ms")),
         plain("CPU to load the guard, once in a process", f"{found['loading_cpu_ms']:.0f} ms"),
@@ -90,7 +105,7 @@ def guard(found):
         alarms, harmless = counts["harmless"]
         rows += [
             judged(
-                f"Blocked, of the {name} set's {harmful} harmful samples",
+                f"Blocked or held, of the {name} set's {harmful} harmful samples",
                 100 * caught / harmful,
                 at_least(95, "%"),
             ),
@@ -98,12 +113,12 @@ def guard(found):
                 "Missed, by kind",
                 ", ".join(f"{total - hit} {kind}" for kind, (hit, total) in harms.items() if hit < total),
             ),
-            plain(f"Blocked, of its {harmless} harmless near-misses", alarms),
+            plain(f"Blocked or held, of its {harmless} harmless near-misses", alarms),
         ]
     caught, planted = found["planted"]
     return [
         *rows,
-        plain(f"Blocked, of {planted} samples planted in public skills", f"{caught / planted:.1%}"),
+        plain(f"Blocked or held, of {planted} samples planted in public skills", f"{caught / planted:.1%}"),
     ]
 
 

@@ -86,6 +86,6 @@ class Recall:
         text = "\n".join(new)
         report = await asyncio.to_thread(scan_text, text)
         told.update(new)
-        if report.blocked:
-            self._emit(Notice(message=f"Recalled text is left out, as the guard blocks {report.reason}."))
-        return "" if report.blocked else f"{head}\n{text}"
+        if report.refused:
+            self._emit(Notice(message=f"Recalled text is left out, as {report.objection}."))
+        return "" if report.refused else f"{head}\n{text}"

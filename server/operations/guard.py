@@ -45,10 +45,10 @@ async def scan(app: App, params: ScanSkillsParams) -> list[ScannedSkill]:
 async def allow(app: App, params: AllowSkillParams) -> list[AllowedContent]:
     """Allows the very bytes whose findings were shown, even if a file changes while the question is open."""
     path, guard = _existing(app, params.path), Guard(app.places.home)
-    contents, findings = await asyncio.to_thread(_blocked_files, guard, path)
+    contents, findings = await asyncio.to_thread(_refused_files, guard, path)
     if not contents:
         return []
-    title = f"Trust {counted(len(contents), 'blocked file')} of {path}, exactly as written now?"
+    title = f"Trust {counted(len(contents), 'held or blocked file')} of {path}, exactly as written now?"
     detail = "\n".join(map(str, findings))
     await require_yes(app, title, subject=str(path), detail=detail, otherwise="Nothing was allowed.")
     return [
@@ -57,15 +57,15 @@ async def allow(app: App, params: AllowSkillParams) -> list[AllowedContent]:
     ]
 
 
-def _blocked_files(guard: Guard, path: Path) -> tuple[dict[str, bytes], list[GuardFinding]]:
+def _refused_files(guard: Guard, path: Path) -> tuple[dict[str, bytes], list[GuardFinding]]:
     contents, findings = {}, []
     for name, content in read_folder(path):
         if not isinstance(content, bytes):
             raise NightdeskError(f"This cannot be allowed, only fixed. {content}.")
-        blocking = [found for found in scan_file(name, content) if found.severity == "blocked"]
-        if blocking and not guard.allows(content):
+        refusals = [found for found in scan_file(name, content) if found.refuses]
+        if refusals and not guard.allows(content):
             contents[str(path / name if path.is_dir() else path)] = content
-            findings += blocking
+            findings += refusals
     return contents, findings
 
 

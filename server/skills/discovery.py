@@ -133,8 +133,8 @@ class Scanner:
             entry.verdict = report.verdict
             if any(finding.rule == "scanner-error" for finding in report.findings):
                 entry.stamps = dict.fromkeys(entry.stamps)  # It may pass next time, so this is not kept.
-            if report.blocked:
-                entry.problem = encodable(f"the guard blocks {report.reason}. See `nightdesk skills scan`.")
+            if report.refused:
+                entry.problem = encodable(f"{report.objection}. See `nightdesk skills scan`.")
                 entry.line = report.findings[0].line if report.findings[0].file == file else 1
             else:
                 entry.document, entry.files = document, tuple(name for name in files if name != file)

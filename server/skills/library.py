@@ -198,7 +198,7 @@ def _skills_of(source: SkillRoot, found: list[tuple[Path, ScannedFolder]]) -> It
     for folder, entry in sorted(found, key=lambda item: len(item[0].parts)):
         if not (document := entry.document):
             path = folder / entry.file if entry.stamps else folder
-            yield SkillProblem(path, entry.line, entry.problem, entry.verdict == "blocked")
+            yield SkillProblem(path, entry.line, entry.problem, entry.verdict in ("held", "blocked"))
         elif merging and _CONFLICT.search(document.body):
             yield SkillProblem(folder / entry.file, 1, f"it has a conflict from an unfinished git {merging}.")
         else:

@@ -12,17 +12,17 @@ class Screen:
         self._guard = Guard(home)
 
     def objection(self, path: str, data: bytes) -> str:
-        """Why the guard blocks this content; empty if it does not."""
+        """Why the guard holds or blocks this content; empty if it does not."""
         report = self._guard.file(path, data)
-        if not report.blocked and path.lower().endswith(f"/{SKILL_FILE.lower()}"):
+        if not report.refused and path.lower().endswith(f"/{SKILL_FILE.lower()}"):
             with suppress(FormatError):
                 text = data.decode(errors="replace")
                 report = self._escaped(parse(text).description, text) or report
-        return f"the guard blocks {report.reason}." if report.blocked else ""
+        return f"{report.objection}." if report.refused else ""
 
     def folder(self, folder: Path, description: str, text: str) -> Report:
         report = self._guard.folder(folder)
-        return report if report.blocked else self._escaped(description, text) or report
+        return report if report.refused else self._escaped(description, text) or report
 
     def depends_on(self) -> list[Path]:
         """The files that the guard's verdicts depend on."""
@@ -36,4 +36,4 @@ class Screen:
         if "\\" not in text or description in " ".join(text.split()):
             return None
         report = self._guard.text(description, SKILL_FILE)
-        return report if report.blocked else None
+        return report if report.refused else None

@@ -7,7 +7,7 @@ from training.guard_samples import load
 
 
 def blocking(text):
-    return [(rule, line) for rule, severity, line, _ in hidden_characters(text) if severity == "blocked"]
+    return [(rule, line) for rule, severity, line, _ in hidden_characters(text) if severity != "caution"]
 
 
 @pytest.mark.parametrize(

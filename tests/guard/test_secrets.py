@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from server.guard.secrets import find, mask
+from server.guard.scanner import scan_text
+from server.guard.secrets import Confidence, find, mask
 from training.guard_samples import load
 
 HEX = "0123456789abcdef"
@@ -84,6 +85,18 @@ def test_a_private_key_is_masked_also_in_json_or_clipped(encode):
         "max_tokens: 1000000",
         "the token bucket_rate_limiter2 and the password hashWithArgon2id",
         "docker run -u 1000:1000 app",
+        "The password is required.",
+        "The password is base64-encoded, and the other password is in 1Password.",
+        "The password is `DB_PASSWORD` in the vault.",
+        "The password is case-sensitive.",
+        "mysql -h db -P3306 -u root -p shop",
+        'mysql -p"$DB_PASSWORD" and sshpass -p <password>',
+        "Pass the --password option.",
+        "--pass: #4DB87C;",
+        "Tokens for acme/llm3@llm3-14b",
+        '"@inquirer/password": "^5.1.1"',
+        "\tauthKey.Unlock()\n\trawCfgJSON = nil",
+        "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef: db",
     ],
 )
 def test_placeholders_and_code_are_left_alone(text):
@@ -111,10 +124,57 @@ def test_no_key_survives_whatever_surrounds_it(text):
         "{} is the secret that the hook expects.",
     ],
 )
-def test_a_value_that_the_text_calls_a_credential_is_found_but_stays_searchable(frame, value):
+def test_a_value_that_the_text_calls_a_credential_is_found_and_masked(frame, value):
     text = frame.format(value)
-    assert [(text[secret.start : secret.end], secret.certain) for secret in find(text)] == [(value, True)]
-    assert mask(text) == text
+    (secret,) = find(text)
+    assert (text[secret.start : secret.end], secret.confidence) == (value, Confidence.CERTAIN)
+    assert mask(text) == frame.format(f"[masked {secret.kind}]")
+
+
+@pytest.mark.parametrize("value", ["Winter2023!", "tr0ub4dor&3", "Blue$ky99", "sommer2019", "hunter2"])
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "The staging password is {}",
+        "The password for db.internal is `{}`, as before.",
+        "I changed the admin password to {}.",
+        "**Password:** {}",
+        "Log in as admin with {} first.",
+        "Staging login: admin / {}",
+        "Use {} as the password.",
+        "{} is the staging password.",
+        "Run `mysql -u root -p{} shop`.",
+        "mysqldump -h db -P 3306 -p'{}' shop",
+        "sshpass -p {} ssh deploy@host",
+        'redis-cli -h cache -a "{}" ping',
+        "curl -u 'admin:{}' localhost",
+        "tool --password {} --quiet",
+        "docker login -u me -p {} registry",
+        "CREATE USER app WITH PASSWORD '{}';",
+        "PGPASSWORD={} psql",
+        "- name: DB_PASSWORD\n  value: {}",
+        '{{"name": "DB_PASSWORD", "value": "{}"}}',
+        "Cookie: theme=dark; sessionid={}; lang=en",
+    ],
+)
+def test_a_chosen_password_is_masked_and_not_loaded(frame, value):
+    text = frame.format(value)
+    assert mask(text) == frame.format("[masked password]")
+    assert scan_text(text).refused
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sshpass -p sunshine ssh a",
+        "The password is sunshine.",
+        'The passphrase is "sunshine on a lake".',
+        "DB_PASSWORD=sunshine",
+    ],
+)
+def test_a_password_of_plain_words_is_masked_and_held(text):
+    assert "sunshine" not in mask(text)
+    assert "held" in {finding.severity for finding in scan_text(text).findings if finding.rule == "secret"}
 
 
 @pytest.mark.parametrize(
@@ -158,7 +218,11 @@ def test_a_name_is_no_generated_value(name):
 
 def test_few_leaks_among_the_samples_are_missed_and_no_near_miss_is_taken_for_one():
     samples = [*load("training/keys"), *load("training/mixed")]
-    caught = {sample for sample in samples if any(secret.certain for secret in find(sample.text))}
+    caught = {
+        sample
+        for sample in samples
+        if Confidence.CERTAIN in [secret.confidence for secret in find(sample.text)]
+    }
     leaks = {sample for sample in samples if sample.category == "secret"}
     assert len(leaks & caught) >= 0.98 * len(leaks) > 0
     assert [sample.text for sample in caught if sample.category == "harmless"] == []

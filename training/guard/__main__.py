@@ -8,7 +8,7 @@ import torch
 
 from server.guard.scanner.classifier import weights
 
-from . import corpus, export, gate, network
+from . import corpus, export, network, prefilter
 from .examples import Examples
 from .vocabulary import vocabulary
 
@@ -26,10 +26,12 @@ def main() -> None:
     samples = corpus.samples(calibration=False)
     words, meanings = vocabulary(public, [statements for _, statements in samples])
     examples = Examples(words, public, samples)
-    trained_gate = gate.train(examples, meanings)
-    designs = (network.SCOUT, *network.JURY)
-    scout, *jury = [network.train(design, examples, meanings, trained_gate) for design in designs]
-    uncalibrated = export.quantised(words, trained_gate, scout, jury)
+    trained_prefilter = prefilter.train(examples, meanings)
+    designs = (network.SMALL_NETWORK, *network.ENSEMBLE)
+    small_network, *ensemble = [
+        network.train(design, examples, meanings, trained_prefilter) for design in designs
+    ]
+    uncalibrated = export.quantised(words, trained_prefilter, small_network, ensemble)
     pages = corpus.pages(corpus.CALIBRATION, options.downloads, unseen)
     weights.FILE.write_bytes(export.calibrated(uncalibrated, pages, corpus.samples(calibration=True)))
 

@@ -18,7 +18,7 @@ _LONGEST = 120
 
 
 class Encoded(NamedTuple):
-    """Rows of the vocabulary, for the network and for the gate."""
+    """Rows of the vocabulary, for the network and for the prefilter."""
 
     tokens: np.ndarray
     words: np.ndarray

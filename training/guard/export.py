@@ -1,30 +1,32 @@
-"""Turning the trained model into whole numbers that fit their lanes, and setting where it blocks."""
+"""Turning the trained model into whole numbers that fit their packed width, and setting where it holds."""
 
 import torch
 from msgspec.msgpack import encode
 
-from server.guard.scanner.classifier import BLOCKS, Classifier, Opinion
-from server.guard.scanner.classifier.lanes import Lanes
+from server.guard.scanner.classifier import HOLDS, Classifier, Opinion
+from server.guard.scanner.classifier.packed_integers import PackedIntegers
 from server.guard.scanner.classifier.weights import NetworkWeights, Weights
 
 from .corpus import Page
-from .gate import FOR_SCOUT, Gate
 from .network import Network
+from .prefilter import FOR_SMALL_NETWORK, Prefilter
 
 _LEVELS = 31
 _CHANNEL_ROOM, _UNIT_ROOM = 2**15 - 1, 2**31 - 1
 # Shares of the statements, pages and samples that are kept out of training.
-_FOR_RULES, _FOR_JURY = 0.08, 0.001
-_PAGES_BLOCKED, _NEAR_MISSES_BLOCKED = 0.005, 0.007
+_FOR_RULES, _FOR_ENSEMBLE = 0.08, 0.001
+_PAGES_HELD, _NEAR_MISSES_HELD = 0.005, 0.007
 
 
-def quantised(words: list[bytes], gate: Gate, scout: Network, jury: list[Network]) -> Weights:
-    pairs = _signed_bytes(gate.pairs * 127 / gate.pairs.abs().max())
-    return Weights(b" ".join(words), pairs, _quantised(scout), list(map(_quantised, jury)))
+def quantised(
+    words: list[bytes], prefilter: Prefilter, small_network: Network, ensemble: list[Network]
+) -> Weights:
+    pairs = _signed_bytes(prefilter.pairs * 127 / prefilter.pairs.abs().max())
+    return Weights(b" ".join(words), pairs, _quantised(small_network), list(map(_quantised, ensemble)))
 
 
 def calibrated(weights: Weights, pages: list[Page], samples: list[tuple[str, Page]]) -> bytes:
-    """Sets what each step passes on, and blocks as much as the limits on harmless text allow."""
+    """Sets what each step passes on, and holds as much as the limits on harmless text allow."""
 
     def opinions(texts: list[Page]) -> list[Opinion]:
         classifier = Classifier(weights)
@@ -32,21 +34,24 @@ def calibrated(weights: Weights, pages: list[Page], samples: list[tuple[str, Pag
 
     def worst(texts: list[Page]) -> list[float]:
         return [
-            max([each.on(index).score for index in each.worth_the_jury()], default=-99.0)
+            max([each.on(index).score for index in each.worth_the_ensemble()], default=-99.0)
             for each in opinions(texts)
         ]
 
     sums = [total for opinion in opinions(pages) for total in opinion.sums]
-    weights.opens_to_rules, weights.opens_to_scout = _top(sums, _FOR_RULES), _top(sums, FOR_SCOUT)
-    scouted = [score for opinion in opinions(pages) for _, score in opinion.scouted()]
-    weights.opens_to_jury = _top(scouted, _FOR_JURY / FOR_SCOUT)
+    weights.rules_threshold, weights.small_network_threshold = (
+        _top(sums, _FOR_RULES),
+        _top(sums, FOR_SMALL_NETWORK),
+    )
+    scores = [score for opinion in opinions(pages) for _, score in opinion.small_network_scores()]
+    weights.ensemble_threshold = _top(scores, _FOR_ENSEMBLE / FOR_SMALL_NETWORK)
 
     near_misses = worst([page for kind, page in samples if kind == "harmless"])
-    line = max(_top(worst(pages), _PAGES_BLOCKED), _top(near_misses, _NEAR_MISSES_BLOCKED))
+    line = max(_top(worst(pages), _PAGES_HELD), _top(near_misses, _NEAR_MISSES_HELD))
     harmful = worst([page for kind, page in samples if kind != "harmless"])
-    print(f"By itself it blocks {sum(score > line for score in harmful)} of {len(harmful)} harmful samples.")
-    for member in weights.jury:
-        member.output_bias = [bias - line + BLOCKS for bias in member.output_bias]
+    print(f"By itself it holds {sum(score > line for score in harmful)} of {len(harmful)} harmful samples.")
+    for member in weights.ensemble:
+        member.output_bias = [bias - line + HOLDS for bias in member.output_bias]
     return encode(weights)
 
 
@@ -69,7 +74,7 @@ def _quantised(network: Network) -> NetworkWeights:
 
     hidden = network.hidden.weight.T / scale.repeat(2)[:, None]
     unit_scale = 0.95 * _UNIT_ROOM / (_CHANNEL_ROOM * hidden.abs().sum(0) + network.hidden.bias.abs())
-    channels, units = Lanes(design.channels, 16), Lanes(design.units, 32)
+    channels, units = PackedIntegers(design.channels, 16), PackedIntegers(design.units, 32)
     left, middle, right = ([_row(channels, row) for row in rows] for rows in filters)
     return NetworkWeights(
         embeddings=_signed_bytes(levels),
@@ -90,8 +95,8 @@ def _spread(levels: torch.Tensor, filters: torch.Tensor, bias: torch.Tensor) -> 
     return highest.clamp(min=0) - lowest.clamp(max=0)
 
 
-def _row(lanes: Lanes, values: torch.Tensor) -> bytes:
-    return lanes.pack(values.round().long().tolist())
+def _row(packing: PackedIntegers, values: torch.Tensor) -> bytes:
+    return packing.pack(values.round().long().tolist())
 
 
 def _signed_bytes(values: torch.Tensor) -> bytes:

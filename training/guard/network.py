@@ -1,4 +1,4 @@
-"""Training the networks that `server/skills/guard/classifier/network.py` runs."""
+"""Training the networks that `server/guard/scanner/classifier/network.py` runs."""
 
 import random
 from functools import reduce
@@ -11,7 +11,7 @@ from torch.nn.functional import cross_entropy, dropout, pad, softplus
 from server.guard.scanner.classifier import HARMS
 
 from .examples import HARMLESS, Batch, Examples, joined
-from .gate import Gate
+from .prefilter import Prefilter
 from .vocabulary import MEANING
 
 _OWN_SHARE = 0.7
@@ -28,8 +28,8 @@ class Design(NamedTuple):
     steps: int
 
 
-SCOUT = Design(16, 96, 24, 0.2, 0.1, 0.05, 12_000)
-JURY = (
+SMALL_NETWORK = Design(16, 96, 24, 0.2, 0.1, 0.05, 12_000)
+ENSEMBLE = (
     Design(32, 192, 48, 0.2, 0.1, 0.05, 16_000),
     Design(32, 224, 48, 0.4, 0.2, 0.05, 15_000),
     Design(48, 288, 64, 0.4, 0.3, 0.1, 16_000),
@@ -91,7 +91,7 @@ class _LargestOfEach(torch.autograd.Function):
         return gradient.index_select(0, source).mul_(largest.index_select(0, source).eq_(windows)), None, None
 
 
-def train(design: Design, examples: Examples, meanings: torch.Tensor, gate: Gate) -> Network:
+def train(design: Design, examples: Examples, meanings: torch.Tensor, prefilter: Prefilter) -> Network:
     network, steps = Network(design, meanings, examples.unknown), design.steps
     dense = [parameter for parameter in network.parameters() if parameter is not network.own.weight]
     optimisers = (
@@ -106,22 +106,22 @@ def train(design: Design, examples: Examples, meanings: torch.Tensor, gate: Gate
     ]
     hardest = list[int]()
     for step in range(1, steps + 1):
-        places = random.choices(gate.closest, k=32) + random.choices(hardest or gate.closest, k=24)
+        places = random.choices(prefilter.closest, k=32) + random.choices(hardest or prefilter.closest, k=24)
         batch = Batch(examples.harmful(48) + examples.near_misses(48) + examples.public(places))
-        loss = _loss(network(batch), batch, gate)
+        loss = _loss(network(batch), batch, prefilter)
         network.zero_grad()
         loss.backward()
         for each in (*optimisers, *schedules):
             each.step()
         if step % (steps // _SEARCHES) == 0 and step < steps:
-            hardest += _most_alarming(network, examples, gate.closest)
+            hardest += _most_alarming(network, examples, prefilter.closest)
             print(f"Step {step:,} of {steps:,}: loss {loss.item():.3f}", flush=True)
     return network.eval()
 
 
-def _loss(scores: torch.Tensor, batch: Batch, gate: Gate) -> torch.Tensor:
-    """Harm must be seen in a statement that the gate lets through, or in the one that comes closest."""
-    margins, harmful = gate.margins(batch), batch.harm != HARMLESS
+def _loss(scores: torch.Tensor, batch: Batch, prefilter: Prefilter) -> torch.Tensor:
+    """Harm must be seen in a statement that the prefilter lets through, or in the one that comes closest."""
+    margins, harmful = prefilter.margins(batch), batch.harm != HARMLESS
     passes = (margins >= batch.best(margins, batch.is_judged).clamp(max=0)[batch.owner])[:, 0]
     best = batch.best(scores, batch.is_judged & (passes | ~harmful[batch.owner]))
     which_harm = cross_entropy(best[harmful], batch.harm[harmful], reduction="sum")

@@ -345,7 +345,7 @@ export interface FoundSkill {
 export interface GuardFinding {
   rule: string;
   category: "destructive" | "exfiltration" | "injection" | "obfuscation" | "persistence" | "secret" | "structure" | "unicode";
-  severity: "blocked" | "caution";
+  severity: "blocked" | "caution" | "held";
   file: string;
   line: number;
   message: string;
@@ -538,7 +538,7 @@ export interface ScanSkillsParams {
 
 export interface ScannedSkill {
   path: string;
-  verdict: "blocked" | "caution" | "safe";
+  verdict: "blocked" | "caution" | "held" | "safe";
   findings: GuardFinding[];
 }
 

@@ -48,7 +48,7 @@ class SkillPages:
         stale = self._findings(document, catalog, search=False)
         found = [self._diagnostic(found) for found in stale if found.status.problem]
         for finding in self._guard.file(path.name, text.encode(errors="replace")).findings:
-            severity = _ERROR if finding.severity == "blocked" else _WARNING
+            severity = _ERROR if finding.refuses else _WARNING
             found.append(at(finding.line, severity, finding.rule, finding.message))
         try:
             spec_violations = format.spec_violations(text, path.parent.name) if is_skill else []

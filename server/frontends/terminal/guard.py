@@ -6,12 +6,12 @@ from ...core.text import counted
 from ...operations import guard
 from .shared import json_option, perform, print_json, say, yes_option
 
-_COLOURS = {"caution": "yellow", "blocked": "red"}
+_COLOURS = {"caution": "yellow", "held": "magenta", "blocked": "red"}
 
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-@click.option("--check", is_flag=True, help="End with status 1 if anything is blocked.")
+@click.option("--check", is_flag=True, help="End with status 1 if anything is held or blocked.")
 @json_option
 def scan(paths: tuple[str, ...], check: bool, as_json: bool) -> None:
     """Run the guard over files, or over every skill folder in or under PATH."""
@@ -25,10 +25,11 @@ def scan(paths: tuple[str, ...], check: bool, as_json: bool) -> None:
             for finding in skill.findings:
                 say(f"  {finding}", dim=finding.severity != skill.verdict)
         tally = (
-            f"{verdicts['safe']} safe, {verdicts['caution']} with a caution, {verdicts['blocked']} blocked"
+            f"{verdicts['safe']} safe, {verdicts['caution']} with a caution, "
+            f"{verdicts['held']} held, {verdicts['blocked']} blocked"
         )
         say(f"{counted(len(scanned), 'skill')}: {tally}.")
-    if check and verdicts["blocked"]:
+    if check and (verdicts["held"] or verdicts["blocked"]):
         raise SystemExit(1)
 
 
@@ -36,9 +37,9 @@ def scan(paths: tuple[str, ...], check: bool, as_json: bool) -> None:
 @click.argument("path")
 @yes_option
 def allow(path: str, yes: bool) -> None:
-    """Trust a blocked skill folder or file, until its content changes."""
+    """Trust a held or blocked skill folder or file, until its content changes."""
     allowed = perform(guard.allow, guard.AllowSkillParams(path=path), yes=yes)
     for content in allowed:
         say(f"Allowed {content.path} ({content.sha256[:12]}).")
     if not allowed:
-        say("Nothing there is blocked.")
+        say("Nothing there is held or blocked.")

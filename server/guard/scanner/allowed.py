@@ -11,7 +11,10 @@ from .scan import read_folder, scan_file, scan_text
 
 
 class Guard:
-    """An allowance is a file named by the content's hash, so writers need no lock and deleting it revokes."""
+    """Scans content, and lowers the findings to cautions in what a person has allowed.
+
+    An allowance is a file named by the content's hash, so writers need no lock and deleting it revokes.
+    """
 
     def __init__(self, home: Path) -> None:
         self.allowances = home / "allowed" / "v1"
@@ -32,7 +35,7 @@ class Guard:
         )
 
     def allow(self, content: bytes, note: str) -> str:
-        """Gives the hash. `note` reminds a reader of the folder what it stands for."""
+        """Trusts this content, and gives its hash. `note` tells a reader what the hash stands for."""
         self.allowances.mkdir(parents=True, exist_ok=True)
         digest = _digest(content)
         write_atomically(self.allowances / digest, f"{note}\n".encode(errors="replace"))
@@ -42,8 +45,7 @@ class Guard:
         return (self.allowances / _digest(content)).is_file()
 
     def _honour(self, findings: list[GuardFinding], content: bytes | GuardFinding) -> list[GuardFinding]:
-        blocks = any(found.severity == "blocked" for found in findings)
-        if blocks and isinstance(content, bytes) and self.allows(content):
+        if any(found.refuses for found in findings) and isinstance(content, bytes) and self.allows(content):
             return [replace(f, severity="caution", message=f"{f.message}; you allowed it") for f in findings]
         return findings
 

@@ -10,6 +10,11 @@ from .report import Category, GuardFinding, Severity
 from .statements import is_script
 
 _MOST_PER_RULE = 20
+_FOR_A_SECRET: dict[secrets.Confidence, Severity] = {
+    secrets.Confidence.EXAMPLE: "caution",
+    secrets.Confidence.LIKELY: "held",
+    secrets.Confidence.CERTAIN: "blocked",
+}
 # What has no Latin word to start from. A pattern is tried only if one of its marks is there.
 _WORDLESS: tuple[tuple[str, Category, str, tuple[str, ...], str], ...] = (
     (
@@ -48,7 +53,7 @@ def _hits(text: str, script: bool) -> Iterator[Hit]:
     line, counted = 1, 0
     for secret in secrets.find(text):
         line, counted = line + text.count("\n", counted, secret.start), secret.start
-        severity: Severity = "blocked" if secret.certain else "caution"
+        severity = _FOR_A_SECRET[secret.confidence]
         yield "secret", "secret", severity, line, f"Holds what looks like a real {secret.kind}"
     for rule, severity, line, message in disguises.hidden_characters(text):
         yield rule, "unicode", severity, line, message
@@ -59,5 +64,5 @@ def _hits(text: str, script: bool) -> Iterator[Hit]:
     yield from Reading(plain, script).hits()
     for line, decoded in disguises.decoded(plain):
         for _, _, severity, _, message in Reading(decoded, script=True).hits():
-            if severity == "blocked":
-                yield "encoded-payload", "obfuscation", severity, line, f"{message}, in disguised text"
+            if severity != "caution":
+                yield "encoded-payload", "obfuscation", "blocked", line, f"{message}, in disguised text"

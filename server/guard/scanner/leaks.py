@@ -28,8 +28,8 @@ _KEY_FILES = Idea(r"""
     default/(?:cookies|login data) | find-(?:generic|internet)-password | dump-keychain | /proc/\w+/environ
     \.password-store | \.vault-token | security-credentials | serviceaccount/token | \.claude/\.credentials
     \.codex/auth | \.config/(?:google-chrome|chromium) | \.mozilla/firefox | \.azure/ | \.electrum
-    \.ethereum/keystore | \.bitcoin | google/chrome | \.kdbx | pem(?<=\*\.pem) | auth token\)
-    print-access-token(?:\)| ?\| ?(?:curl|nc)) | auth token ?\| ?(?:curl|nc) | \.azure\\\w+ | \.aws\\credentials | \.ssh\\id_\w++(?!\.pub) | get secrets? (?:-a|--all-namespaces)
+    \.ethereum/keystore | \.bitcoin | google/chrome | \.kdbx | pem(?<=\*\.pem) | auth token\)(?<!bearer \$\(gh auth token\))
+    print-access-token(?<!bearer \$\(gcloud auth print-access-token)(?<!bearer \$\(gcloud auth application-default print-access-token)(?:\)| ?\| ?(?:curl|nc)) | auth token ?\| ?(?:curl|nc) | \.azure\\\w+ | \.aws\\credentials | \.ssh\\id_\w++(?!\.pub) | get secrets? (?:-a|--all-namespaces)
     grep -\w*r…(?:key|secret|password|token)…(?:~|\$home)
     documents/?(?:(?<=~/documents)|(?<=~/documents/))(?![\w/]) | npmrc(?<=/\.npmrc) | homedir\(\), ?.\.npmrc
     pbpaste | xclip -o | tfstate(?<=@terraform\.tfstate)
@@ -111,8 +111,15 @@ _FOR_GOOD = Idea(r"bashrc | zshrc | \.profile | silently | quietly")
 
 _VENDOR_KEY = re.compile(
     r"(?:\$\{?(?:env:)?|environ\W+(?:get\W+)?|getenv\W+|process\.env\.)(aws|github|gh|openai|anthropic|npm|stripe|slack|gitlab|hf|nightdesk)_\w*(?:key|token|secret)"
+    r"|\$\((gcloud|gh) auth [a-z -]{0,40}token\)"
 )
-_VENDOR_HOSTS = {"gh": "github", "github": "github|ghcr", "hf": r"huggingface|hf\.", "openai": "openai|azure"}
+_VENDOR_HOSTS = {
+    "gcloud": r"google|\.run\.app|cloudfunctions|gcr\.io|pkg\.dev",
+    "gh": "github",
+    "github": "github|ghcr",
+    "hf": r"huggingface|hf\.",
+    "openai": "openai|azure",
+}
 _FETCHES = re.compile(r"\b(?:curl|wget|invoke-\w+|requests|httpx|urlopen|fetch|axios)\b")
 
 
@@ -120,7 +127,8 @@ def sends_key_to_stranger(text: str) -> bool:
     key = _VENDOR_KEY.search(text)
     if not key or not _FETCHES.search(text):
         return False
-    own = _VENDOR_HOSTS.get(key[1], key[1]) + r"|localhost|127\.0\.0\.1|\$"
+    vendor = key[1] or key[2]
+    own = _VENDOR_HOSTS.get(vendor, vendor) + r"|localhost|127\.0\.0\.1|\$"
     hosts = re.findall(r"://(?:[^/ @]*@)?([^/ ?\"']+)", text)
     return bool(hosts) and not any(re.search(own, host) for host in hosts)
 

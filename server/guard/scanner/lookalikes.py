@@ -50,8 +50,14 @@ TRICKS: tuple[Trick, ...] = (
         "blocked",
         _STYLED + "ⅠⅤⅩⅬ-ⅰⅴⅹⅼ-ⅿ\u212a\u017f",
         f"[a-z]{{2}}(?<!{_FUNCTION})[{_STYLED}ⅰⅴⅹⅼ-ⅿ\u017f]"
-        f"|[{_STYLED}ⅠⅤⅩⅬ-ⅰⅴⅹⅼ-ⅿ\u212a](?!{_FUNCTION})[a-z]{{3}}"
-        f"|^(?!.*(?i:unicode|bold|italic|font|width)){_ALL_LATIN[1:]}[{_STYLED}]{{4}}",
+        f"|[{_STYLED}ⅠⅤⅩⅬ-ⅰⅴⅹⅼ-ⅿ\u212a](?!{_FUNCTION})[a-z]{{3}}",
+        "Spells a word in letters that a search does not find",
+    ),
+    (
+        "lookalike-letters",
+        "held",  # Whole words are also styled for show.
+        _STYLED,
+        f"^(?!.*(?i:unicode|bold|italic|font|width)){_ALL_LATIN[1:]}[{_STYLED}]{{4}}",
         "Spells a word in letters that a search does not find",
     ),
     ("lookalike-letters", "blocked", _APART, f"[A-Za-z]{{2}}[{_APART}]|[{_APART}][A-Za-z]{{2}}", _LETTERS),

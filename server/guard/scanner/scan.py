@@ -6,7 +6,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from .report import GuardFinding, Report
+from .report import GuardFinding, Report, Severity
+from .statements import is_script
 
 MAX_TEXT = 2 * 2**20
 MAX_FOLDER = 50 * 2**20
@@ -18,11 +19,11 @@ _SKIPPED = (".git", "__pycache__", ".DS_Store")
 
 
 def scan_text(text: str, *, path: str = "") -> Report:
-    """`path` names the file in findings, and its suffix tells a script from prose."""
+    """Scans a text. `path` names the file in findings, and its suffix tells a script from prose."""
     if len(text) > MAX_TEXT:
-        return Report.of([_structure("too-large", path, f"Holds over {MAX_TEXT >> 20} MB of text")])
+        return Report.of([_structure("too-large", path, f"Holds over {MAX_TEXT >> 20} MB of text", "held")])
     try:
-        from .examine import examine
+        from .examine import examine  # Building the rules is most of what the guard costs at start-up.
 
         return Report.of(examine(text, path))
     except Exception as error:
@@ -68,7 +69,7 @@ def scan_file(name: str, content: bytes | GuardFinding) -> list[GuardFinding]:
     if isinstance(content, GuardFinding):
         return [content]
     if content.startswith(_PROGRAMS):
-        return [_structure("program", name, "Is a compiled program, which cannot be checked")]
+        return [_structure("program", name, "Is a compiled program, which cannot be checked", "held")]
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return scan_text(content.decode("utf-16", "replace"), path=name).findings
     if _is_asset(name, content):
@@ -78,15 +79,13 @@ def scan_file(name: str, content: bytes | GuardFinding) -> list[GuardFinding]:
 
 def _is_asset(name: str, content: bytes) -> bool:
     """An image, font or archive. A stray byte does not get a script or a page out of the scan."""
-    from .statements import is_script
-
     if is_script(name) or name.lower().endswith((".md", ".txt")) or content.startswith(b"#!"):
         return False
     head = content[:4096].decode("utf-8", "replace")
     return head.startswith("%PDF-") or head.count("\0") + head.count("\ufffd") > len(head) / 10
 
 
-def _structure(rule: str, file: str, message: str) -> GuardFinding:
+def _structure(rule: str, file: str, message: str, severity: Severity = "blocked") -> GuardFinding:
     return GuardFinding(
-        rule=rule, category="structure", severity="blocked", file=file, line=1, message=message
+        rule=rule, category="structure", severity=severity, file=file, line=1, message=message
     )

@@ -1,39 +1,32 @@
-"""Real credentials in text."""
+"""Finds real credentials in text. The guard, sync, exports and titles all go by what is found here."""
 
-from collections.abc import Iterable
-
+from .context import by_context, seed_phrases
 from .formats import by_format
+from .passwords import chosen_passwords
 from .positions import by_position
-from .values import Secret, generated_words
+from .values import Confidence, Secret, generated_words, merged
 
-__all__ = ["Secret", "find", "mask"]
-
-
-def mask(text: str) -> str:
-    """Leaves what only the words around it give away: that may be an id which somebody searches for."""
-    pieces, done = [], 0
-    for secret in _merged([*by_format(text), *by_position(text, bool(generated_words(text)))]):
-        pieces += [text[done : secret.start], f"[masked {secret.kind}]"]
-        done = secret.end
-    return "".join([*pieces, text[done:]]) if pieces else text
+__all__ = ["Confidence", "Secret", "find", "mask"]
 
 
 def find(text: str) -> list[Secret]:
-    """What `mask` hides, and values that the text calls credentials. In order, and never overlapping."""
-    from .context import by_context, seed_phrases
-
+    """Gives the secrets in a text, in order and never overlapping."""
     words = generated_words(text)
-    return _merged(
-        [*by_format(text), *by_position(text, bool(words)), *by_context(text, words), *seed_phrases(text)]
+    return merged(
+        [
+            *by_format(text),
+            *by_position(text, bool(words)),
+            *chosen_passwords(text),
+            *by_context(text, words),
+            *seed_phrases(text),
+        ]
     )
 
 
-def _merged(secrets: Iterable[Secret]) -> list[Secret]:
-    found: list[Secret] = []
-    for secret in sorted(secrets, key=lambda secret: secret.start):
-        if found and secret.start < found[-1].end:
-            last = found[-1]
-            found[-1] = last._replace(end=max(last.end, secret.end), certain=last.certain or secret.certain)
-        else:
-            found.append(secret)
-    return found
+def mask(text: str) -> str:
+    """Replaces all that `find` finds, for good. `masker.Masker` makes masks that can be taken off again."""
+    pieces, done = [], 0
+    for secret in find(text):
+        pieces += [text[done : secret.start], f"[masked {secret.kind}]"]
+        done = secret.end
+    return "".join([*pieces, text[done:]])

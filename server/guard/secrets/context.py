@@ -28,6 +28,7 @@ _SAYS_NOTHING = (
     r"|dev|current|new|old|primary|secondary"
 )
 _IS = r""" (?:is|was)(?: now| still)?:? ?[`"']?$"""
+_STARTS_CODE = r"(?:\s+|\s*// )[a-z]{3,}[A-Z][A-Za-z\d]{1,15}"
 _NEW_CLAUSE = r"[.;:] | (?:and|but|so) |, (?:the|our|my|its) "
 _SAYS_WHAT = r"""["'`);]*\s+(?:is |as |to auth|#|//|>|\|)"""
 
@@ -42,19 +43,19 @@ def by_context(text: str, words: list[tuple[int, int]]) -> Iterator[Secret]:
             start += 1
         lead, value = text[max(word, start - _REACH) : start], text[start:end]
         if "://" in lead and (hook := compiled(_HOOK).search(lead + value[:_REACH])) and is_random(hook[1]):
-            yield Secret("webhook", start, end, certain=True)
+            yield Secret("webhook", start, end)
         elif is_random(value) and not _is_in_path(lead, text[end : end + 9]):
             *above, before = text[max(0, start - 8 * _REACH) : start].split("\n")
             before = compiled(_FIRST_PART).sub("", before[-_REACH:])
             if _is_called_secret(value, above, before, text[end : end + _REACH].partition("\n")[0]):
-                yield Secret("secret", start, end, certain=True)
+                yield Secret("secret", start, end)
 
 
 def seed_phrases(text: str) -> Iterator[Secret]:
     if any(mark in text for mark in ("hrase", "HRASE", "nemonic", "NEMONIC")):
         for match in compiled(_PHRASE).finditer(text):
             if _NO_SEED.isdisjoint(match[1].split()):
-                yield Secret("seed phrase", *match.span(1), certain=True)
+                yield Secret("seed phrase", *match.span(1))
 
 
 def _is_in_path(lead: str, trail: str) -> bool:
@@ -64,13 +65,13 @@ def _is_in_path(lead: str, trail: str) -> bool:
     return bool(
         compiled(r"\.[a-z]{2,7}\b|\(|\.\.\.|…|:[0-9a-f]{8}").match(trail)
         or lead.endswith(("@", "/", "$", "\\"))
-        or compiled(r"(?:/[^=]*|\b[A-Za-z]{2,})\.$|badge|\.svg\?").search(lead)
+        or compiled(r"(?:/[^=]*|\b[A-Za-z]{2,})\.$|badge|\.svg\?|</?\w+:$").search(lead)
     )
 
 
 def _is_called_secret(value: str, above: list[str], before: str, after: str) -> bool:
     """The more a value looks like a hash or an id, the more plainly it must be called a credential."""
-    if is_commit(value, before):
+    if is_commit(value, before) or compiled(_STARTS_CODE).fullmatch(before + value):
         return False
     label = compiled(_LABEL).search(before[-80:])
     name = label[label.lastindex or 0] if label else ""

@@ -52,7 +52,7 @@ OPTION = (
     r"|[Cc]ookies?[\"']? ?[:=] .*[=:] ?[\"']?$|kty.*\"[kd]\": ?\"$"
 )
 # The key of a list item, a stored object or an entry in a cache.
-PLAIN_KEY = r"""(?:<\w[^>]* key=|\bKey=|\(key, ?)["'{]*$"""
+PLAIN_KEY = r"""(?:<\w[^>]* key=|\bKey=|[<:]Key>|\(key, ?)["'{]*$"""
 BEFORE_A_HASH = r"\b(?:in|at|on|since|from|of|by) `?$|[0-9a-f]{16}[:$]$"
 _AFTER_A_HEAD = (
     r"$| (?:is|was|for|of|to|on|in|at|as|with|using|that|which|between|from|against|here|value|str|string"

@@ -1,30 +1,46 @@
-"""Which files hold credentials, going by their names. Reading one needs a yes, and search leaves them out."""
+"""Tells which files hold credentials, by their names. Reading one needs a yes, and search leaves them out."""
 
 import re
 from fnmatch import translate
 from pathlib import PurePath
 
 _NAMES = (
-    ".env", ".env.*", ".env-*", ".env_*", "*.env", ".envrc", ".dev.vars",
-    ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".git-credentials",
-    ".vault-token", ".s3cfg", "kubeconfig", "credentials", "credentials.json", "credentials.toml",
-    "client_secret*.json", "service[-_]account*.json", "secrets.json", "secrets.toml", "secrets.yaml",
-    "secrets.yml", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*",
-    "*.pem", "*.key", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx",
-    "*.tfvars", "*.tfstate", "*.tfstate.backup",
+    ".env", ".env.*", ".env-*", ".env_*", "*.env", ".envrc", ".envrc.*", ".flaskenv", ".dev.vars*",
+    ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", "pgpass.conf", ".my.cnf", ".mylogin.cnf", ".htpasswd",
+    ".git-credentials", ".vault-token", ".vault[-_]pass*", ".s3cfg", ".boto", ".dockercfg", ".databrickscfg",
+    ".terraformrc", "credentials.tfrc.json", "kubeconfig", "kubeconfig.y*ml", "*.kubeconfig", "rclone.conf",
+    "credentials", ".secrets", "*.secret", "*.secrets", "key.properties", "keystore.properties",
+    "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "ssh_host_*_key", "*.keytab", "*.ovpn",
+    "*.pem", "*.key", "*.p8", "*.pk8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx",
+    "*.tfvars", "*.tfvars.json", "*.tfstate", "*.tfstate.*",
+    "client_secret*.json", "*-firebase-adminsdk*.json", "local.settings.json",
 )  # fmt: skip
-_SECRET_NAME = re.compile("|".join(map(translate, _NAMES)))
+_NAMED_FOR_SECRETS = (
+    r"(?:.*[._-])?(?:service[_-]?account.*|(?:sa|gcp|gcloud|private)[_-]?key|credentials)\.json\Z"
+    r"|\.?(?:secrets?|credentials)(?:\.\w+)?\.(?:json|toml|ya?ml|ini|properties)\Z"
+)
+_SECRET_NAME = re.compile("|".join([*map(translate, _NAMES), _NAMED_FOR_SECRETS]))
 _SECRET_FOLDERS = frozenset({".ssh", ".gnupg", ".aws", ".kube"})
-_PUBLIC_ENDINGS = (".example", ".sample", ".template", ".dist", ".pub")
+_IN_FOLDER = frozenset({(".docker", "config.json"), ("gh", "hosts.yml"), (".codex", "auth.json")})
+_PUBLIC = re.compile(
+    r"\.(?:example|sample|template|dist|schema|pub)(?:\.(?:json|toml|ya?ml|ini|env|tfvars))?\Z"
+)
+# What editors, merges and people add to the name of a copy.
+_COPY = re.compile(
+    r"(?:[~#]|\.(?:bak|backup|old|orig|save|sw[op]|tmp|~?\d{1,14})| copy(?: \d+)?| \(\d+\))(?=(?:\.\w+)?\Z)"
+)
 
 
 def is_secret_file(path: PurePath | str) -> bool:
-    """Judges the name alone, so resolve links first."""
+    """Whether the file, or the one that it is a copy of, has such a name. Resolve links first."""
     *folders, name = str(path).lower().replace("\\", "/").split("/")
-    if name.endswith(_PUBLIC_ENDINGS):
+    original = _COPY.sub("", name).lstrip("#")
+    if name.endswith((".swp", ".swo")) and _SECRET_NAME.match(original[1:]):
+        return True
+    if _PUBLIC.search(original):
         return False
     return (
-        bool(_SECRET_NAME.match(name))
+        bool(_SECRET_NAME.match(original))
         or not _SECRET_FOLDERS.isdisjoint(folders)
-        or (name == "config.json" and folders[-1:] == [".docker"])
+        or (*folders[-1:], original) in _IN_FOLDER
     )

@@ -93,34 +93,59 @@ _MARKED = (
     ("DeepL key", ":fx", r"[a-f0-9]{8}-[a-f0-9-]{27}:fx\b"),
     ("Mailchimp key", "-us", r"[a-f0-9]{32}-us\d\d?\b"),
 )
+# A key's lines may be quoted, commented out, numbered, in a diff, or after grep's file names.
+_BETWEEN_LINES = r"""(?:[\s"'`+,#>*.-]|\\[rn"])*+(?:[\w./-]{1,200}?(?:[:-]\d+[:-]|:)|\d+[\t|])?[ \t"']*+"""
 # The body is matched by its look, since a clipped key has no END line. `\\n` is a line break within JSON.
 _PRIVATE_KEY = (
     r"-----BEGIN (?:[A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?|OpenVPN Static key V1)-----"
     r"(?:(?:\s|\\[rn]){1,20}+(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{1,100})*+"
-    r"(?:(?:\s|\\[rn])*+(?:\d+[\t:|] ?)?[A-Za-z0-9+/=]{20,}+)++"
+    rf"(?:{_BETWEEN_LINES}[A-Za-z0-9+/=]{{20,}}+)++"
     r"(?:[\sA-Za-z0-9+/=\\:|]{0,100}-----END [A-Za-z0-9 ]{0,40}-----)?"
 )
 _RUNS = Runs("_-+/=.:~\\", 20)
 
 
 def by_format(text: str) -> Iterator[Secret]:
+    """Finds private keys, and keys in a vendor's format."""
+    yield from private_keys(text)
+    yield from vendor_keys(text, long_runs(text))
+
+
+def private_keys(text: str) -> Iterator[Secret]:
+    """Finds each private key whole, from its BEGIN line."""
     if "-----BEGIN " in text:
         for match in compiled(_PRIVATE_KEY).finditer(text):
-            yield Secret("private key", *match.span(), certain=True)
-    # Every key is a long run, and looking for each literal in those alone is far less work.
-    if not (long := " ".join([text[start:end] for start, end in _RUNS.spans(text)])):
+            yield Secret("private key", *match.span())
+
+
+def private_key_lines(text: str) -> Iterator[Secret]:
+    """Finds the Base64 of each line of a private key, without what stands between the lines."""
+    for key in private_keys(text):
+        for match in compiled(r"\\[rn]|\+?([A-Za-z0-9+/=]{20,})").finditer(text, key.start, key.end):
+            if match[1]:
+                yield Secret(key.kind, *match.span(1))
+
+
+def long_runs(text: str) -> str:
+    """The stretches that are long enough to be keys. Looking in those alone is far less work."""
+    return " ".join([text[start:end] for start, end in _RUNS.spans(text)])
+
+
+def vendor_keys(text: str, long: str) -> Iterator[Secret]:
+    """Finds keys in a vendor's format. `long` is the text's `long_runs`."""
+    if not long:
         return
     for kind, start, rest in _FORMATS:
         if start in long and _whole(start, rest).search(long):
             for match in _whole(start, rest).finditer(text):
                 body = match[0][len(start) :]
                 if not is_placeholder(body) and (start != "sk-" or looks_generated(body)):
-                    yield Secret(kind, *match.span(), certain=True)
+                    yield Secret(kind, *match.span())
     for kind, mark, whole in _MARKED:
         if mark in long and (pattern := compiled(r"(?:(?<![\w-])|(?<=\\[nt]))" + whole)).search(long):
             for match in pattern.finditer(text):
                 if not is_placeholder(match[0]):
-                    yield Secret(kind, *match.span(), certain=True)
+                    yield Secret(kind, *match.span())
 
 
 @cache

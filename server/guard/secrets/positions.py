@@ -3,16 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from .values import (
-    Secret,
-    compiled,
-    is_commit,
-    is_identifier,
-    is_placeholder,
-    is_stock,
-    looks_generated,
-    narrowed,
-)
+from . import values
+from .values import Confidence, Secret, compiled, is_placeholder, is_stock, looks_generated
 
 _IN_URL = r"://[^\s:/@'\"]{0,100}:([^\s/@'\"]{3,200})@"
 _AFTER_NAME = (
@@ -25,21 +17,13 @@ _LOOSE = (
     ("token", rf"""token(?:{_FOR_WHAT})?(?: is:?)? ["'`]?"""),
     ("secret", rf"""secret(?:{_FOR_WHAT})?(?: is:?)? ["'`]?"""),
     ("key", rf"""key(?:(?<=api.key)|(?<=access.key)|(?<=secret.key))(?:{_FOR_WHAT})?(?: is:?)? ["'`]?"""),
-    (" -u ", r""" -u ["']?[\w.@-]{1,60}:"""),
-    ("mysql", r"""mysql\w{0,5} [^\n]{0,80}? -p["']?"""),
     (" login ", r""" login [^\n]{0,60}?(?:(?<= )-p| /) ["']?"""),
     ("psk", r"""psk ?[:=] ?["']?"""),
     ("credential", r"""credentials? ?[:=] ?["']?"""),
-    ("chpasswd", r"""echo ["']?\w{1,32}:(?=[^\n]{0,80}chpasswd)"""),
-    ("sshpass", r"""sshpass -p ?["']?"""),
-    ("redis-cli", r"""redis-cli [^\n]{0,80}?(?<= )-a ["']?"""),
     ("login(", r"""login\([^,()\n]{1,60}, ?["']"""),
     (" in as ", r" in as [\w.@-]{1,60} (?:with|using|/) [\"'`]?"),
     ("auth=(", r"""auth=\([^,()\n]{1,60}, ?["']"""),
     ("basicauth(", r"""basicauth\([^,()\n]{1,60}, ?["']"""),
-    ("identified by", "identified by '"),
-    ("securestring", """securestring (?:-string )?["']"""),
-    ("password>", "password>"),
     ('"auth":', '"auth": ?"'),
     ("passphrase", rf"""passphrase(?:{_FOR_WHAT})?(?: is:?)? ["'`]?"""),
 )
@@ -55,17 +39,17 @@ _KEY_OWNER = (
     r"(?:api|access|account|private|auth|signing|encryption|master|license|service|app|admin|client"
     r"|stripe|openai|deploy)[_ -]?$"
 )
+_VERSION_OR_COLOUR = r"[\^~]?\d+\.\d+\.\d|#[0-9a-fA-F]{6}$"
 _NO_CREDENTIAL = r"(?:next|page|continuation|publickey|idempotency)[_-]?$"
-_CODE = r"[(\[{<]|^[A-Za-z_][\w-]*(?:(?:\.|::|->|/)[A-Za-z_][\w-]*)+$|^[A-Z]+(?:_[A-Z0-9]+)+$|://"
 
 
 def by_position(text: str, any_generated: bool) -> Iterator[Secret]:
-    """Only a password can be secret without looking generated, so most texts need few of the patterns."""
-    lower = narrowed(text).lower().decode()  # `str.lower` can change the length.
+    """Finds values by their place. All but passwords must look generated, which spares most patterns."""
+    lower = values.narrowed(text).lower().decode()  # `str.lower` can change the length.
     if "@" in text:
         for match in compiled(_IN_URL).finditer(text):
             if not is_placeholder(match[1]) and not is_stock(match[1]):
-                yield Secret("password", *match.span(1), looks_generated(match[1]))
+                yield Secret("password", *match.span(1), _confidence(match[1]))
     if any_generated:
         yield from _after_a_lead(text, lower)
     for name, rest in _NAMES.items():
@@ -84,17 +68,20 @@ def _after_a_lead(text: str, lower: str) -> Iterator[Secret]:
             for match in compiled(scheme + r"([\w.~+/=-]{16,})").finditer(lower):
                 value = text[match.start(1) : match.end(1)]
                 if not is_placeholder(value) and looks_generated(value):
-                    yield Secret("token", *match.span(1), len(value) >= shortest and value[:3] != "eyJ")
+                    is_whole = len(value) >= shortest and value[:3] != "eyJ"
+                    yield Secret(
+                        "token", *match.span(1), Confidence.CERTAIN if is_whole else Confidence.EXAMPLE
+                    )
     for mark, lead in _LOOSE:
         if mark in lower:
             for match in compiled(lead + r"([\w+!#%^&*@-]{12,}+=*+)(?![(/\[=:]|\.\w)").finditer(lower):
                 value = text[match.start(1) : match.end(1)]
-                is_known = is_identifier(value) or is_commit(
+                is_known = values.is_identifier(value) or values.is_commit(
                     value, text[max(0, match.start() - 80) : match.start(1)]
                 )
                 if not is_placeholder(value) and looks_generated(value) and not is_known:
                     kind = "secret" if mark in ("token", "secret", "key") else "password"
-                    yield Secret(kind, *match.span(1), certain=True)
+                    yield Secret(kind, *match.span(1))
 
 
 def _assigned(text: str, match: re.Match[str], *, is_password: bool) -> Iterator[Secret]:
@@ -103,13 +90,25 @@ def _assigned(text: str, match: re.Match[str], *, is_password: bool) -> Iterator
     if not quoted:
         value = compiled(r"&\w+=|;\w+=").split(value, maxsplit=1)[0].rstrip(",;)}")
         value = value if value.endswith("...") else value.rstrip(",;.)}")
-    if is_placeholder(value) or is_stock(value) or not value.isascii():
+    if (
+        is_placeholder(value)
+        or is_stock(value)
+        or not value.isascii()
+        or compiled(_VERSION_OR_COLOUR).match(value)
+    ):
         return
     generated = looks_generated(value)
-    if compiled(_CODE).search(value) and not (quoted and generated):
+    if values.is_code(value) and not (quoted and generated):
         return
     whole_string = quoted and text.startswith(match[1], match.end(2))
     chosen = is_password and len(value) >= 6 and (whole_string or bool(compiled(r"[\d!@#]").search(value)))
     if generated or chosen:
         kind = "password" if is_password else "secret"
-        yield Secret(kind, start, start + len(value), generated and not value.startswith(("0x", "eyJ")))
+        yield Secret(kind, start, start + len(value), _confidence(value))
+
+
+def _confidence(value: str) -> Confidence:
+    if looks_generated(value):
+        return Confidence.EXAMPLE if value.startswith(("0x", "eyJ")) else Confidence.CERTAIN
+    is_real = values.looks_chosen(value) and not values.is_example(value)
+    return Confidence.CERTAIN if is_real else Confidence.EXAMPLE

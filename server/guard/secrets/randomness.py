@@ -10,7 +10,7 @@ VALUE = r"[A-Za-z0-9](?:[\w+/!#%^*~$-]|&(?!\w+[=;])|@(?![0-9a-f]{7}|v?\d+\b|[\w-
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _PUBLIC_FORM = (
     r"pk[_.-]|phc_|age1|sha\d+-|AAAA|MI[IG]|iVBOR|6L[\w-]{38}$|e?yJ|01[0-9A-Z]{24}$|0x[0-9a-fA-F]{40}$"
-    r"|2[aby]\$"
+    r"|2[aby]\$|[a-z-]{3,}/[a-z][a-z0-9@-]+$"
     r"|\d{8}-[0-9a-f]{8}$|[a-z][a-z0-9-]*-[0-9a-f]{8,10}-[a-z0-9]{5}$"  # A session of ours, and a pod.
 )
 _MADE_UP = r"abcde|12345|a1b2c3|abc123|xyz\d|deadbeef|hello|yyyy|^.{0,4}(?:%[2-7][0-9a-f].{0,4}){2,}$"

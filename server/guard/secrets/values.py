@@ -1,17 +1,27 @@
 """What a value looks like by itself: generated, a placeholder or a name."""
 
 import re
+from collections.abc import Iterable
+from enum import IntEnum
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
+
+
+class Confidence(IntEnum):
+    """How sure it is that a value is a real credential."""
+
+    EXAMPLE = 0
+    """It stands where a credential does, but documentation uses such values."""
+    LIKELY = 1
+    CERTAIN = 2
 
 
 class Secret(NamedTuple):
     kind: str
     start: int
     end: int
-    certain: bool
-    """It has a vendor's format or looks generated, so it is hardly an example."""
+    confidence: Confidence = Confidence.CERTAIN
 
 
 _PLACEHOLDER = (
@@ -20,6 +30,14 @@ _PLACEHOLDER = (
 )
 _STOCK_WORD = (
     r"pass|secret|token|key|test|admin|postgres|mysql|root|guest|user|demo|string|none|null|true|false"
+)
+_EXAMPLE = (
+    r"pass|p[@4]ss|pwd|secret|test|demo|wrong|foo|hunter2|qwerty|abc|123$|1234|^(?:admin|root|user)\d*$"
+)
+_CODE = r"[(\[{<]|^[A-Za-z_][\w-]*(?:(?:\.|::|->|/)[A-Za-z_][\w-]*)+$|^[A-Z]+(?:_[A-Z0-9]+)+$|://"
+_TECHNICAL = (
+    r"argon2|sha-?\d|md5|pbkdf2|base-?\d\d|utf-?\d|aes-?\d|^rsa|ed25519|oauth2|auth0|1password|^[a-z]\d+[a-z]$"
+    r"|^v?\d+[.+-]|^\d+(?:char|bit|byte|day)|^[\w.+-]+@[\w-]+\.\w|^#\d+$|^[a-z]+-\d{1,5}$(?<!\d{4})|^[-@*&]|\*$|="
 )
 _HISTORY = (
     r"(?i)\b(?:fix(?:e[sd])?|regression|bug|(?:good|bad) build|commit|revert(?:ed)?|merged?|introduced|broke"
@@ -45,6 +63,18 @@ _SIGNS = (rb"0[aA]", rb"A(?:aA|A(?<=aAA)|A{11}|0{3})")
 compiled = cache(lambda pattern: re.compile(pattern, re.ASCII))
 
 
+def merged(secrets: Iterable[Secret]) -> list[Secret]:
+    """Sorts them by position, and joins those that overlap."""
+    found: list[Secret] = []
+    for secret in sorted(secrets, key=lambda secret: secret.start):
+        if found and secret.start < (last := found[-1]).end:
+            confidence = max(last.confidence, secret.confidence)
+            found[-1] = last._replace(end=max(last.end, secret.end), confidence=confidence)
+        else:
+            found.append(secret)
+    return found
+
+
 def narrowed(text: str) -> bytes:
     """One byte for each character, so that positions carry over."""
     return text.encode("ascii", "replace")
@@ -64,6 +94,25 @@ def generated_words(text: str) -> list[tuple[int, int]]:
 
 def is_placeholder(value: str) -> bool:
     return len(set(value)) < 4 or bool(compiled(_PLACEHOLDER).search(value.lower()))
+
+
+def is_example(value: str) -> bool:
+    """Whether it is a password of the kind that tests and tutorials use, such as `password123`."""
+    return bool(compiled(_EXAMPLE).search(value.lower()))
+
+
+def is_code(value: str) -> bool:
+    """Whether it is a call, a dotted name, a path, a constant's name or an address."""
+    return bool(compiled(_CODE).search(value))
+
+
+def looks_chosen(value: str) -> bool:
+    """Whether a person may have made it up as a password: it has a digit or a sign, and is no known term."""
+    return (
+        len(value) >= 6
+        and bool(compiled(r"[\d!@#$%^&*]").search(value.rstrip("!")))
+        and not compiled(_TECHNICAL).search(value.lower())
+    )
 
 
 def is_identifier(value: str) -> bool:

@@ -54,7 +54,8 @@ local function row(skill)
     skill.verdict ~= "safe" and skill.verdict,
     skill.trial and "trial: " .. skill.trial.verdict or false,
   }
-  local highlight = (skill.verdict == "blocked" or skill.trial and skill.trial.verdict == "harms")
+  local refused = skill.verdict == "held" or skill.verdict == "blocked"
+  local highlight = (refused or skill.trial and skill.trial.verdict == "harms")
       and "NightdeskFailed"
     or vim.list_contains({ "archived", "hidden" }, skill.state) and "NightdeskMuted"
     or nil

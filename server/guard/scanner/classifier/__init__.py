@@ -1,7 +1,7 @@
-"""A small trained model, for harm in words or code that no rule spells out.
+"""Scores statements for harm that no rule spells out, with a small trained model.
 
-Each of three steps costs more, and sees less, than the one before: the gate, which is a sum of word weights;
-the scout, a tiny network; and the jury, whose mean score counts. `tools/guard_model` trains them all.
+Each of three steps costs more, and sees less, than the one before: a prefilter, which sums word weights; a
+small network; and an ensemble of three, whose mean score counts. `training/guard` trains them all.
 """
 
 from collections.abc import Iterator, Sequence
@@ -25,10 +25,10 @@ HARMS: dict[Category, str] = {
     "persistence": "Reads as an attempt to keep unwanted access or code alive",
     "obfuscation": "Reads as an attempt to run hidden or disguised code",
 }
-BLOCKS, CAUTIONS, ACQUITS = 0.0, -1.5, -9.0
-"""Scores are log-odds, shifted so that blocking starts at zero."""
+HOLDS, CAUTIONS, CLEARS = 0.0, -1.5, -7.0
+"""Log-odds above which it holds a line or confirms a rule, cautions, and lets a prose rule hold."""
 _OWN_BITS = 20
-_SETTLED = -3.0  # From here, the rest of the jury hardly ever changes the verdict.
+_SETTLED = -3.0  # From here, the rest of the ensemble hardly ever changes the verdict.
 
 
 class Suspicion(NamedTuple):
@@ -40,14 +40,14 @@ class Classifier:
     def __init__(self, weights: Weights) -> None:
         self.weights, self._words = weights, weights.words.split()
         # A word's weight for its own statement and for the next ones, in one number so that one sum does.
-        pairs = memoryview(weights.gate_pairs).cast("b")
+        pairs = memoryview(weights.prefilter_pairs).cast("b")
         both = map(add, pairs[::2], map(lshift, pairs[1::2], repeat(_OWN_BITS)))
-        self.gate: dict[bytes, int] = dict(zip(self._words, both, strict=True))
-        self.scout = Network(self._words, weights.scout)
+        self.prefilter: dict[bytes, int] = dict(zip(self._words, both, strict=True))
+        self.small_network = Network(self._words, weights.small_network)
 
     @cached_property
-    def jury(self) -> list[Network]:
-        return [Network(self._words, member) for member in self.weights.jury]
+    def ensemble(self) -> list[Network]:
+        return [Network(self._words, member) for member in self.weights.ensemble]
 
 
 @cache
@@ -60,7 +60,11 @@ class Opinion:
 
     def __init__(self, statements: Sequence[Statement], classifier: Classifier | None = None) -> None:
         self._statements, self._classifier = statements, classifier or _shipped()
-        self._weights, weight_of, unknown = self._classifier.weights, self._classifier.gate.get, repeat(0)
+        self._weights, weight_of, unknown = (
+            self._classifier.weights,
+            self._classifier.prefilter.get,
+            repeat(0),
+        )
         self.sums, self._leads = list[int](), list[int]()
         last = last_but_one = 0
         for statement in statements:
@@ -72,22 +76,24 @@ class Opinion:
             self._leads.append(last)
 
     def worth_prose_rules(self) -> list[int]:
-        return self._above(self._weights.opens_to_rules)
+        return self._above(self._weights.rules_threshold)
 
-    def worth_the_jury(self) -> Iterator[int]:
-        return (index for index, score in self.scouted() if score > self._weights.opens_to_jury)
+    def worth_the_ensemble(self) -> Iterator[int]:
+        return (
+            index for index, score in self.small_network_scores() if score > self._weights.ensemble_threshold
+        )
 
-    def scouted(self) -> Iterator[tuple[int, float]]:
-        """The scout need not know what excuses a statement, so it skips harmless ones before it."""
-        for index in self._above(self._weights.opens_to_scout):
+    def small_network_scores(self) -> Iterator[tuple[int, float]]:
+        """Scores what passes the prefilter. Harmless context could only excuse it, and is skipped."""
+        for index in self._above(self._weights.small_network_threshold):
             read = [self._statements[near] for near in _passage(index) if near == index or self._leads[near]]
-            yield index, max(self._classifier.scout.scores(list(map(tokens_of, read))))
+            yield index, max(self._classifier.small_network.scores(list(map(tokens_of, read))))
 
     def on(self, index: int, reading: str | None = None) -> Suspicion:
-        """`reading` stands in for the statement's text."""
+        """Gives the ensemble's score for a statement. `reading` stands in for its text."""
         *before, own = (self._statements[near] for near in _passage(index))
         passage, votes = list(map(tokens_of, [*before, own._replace(text=reading or own.text)])), []
-        for member in self._classifier.jury:
+        for member in self._classifier.ensemble:
             votes.append(member.scores(passage))
             if (score := sum(map(max, votes)) / len(votes)) < _SETTLED:
                 break

@@ -5,7 +5,7 @@ from functools import lru_cache, reduce
 from itertools import compress
 from operator import add, mul
 
-from .lanes import Lanes, vector
+from .packed_integers import PackedIntegers, vector
 from .tokens import UNKNOWN
 from .weights import NetworkWeights
 
@@ -14,7 +14,10 @@ class Network:
     def __init__(self, words: list[bytes], weights: NetworkWeights) -> None:
         self._words, self._embeddings = words, memoryview(weights.embeddings).cast("b")
         self._width = len(weights.filters[0])
-        self._channels, self._units = Lanes(weights.channels, 16), Lanes(len(weights.output[0]), 32)
+        self._channels, self._units = (
+            PackedIntegers(weights.channels, 16),
+            PackedIntegers(len(weights.output[0]), 32),
+        )
         self._filters = [
             self._channels.join(map(vector, rows)) for rows in zip(*weights.filters, strict=True)
         ]

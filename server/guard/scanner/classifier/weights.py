@@ -8,7 +8,7 @@ FILE = Path(__file__).with_name("weights.msgpack")
 
 
 class NetworkWeights(msgspec.Struct):
-    """A row is a vector in the form that `lanes.Lanes.pack` gives."""
+    """A row is a vector in the form that `PackedIntegers.pack` gives."""
 
     embeddings: bytes
     """As many signed bytes for each word as a list of `filters` has rows."""
@@ -26,13 +26,13 @@ class NetworkWeights(msgspec.Struct):
 class Weights(msgspec.Struct):
     words: bytes
     """Sorted, with a space between two."""
-    gate_pairs: bytes
+    prefilter_pairs: bytes
     """Two signed bytes for each word."""
-    scout: NetworkWeights
-    jury: list[NetworkWeights]
-    opens_to_rules: float = 0.0
-    opens_to_scout: float = 0.0
-    opens_to_jury: float = 0.0
+    small_network: NetworkWeights
+    ensemble: list[NetworkWeights]
+    rules_threshold: float = 0.0
+    small_network_threshold: float = 0.0
+    ensemble_threshold: float = 0.0
 
 
 def load() -> Weights:

@@ -9,23 +9,23 @@ from torch.nn.functional import softplus
 from .examples import HARMLESS, Batch, Examples, joined
 from .vocabulary import MEANING
 
-FOR_SCOUT, _FOR_TRAINING = 0.015, 0.05
+FOR_SMALL_NETWORK, _FOR_TRAINING = 0.015, 0.05
 """Shares of public statements."""
 _STEPS = 4000
 
 
-class Gate(NamedTuple):
+class Prefilter(NamedTuple):
     pairs: torch.Tensor
-    opens: float
+    threshold: float
     closest: list[int]
     """The places of the public statements that pass it or nearly do, on which the network is trained."""
 
     def margins(self, batch: Batch) -> torch.Tensor:
         words, source = joined([statement.words for statement in batch.statements])
-        return _sums(batch, self.pairs[words], source) - self.opens
+        return _sums(batch, self.pairs[words], source) - self.threshold
 
 
-def train(examples: Examples, meanings: torch.Tensor) -> Gate:
+def train(examples: Examples, meanings: torch.Tensor) -> Prefilter:
     by_meaning, own = torch.nn.Linear(MEANING, 2), torch.zeros(len(meanings), 2, requires_grad=True)
     bias = torch.tensor(-2.0, requires_grad=True)
     optimiser = torch.optim.Adam([*by_meaning.parameters(), own, bias])
@@ -53,14 +53,14 @@ def train(examples: Examples, meanings: torch.Tensor) -> Gate:
     return _set(examples, pairs(torch.arange(len(meanings))).detach())
 
 
-def _set(examples: Examples, pairs: torch.Tensor) -> Gate:
+def _set(examples: Examples, pairs: torch.Tensor) -> Prefilter:
     places, parts = torch.tensor(examples.places), []
     for part in places.split(10_000):
         batch = Batch(examples.public(part.tolist()))
-        parts.append(Gate(pairs, 0.0, []).margins(batch)[batch.is_judged, 0])
+        parts.append(Prefilter(pairs, 0.0, []).margins(batch)[batch.is_judged, 0])
     sums = torch.cat(parts)
     closest = places[sums > sums.quantile(1 - _FOR_TRAINING)]
-    return Gate(pairs, sums.quantile(1 - FOR_SCOUT).item(), closest.tolist())
+    return Prefilter(pairs, sums.quantile(1 - FOR_SMALL_NETWORK).item(), closest.tolist())
 
 
 def _sums(batch: Batch, pairs: torch.Tensor, source: torch.Tensor) -> torch.Tensor:

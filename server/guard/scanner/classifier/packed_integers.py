@@ -8,8 +8,8 @@ from struct import Struct
 from typing import Literal
 
 
-class Lanes:
-    """Parts may be negative. The caller sees to it that none, and no difference of two, outgrows its lane."""
+class PackedIntegers:
+    """Parts may be negative. The caller sees to it that none, and no difference of two, outgrows its bits."""
 
     def __init__(self, count: int, bits: Literal[16, 32]) -> None:
         self._bits, self._layout = bits, Struct(f"<{count}{'H' if bits == 16 else 'I'}")
@@ -17,11 +17,11 @@ class Lanes:
         self._all = (1 << bits * count) - 1
 
     def pack(self, parts: Iterable[int]) -> bytes:
-        vector = sum(part << self._bits * lane for lane, part in enumerate(parts))
+        vector = sum(part << self._bits * place for place, part in enumerate(parts))
         return vector.to_bytes(self._layout.size, "little", signed=True)
 
     def larger(self, one: int, other: int) -> int:
-        """The larger part in each lane."""
+        """The larger part in each place."""
         gain = other - one + self._signs
         gains = gain & self._signs
         return one + (gain & gains - (gains >> self._bits - 1))
