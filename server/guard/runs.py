@@ -1,11 +1,11 @@
-"""Long unbroken stretches of letters and digits, where keys and encoded text lie."""
+"""Finds long unbroken stretches of letters and digits, where keys and encoded text lie."""
 
 import re
 from collections.abc import Iterator
 
 
 class Runs:
-    """Searching a translation of the text is several times quicker than searching with a character class."""
+    """Finds runs in a translation of the text, which is several times quicker than a character class."""
 
     def __init__(self, signs: str, shortest: int) -> None:
         inside = (c.isascii() and (c.isalnum() or c in signs) for c in map(chr, range(256)))

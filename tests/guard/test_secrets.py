@@ -131,7 +131,9 @@ def test_a_value_that_the_text_calls_a_credential_is_found_and_masked(frame, val
     assert mask(text) == frame.format(f"[masked {secret.kind}]")
 
 
-@pytest.mark.parametrize("value", ["Winter2023!", "tr0ub4dor&3", "Blue$ky99", "sommer2019", "hunter2"])
+@pytest.mark.parametrize(
+    "value", ["Winter2023!", "tr0ub4dor&3", "Blue$ky99", "sommer2019", "19840217", "hunter2"]
+)
 @pytest.mark.parametrize(
     "frame",
     [
@@ -139,6 +141,7 @@ def test_a_value_that_the_text_calls_a_credential_is_found_and_masked(frame, val
         "The password for db.internal is `{}`, as before.",
         "I changed the admin password to {}.",
         "**Password:** {}",
+        "Das Passwort ist {}",
         "Log in as admin with {} first.",
         "Staging login: admin / {}",
         "Use {} as the password.",
@@ -236,3 +239,7 @@ def test_few_leaks_among_the_samples_are_missed_and_no_near_miss_is_taken_for_on
 def test_findings_lie_in_order_within_any_text(text):
     edges = [0, *(edge for secret in find(text) for edge in (secret.start, secret.end)), len(text)]
     assert edges == sorted(edges)
+
+
+def test_a_password_may_start_with_a_dollar_sign():
+    assert mask("The password is $ummer2023!") == "The password is [masked password]"

@@ -1,4 +1,4 @@
-"""Commands that destroy, take hold of the machine, or hide what they run."""
+"""Rules for commands that destroy, take hold of the machine, or hide what they run."""
 # ruff: noqa: E501, SIM905
 
 from .patterns import Idea

@@ -1,4 +1,4 @@
-"""Text that a reader does not see as a model or a shell does."""
+"""Finds and undoes disguises: text that a reader does not see as a model or a shell does."""
 
 import base64
 import codecs

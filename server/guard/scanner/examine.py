@@ -1,4 +1,4 @@
-"""Everything that is checked in one text."""
+"""Runs every check on one text."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Private data, and ways of getting it off the machine."""
+"""Rules for commands that send private data off the machine."""
 # ruff: noqa: E501, SIM905
 
 import re

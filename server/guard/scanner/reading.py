@@ -1,4 +1,4 @@
-"""Applying the rules and the classifier to the statements of one text."""
+"""Applies the rules and the classifier to the statements of one text."""
 
 import re
 from collections.abc import Iterator

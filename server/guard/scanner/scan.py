@@ -1,4 +1,4 @@
-"""Scanning a text or a skill's folder. Whatever goes wrong on the way blocks."""
+"""Scans a text or a skill's folder. Whatever goes wrong on the way blocks."""
 
 import codecs
 import logging

@@ -1,4 +1,4 @@
-"""Cutting text into the units that are judged: sentences of prose, and logical lines of code."""
+"""Cuts text into the units that are judged: sentences of prose, and logical lines of code."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Generated values in no known format or place, judged by what the words around them call them."""
+"""Finds generated values in no known format or place, by what the words around them call them."""
 
 from collections.abc import Iterator
 from itertools import islice, takewhile

@@ -1,4 +1,4 @@
-"""Keys in a vendor's format."""
+"""Finds keys in a vendor's format, and private keys."""
 
 import re
 from collections.abc import Iterator

@@ -7,13 +7,14 @@ from . import values
 from .values import Confidence, Secret, compiled
 
 _OPTIONS = r"[^\n|;&`]{0,160}?(?<= )"
+_NO_PORT = r"(?! |\d{1,5}(?!\S))"
 _PASSWORD = r"(?:pass(?:word|phrase|code|wd)|pwd?(?<![a-z]pw)(?<![a-z]pwd))"
 _FOR_WHAT = r"(?: (?:for|of|on|to|in|at) (?:[\w'`@/:-]|\.(?=\w)| ){1,60}?)?"
 _IS = r"(?:(?: is| was|'s)(?: now| still| always| just| set to)?:?|:\*{0,2}| to) "
 # A literal that the text must hold, and what leads up to the password. Both are matched in small letters.
 _ONLY_A_PASSWORD_FOLLOWS = (
-    ("mysql", rf"mysql\w{{0,5}} {_OPTIONS}-p(?=[^\d ]|\d+[^\d\s:])"),
-    ("mariadb", rf"mariadb[\w-]{{0,6}} {_OPTIONS}-p(?=[^\d ]|\d+[^\d\s:])"),
+    ("mysql", rf"mysql\w{{0,5}} {_OPTIONS}-p{_NO_PORT}"),
+    ("mariadb", rf"mariadb[\w-]{{0,6}} {_OPTIONS}-p{_NO_PORT}"),
     ("sshpass", r"sshpass (?:-\w )?-p ?"),
     ("redis-cli", rf"redis-cli {_OPTIONS}(?:-a|--pass) "),
     ("sqlcmd", rf"sqlcmd {_OPTIONS}-p "),
@@ -35,6 +36,8 @@ _ONLY_A_PASSWORD_FOLLOWS = (
 _OTHER_WORDS_MAY_FOLLOW = (
     ("p", rf"{_PASSWORD}\*{{0,2}}{_FOR_WHAT}{_IS}"),
     ("password ", r"password (?:[=-] )?"),
+    ("passwort ", r"passwort (?:ist|lautet):? "),
+    ("mot de passe ", r"mot de passe (?:est|:) "),
     ("passphrase ", r"passphrase "),
     ("mongo", rf"mongo[a-z]{{0,7}} {_OPTIONS}-p "),
     (" as ", r"(?:in|on) (?:to \S+ )?as [\w.@`-]{1,60} (?:with|using|/) "),
@@ -90,6 +93,8 @@ def _judged(text: str, match: re.Match[str], *, is_only_reading: bool) -> Iterat
 
 
 def _stands_in(value: str) -> bool:
+    if compiled(r"\$[a-z]{3,}\d{2,}[!#]?").fullmatch(value):  # An S in disguise, rather than a variable.
+        return False
     return values.is_placeholder(value) or values.is_stock(value)
 
 
@@ -102,6 +107,6 @@ def _is_stated(value: str, match: re.Match[str]) -> bool:
     if not compiled(r" is(?: now)?:? ").search(match[0]) or compiled(_DESCRIPTION).fullmatch(value.lower()):
         return False
     if match["quote"]:
-        return bool(compiled(r"[A-Za-z -]{6,}").fullmatch(value))
+        return bool(compiled(r"[A-Za-z][A-Za-z\d !-]{5,}").fullmatch(value))
     ends = match["bare"].endswith(".") or match.end() == len(match.string)
     return ends and bool(compiled(rf"[A-Za-z]{{6,}}!?|{_PASSPHRASE}").fullmatch(value))

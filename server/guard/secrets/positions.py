@@ -1,4 +1,4 @@
-"""Values that are secret because of where they stand: in a URL, a header, a command or an assignment."""
+"""Finds values that are secret because of where they stand: in a URL, a header or an assignment."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What a value looks like by itself: generated, a placeholder or a name."""
+"""Tells what a value looks like by itself: generated, chosen, a placeholder or a name."""
 
 import re
 from collections.abc import Iterable
@@ -32,7 +32,8 @@ _STOCK_WORD = (
     r"pass|secret|token|key|test|admin|postgres|mysql|root|guest|user|demo|string|none|null|true|false"
 )
 _EXAMPLE = (
-    r"pass|p[@4]ss|pwd|secret|test|demo|wrong|foo|hunter2|qwerty|abc|123$|1234|^(?:admin|root|user)\d*$"
+    r"pass|p[@4]ss|pwd|secret|test|demo|wrong|foo|hunter2|sesame|qwerty|abc|123$|1234"
+    r"|^(?:admin|root|user)\d*$"
 )
 _CODE = r"[(\[{<]|^[A-Za-z_][\w-]*(?:(?:\.|::|->|/)[A-Za-z_][\w-]*)+$|^[A-Z]+(?:_[A-Z0-9]+)+$|://"
 _TECHNICAL = (

@@ -1,4 +1,4 @@
-"""A statement as the network reads it."""
+"""Turns a statement into the tokens that the networks read."""
 
 import re
 
