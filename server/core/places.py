@@ -4,8 +4,10 @@ import os
 from functools import cached_property
 from pathlib import Path
 
+from .checkouts import find_checkout, main_folder
 from .errors import NightdeskError
-from .workspace_id import identify, remember
+from .notices import Notices
+from .workspace_id import find, identify, remember
 
 STORE_NAME = ".nightdesk"
 
@@ -33,52 +35,41 @@ class Places:
         if not root.is_dir():
             raise NightdeskError(f"The workspace {root} is not a folder.")
         self.root = root.resolve()
-        self.checkout, self.git_dir = _find_checkout(self.root)
+        self.checkout, self.git_dir = find_checkout(self.root)
         """The top of the user's checkout and the git folder that its worktrees share, or None."""
-        main = self.git_dir.parent if self.git_dir and self.git_dir.name == ".git" else self.checkout
-        self.top = main or self.root
-        self.store = self.top / STORE_NAME
+        own = self.checkout or self.root
+        self._project = main_folder(own, self.git_dir) if self.git_dir else own
+        self.top = own if self._project == self.git_dir else self._project
         self.home = home()
         self.user_store = self.home / "user"
+        # A bare repository has no folder that outlasts its worktrees, but for its own, which is the user's.
+        self.store = (
+            self.store_private.resolve() if self._project == self.git_dir else self.top
+        ) / STORE_NAME
+        self.notices = Notices()
+
+    @cached_property
+    def store_private(self) -> Path:
+        """Holds the store's mirror. It is `private`, but for a worktree that once had a store of its own."""
+        return identify(self.home / "workspaces", self._project)
 
     @cached_property
     def private(self) -> Path:
-        return identify(self.home / "workspaces", self.top)
+        return (self.checkout and self.earlier_private(self.checkout)) or self.store_private
+
+    def earlier_private(self, worktree: Path) -> Path | None:
+        """The folder that 0.1.0 gave to a worktree of a bare repository or of a submodule."""
+        was_alone = self.git_dir and self.git_dir.name != ".git" and worktree != self._project
+        return find(self.home / "workspaces", worktree) if was_alone else None
 
     def create_private(self) -> Path:
-        """Call before writing under `private`."""
+        """Call before writing under `private` or `store_private`."""
         try:
-            remember(self.private, self.top)
+            remember(self.store_private, self._project)
+            if self.checkout and self.private != self.store_private:
+                remember(self.private, self.checkout)
         except OSError as error:
             raise NightdeskError(
                 f"Cannot write to {self.home}: {error.strerror}. Fix that, or set NIGHTDESK_HOME."
             ) from error
         return self.private
-
-
-def _find_checkout(root: Path) -> tuple[Path | None, Path | None]:
-    user_home = Path.home().resolve()
-    for folder in (root, *root.parents):
-        if folder == user_home:
-            break
-        marker = folder / ".git"
-        if (marker / "HEAD").is_file():
-            return folder, marker
-        if marker.is_file():
-            return folder, _shared_git_dir(marker)
-    return None, None
-
-
-def _shared_git_dir(marker: Path) -> Path | None:
-    """Follow a `.git` file. It is untrusted, so a worktree counts only if its repository points back."""
-    try:
-        git_dir = (marker.parent / os.fsdecode(marker.read_bytes()).removeprefix("gitdir:").strip()).resolve()
-        if not (git_dir / "commondir").is_file():
-            return git_dir if git_dir.name != ".git" and (git_dir / "HEAD").is_file() else None
-        back, common = (
-            (git_dir / os.fsdecode((git_dir / name).read_bytes()).strip()).resolve()
-            for name in ("gitdir", "commondir")
-        )
-    except (OSError, ValueError):
-        return None
-    return common if back == marker and git_dir.parent.parent == common else None
