@@ -1,24 +1,25 @@
 """A private SQLite file: opened on first use, migrated, and worked on by one thread of its own."""
 
 import asyncio
-import logging
 import os
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
 from .errors import NightdeskError
+from .files import force_to_disk
 from .places import Places
 from .versions import refuse_newer
 
 T = TypeVar("T")
 Work = Callable[[sqlite3.Connection], T]
+Mend = Callable[[sqlite3.Connection, sqlite3.Connection], str]
+"""Given a damaged database and the rows salvaged from it, makes those consistent and says what was saved."""
 
-log = logging.getLogger(__name__)
 _BUSY_SECONDS = 30
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
@@ -27,10 +28,13 @@ class Database:
     """Work runs in the order asked for. Make a second instance for reads that must not hold writes up.
 
     `migrations` are SQL scripts that only ever get appended to; their count is the format's version.
+    A damaged file is replaced by the rows that can be read from it, and the work that met it runs again.
     """
 
-    def __init__(self, places: Places, name: str, migrations: Sequence[str]) -> None:
-        self._places, self._name, self._migrations = places, name, migrations
+    def __init__(
+        self, places: Places, name: str, migrations: Sequence[str], mend: Mend | None = None
+    ) -> None:
+        self._places, self._name, self._migrations, self._mend = places, name, migrations, mend
         self._thread = ThreadPoolExecutor(1, thread_name_prefix=name)
         self._connection: sqlite3.Connection | None = None
         self._opened = 0
@@ -42,36 +46,54 @@ class Database:
 
     async def write(self, work: Work[T]) -> T:
         """One transaction, which goes ahead even if the caller is cancelled."""
-        return await asyncio.shield(
-            asyncio.wrap_future(self._thread.submit(self._run, work, "BEGIN IMMEDIATE"))
-        )
+        return await self._submit(lambda: self._run(work, "BEGIN IMMEDIATE"), shielded=True)
 
     async def read(self, work: Work[T], missing: T) -> T:
         """One snapshot. Gives `missing`, and creates nothing, while there is no database."""
+        return await self._submit(lambda: self._run(work, "BEGIN") if self._inode() else missing)
 
-        def run() -> T:
-            return self._run(work, "BEGIN") if self._inode() else missing
-
-        return await asyncio.wrap_future(self._thread.submit(run))
+    async def force_to_disk(self) -> None:
+        """Make what was written so far survive a power cut. SQLite sees to all but its journal."""
+        try:
+            await self._submit(lambda: force_to_disk(Path(f"{self.path}-wal"), self.path.parent))
+        except OSError as error:
+            raise NightdeskError(f"Cannot write to {self.path}: {error.strerror}.") from error
 
     async def close(self) -> None:
-        await asyncio.wrap_future(self._thread.submit(self._disconnect))
+        await self._submit(self._disconnect)
+
+    async def _submit(self, job: Callable[[], T], *, shielded: bool = False) -> T:
+        done = asyncio.wrap_future(self._thread.submit(job))
+        try:
+            return await (asyncio.shield(done) if shielded else done)
+        finally:
+            self._places.notices.deliver()
 
     def _run(self, work: Work[T], begin: str) -> T:
-        if self._opened != self._inode():
-            self._disconnect()
         try:
-            if begin == "BEGIN" and not self._connection and not os.access(self.path, os.W_OK):
-                return self._read_only(work)
-            with self._connection or self._connect() as connection:
-                connection.execute(begin)
-                return work(connection)
+            try:
+                return self._attempt(work, begin)
+            except sqlite3.DatabaseError as error:
+                if not _is_damage(error):
+                    raise
+            self._repair()
+            return self._attempt(work, begin)
         except sqlite3.DatabaseError as error:
-            if _is_damage(error):
-                raise NightdeskError(self._set_aside()) from error
-            if isinstance(error, sqlite3.OperationalError):
+            if _is_damage(error) or isinstance(error, sqlite3.OperationalError):
                 raise NightdeskError(f"Cannot use {self.path}: {error}.") from error
             raise
+
+    def _attempt(self, work: Work[T], begin: str) -> T:
+        if self._opened != self._inode():
+            self._disconnect()
+        if begin == "BEGIN" and not self._connection and not os.access(self.path, os.W_OK):
+            return self._read_only(work)
+        if not self._connection:
+            self._places.create_private()
+            self._connection = self._open()
+        with self._connection as connection:
+            connection.execute(begin)
+            return work(connection)
 
     def _read_only(self, work: Work[T]) -> T:
         """SQLite would create a journal even to read. With none there, the file itself is complete."""
@@ -86,17 +108,6 @@ class Database:
             return self.path.stat().st_ino
         except OSError:
             return 0
-
-    def _connect(self) -> sqlite3.Connection:
-        self._places.create_private()
-        try:
-            self._connection = self._open()
-        except sqlite3.DatabaseError as error:
-            if not _is_damage(error):
-                raise
-            log.warning(self._set_aside())
-            self._connection = self._open()
-        return self._connection
 
     def _open(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
@@ -133,15 +144,13 @@ class Database:
             self._connection.close()
             self._connection = None
 
-    def _set_aside(self) -> str:
+    def _repair(self) -> None:
+        from .salvage import replace_damaged
+
         self._disconnect()
-        if self._opened != self._inode():
-            return f"{self._name} was damaged, and is kept beside the new {self.path}."
-        kept = f"{self.path}.damaged-{time.time_ns()}"
-        for suffix in ("", "-wal", "-shm"):
-            with suppress(FileNotFoundError):
-                Path(f"{self.path}{suffix}").rename(f"{kept}{suffix}")
-        return f"{self._name} is damaged. It is kept as {kept}, and a new one takes its place."
+        self._places.create_private()
+        if told := replace_damaged(self.path, self._opened, self._migrations, self._mend):
+            self._places.notices.add(told)
 
 
 def scrub(db: sqlite3.Connection) -> None:

@@ -99,15 +99,15 @@ async def test_what_is_said_after_the_log_was_set_aside_goes_into_the_new_one(wo
     (used / "sessions.db").write_bytes(overwritten(data, (page - 1) * PAGE, PAGE, random.Random(SEED)))
     async with editor_on(workspace, model.env()) as one, editor_on(workspace, model.env()) as two:
         await two.ask("Before the damage shows.")
-        await one.command("sessions.list")
-        assert "damaged" in await refusal(one, "ask", prompt="Go on.", sessionId=old)
+        before = {each["sessionId"] for each in await one.command("sessions.list")}
+        assert not await refusal(one, "ask", prompt="Go on.", sessionId=old)
+        assert len(list(used.glob("sessions.db.damaged-*[0-9]"))) == 1
         sessions = {(await editor.ask("Afterwards."))["sessionId"] for editor in (one, two)}
         for editor in (one, two):
-            assert {each["sessionId"] for each in await editor.command("sessions.list")} == sessions
+            assert {each["sessionId"] for each in await editor.command("sessions.list")} == before | sessions
             assert {
                 hit["sessionId"] for hit in await editor.command("sessions.search", query="afterwards")
             } == sessions
-        # The third session of the new log is not the third of the old, whose messages were remembered.
         await two.ask(orders(("skill_manage", lesson("afresh"))))
         assert two.of("toolEnd")[-1]["outcome"] == "ok"
 
