@@ -4,7 +4,7 @@ import os
 import shutil
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from .errors import NightdeskError
 from .files import replace_file
-from .sqlite_pages import Value, leaf_rows
+from .sqlite_pages import Value, leaf_rows, readable_rows
 
 _TYPES: dict[str, Any] = {"INTEGER": int, "REAL": (int, float), "TEXT": str, "BLOB": (bytes, str)}
 # These are made from other data. With rows missing they would answer wrongly, so they are made anew.
@@ -114,12 +114,6 @@ def _salvage(damaged: sqlite3.Connection, file: Path, sound: sqlite3.Connection)
                     _insert(sound, exact[0], [rowid, *values])
     for name, last in readable_rows(damaged, "SELECT name, seq FROM sqlite_sequence"):
         sound.execute("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", (last, name))
-
-
-def readable_rows(damaged: sqlite3.Connection, query: str) -> Iterator[Any]:
-    """The rows of a query, as far as the first damage."""
-    with suppress(*_UNREADABLE):
-        yield from damaged.execute(query)
 
 
 def _columns(db: sqlite3.Connection, table: str) -> list[TableColumn]:

@@ -3,10 +3,12 @@
 The layout is that of https://www.sqlite.org/fileformat.html.
 """
 
+import sqlite3
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from mmap import mmap
+from typing import Any
 
 Value = int | float | str | bytes | None
 
@@ -14,6 +16,12 @@ _PAGE = 4096  # SQLite's default, which Nightdesk never changes. The header that
 _HEADER, _TABLE_LEAF = 100, 13
 _INTEGER_BYTES = (0, 1, 2, 3, 4, 6, 8)
 _UNREADABLE = (IndexError, ValueError, struct.error)
+
+
+def readable_rows(damaged: sqlite3.Connection, query: str) -> Iterator[Any]:
+    """The rows of a query, as far as the first damage."""
+    with suppress(sqlite3.DatabaseError, UnicodeDecodeError):
+        yield from damaged.execute(query)
 
 
 def leaf_rows(file: mmap) -> Iterator[tuple[int, list[Value]]]:
