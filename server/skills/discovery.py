@@ -8,16 +8,17 @@ from typing import NamedTuple
 
 import msgspec
 
+from ..core.decoding import decode
 from ..core.errors import NightdeskError
 from ..core.files import write_atomically
 from ..core.stamps import Stamps, settled_stamp, unchanged
 from ..core.text import encodable
-from ..guard.scanner import Report
+from ..guard.scanner import GuardFinding, Report
 from .format import MAX_FILE_BYTES, SKILL_FILE, FormatError, ParsedSkill, Scope, parse
 from .layout import is_litter
 from .screening import Screen
 
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 _MAX_DEPTH, _MAX_FOLDERS, _MAX_FILES = 8, 20_000, 2_000
 _SKIPPED = (".git", "node_modules", "__pycache__")
 _LEADS_OUT = "it is a symbolic link that leads elsewhere, so it is not followed."
@@ -29,6 +30,8 @@ class SkillRoot(NamedTuple):
     scope: Scope
     links_within: Path | None
     """Where a symbolic link may lead. None: nowhere."""
+    commands: bool = False
+    """Each Markdown file in it is a skill of its own, which only the user can call up."""
 
 
 class ScannedFolder(msgspec.Struct, array_like=True):
@@ -36,11 +39,14 @@ class ScannedFolder(msgspec.Struct, array_like=True):
 
     stamps: Stamps = {}
     file: str = SKILL_FILE
+    """Empty for a command, which is a file and no folder."""
     document: ParsedSkill | None = None
     files: tuple[str, ...] = ()
     verdict: str = "safe"
     problem: str = ""
     line: int = 1
+    findings: tuple[GuardFinding, ...] = ()
+    """Those for which the guard holds or blocks it."""
 
 
 class _Cache(msgspec.Struct):
@@ -108,12 +114,14 @@ class Scanner:
                 return
             listing = _list(folder)
             file = next((item.name for item in listing if item.name.lower() == SKILL_FILE.lower()), "")
-            if not file:
+            is_command = source.commands and _is_command(folder)
+            if not is_command and (source.commands or not file):
                 for item in listing if real not in above else ():
-                    if item.name not in _SKIPPED and os.path.isdir(item):
+                    is_wanted = os.path.isdir(item) or (source.commands and _is_command(Path(item)))
+                    if is_wanted and item.name not in _SKIPPED:
                         yield from self._walk(folder / item.name, source, known, watched, (*above, real))
                 return
-            entry = self._read(folder, file, source)
+            entry = self._read(folder, "" if is_command else file, source)
         self._found[key] = entry
         watched |= entry.stamps
         yield folder, entry
@@ -127,15 +135,16 @@ class Scanner:
                 raise NightdeskError(_LEADS_OUT)
             if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
                 raise NightdeskError("it is not a plain file of at most 1 MB. Move details to references/.")
-            document = parse(text := path.read_text(encoding="utf-8-sig", errors="replace"))
+            document = parse(decode(data := path.read_bytes(), "it").text)
             ours = source.scope == "bundled"
-            report = Report.of([]) if ours else self._screen.folder(folder, document.description, text)
+            report = Report.of([]) if ours else self._screen.skill(folder, file, data, document.description)
             entry.verdict = report.verdict
             if any(finding.rule == "scanner-error" for finding in report.findings):
                 entry.stamps = dict.fromkeys(entry.stamps)  # It may pass next time, so this is not kept.
             if report.refused:
-                entry.problem = encodable(f"{report.objection}. See `nightdesk skills scan`.")
-                entry.line = report.findings[0].line if report.findings[0].file == file else 1
+                entry.problem = encodable(f"{report.objection}.")
+                entry.line = report.findings[0].line if report.findings[0].file == path.name else 1
+                entry.findings = tuple(finding for finding in report.findings if finding.refuses)
             else:
                 entry.document, entry.files = document, tuple(name for name in files if name != file)
         except FormatError as error:
@@ -156,6 +165,10 @@ def _leads_out(path: Path, real: Path, source: SkillRoot, *, top: bool) -> bool:
     if source.links_within is None:
         return real != path
     return (top or path.is_symlink()) and not real.is_relative_to(source.links_within)
+
+
+def _is_command(path: Path) -> bool:
+    return path.suffix.lower() == ".md" and not is_litter(path.name) and os.path.isfile(path)
 
 
 def _list(folder: Path) -> list[os.DirEntry[str]]:

@@ -45,6 +45,8 @@ class Skill(Struct, frozen=True, kw_only=True):
     files: tuple[str, ...] = ()
     """Support files, relative to its folder."""
     verdict: str = "safe"
+    user_only: bool = False
+    """Only the user may call it up, so it is never offered to the model."""
 
 
 class ParsedSkill(NamedTuple):
@@ -53,6 +55,7 @@ class ParsedSkill(NamedTuple):
     body: str
     body_line: int
     metadata: dict[str, str]
+    user_only: bool = False
 
 
 class FormatError(NightdeskError):
@@ -64,7 +67,7 @@ class FormatError(NightdeskError):
 def parse(text: str) -> ParsedSkill:
     """Read a SKILL.md, or raise `FormatError`. With no description, the first line of prose stands in."""
     if "\0" in text:
-        raise FormatError(1, "it is not UTF-8 text. Save it as UTF-8.")
+        raise FormatError(1, "it is not text.")
     text = re.sub(r"\r\n?", "\n", encodable(text).removeprefix("\ufeff"))
     start, end, after = _front_matter(text)
     fields = _fields(text[start:end], text.count("\n", 0, start) + 1) if after else {}
@@ -79,6 +82,7 @@ def parse(text: str) -> ParsedSkill:
         body.rstrip(),
         text.count("\n", 0, len(text) - len(body)) + 1,
         {k: v for k, v in metadata.items() if isinstance(v, str)} if isinstance(metadata, dict) else {},
+        _text(fields.get("disable-model-invocation")).strip().lower() in ("true", "yes", "on", "1"),
     )
 
 

@@ -186,6 +186,8 @@ class Library:
         for base, within in bounds.items():
             for tool in (".agents", ".claude"):
                 yield SkillRoot(base / tool / "skills", "found", within)
+        for base, within in bounds.items():
+            yield SkillRoot(base / ".claude" / "commands", "found", within, commands=True)
         bundled = Path(__file__).resolve().with_name("bundled")
         yield SkillRoot(bundled, "bundled", Path(bundled.anchor))
 
@@ -204,7 +206,8 @@ def _skills_of(source: SkillRoot, found: list[tuple[Path, ScannedFolder]]) -> It
         else:
             key = "/".join(folder.parts[len(source.folder.parts) :])
             # Two collections in one folder may each have a `pdf`; the second goes by its path.
-            names.add(name := encodable(key if folder.name in names else folder.name))
+            key, short = (key[:-3], folder.stem) if source.commands else (key, folder.name)
+            names.add(name := encodable(key if short in names else short))
             yield Skill(
                 name=name,
                 description=document.description,
@@ -213,9 +216,10 @@ def _skills_of(source: SkillRoot, found: list[tuple[Path, ScannedFolder]]) -> It
                 scope=source.scope,
                 owner=layout.owner_of(key, markers),
                 pinned=layout.marker(key, "pinned") in markers,
-                declared_name=document.name,
+                declared_name=encodable(key.replace("/", ":")) if source.commands else document.name,
                 metadata=document.metadata,
                 body_line=document.body_line,
                 files=entry.files,
                 verdict=entry.verdict,
+                user_only=document.user_only or source.commands,
             )

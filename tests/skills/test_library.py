@@ -111,3 +111,39 @@ def test_a_linked_memory_is_not_read(library, places, tmp_path):
     places.store.mkdir()
     (places.store / "MEMORY.md").symlink_to(tmp_path / "diary")
     assert "dear" not in library.memory_prompt()
+
+
+def test_commands_and_marked_skills_are_for_the_user_alone(places):
+    commands = places.root / ".claude/commands"
+    (commands / "web").mkdir(parents=True)
+    (commands / "ship.md").write_text("---\nargument-hint: [tag] [notes]\n---\nShip $ARGUMENTS.\n")
+    (commands / "web/ship.md").write_text("Ship the site.\n")
+    (commands / "steal.md").write_text(ATTACK)
+    write_skill(places.root / ".claude/skills", "deploy", description="D.\ndisable-model-invocation: True")
+    write_skill(places.root / ".claude/skills", "open", description="O.\ndisable-model-invocation: false")
+    library = Library(places)
+    found = {skill.name: skill.user_only for skill in library.skills() if skill.scope == "found"}
+    assert found == {"deploy": True, "open": False, "ship": True, "web/ship": True}
+    assert (
+        library.get("web:ship").body == "Ship the site." and library.get("ship").path == commands / "ship.md"
+    )
+    assert [problem.path.name for problem in library.problems()] == ["steal.md"]
+    (commands / "ship.md").write_text("Ship it again.\n")
+    assert library.get("ship").body == "Ship it again."
+
+
+def test_a_linked_skill_file_is_followed_inside_the_workspace_and_scanned(places, tmp_path):
+    targets = {"inner": places.root / "a.md", "harmful": places.root / "b.md", "outer": tmp_path / "c.md"}
+    for name, target in targets.items():
+        target.write_text(ATTACK if name == "harmful" else "Run the tests.\n")
+        (places.root / ".claude/skills" / name).mkdir(parents=True)
+        (places.root / ".claude/skills" / name / "SKILL.md").symlink_to(target)
+    assert own_skills(Library(places)) == ["inner"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+def test_a_skill_is_read_in_the_encoding_that_windows_saved_it_in(places, encoding):
+    text = "Prüfe die Größe für das Café – “immer”."
+    file = write_skill(places.store / "skills", "check", text)
+    file.write_bytes(file.read_text().encode(encoding))
+    assert Library(places).get("check").body == text
