@@ -10,7 +10,7 @@ from ..agent import loop
 from ..agent.tool import Call, Role, Tool
 from ..core.budget import Budget
 from ..core.errors import NightdeskError, RejectedError
-from ..core.events import Event, Sink, Spent
+from ..core.events import Event, Sink, Spent, ToolEnd
 from ..core.git import git
 from ..core.messages import Message
 from ..core.places import STORE_NAME
@@ -34,8 +34,9 @@ _STEPS, _COST = 4, 0.5
 _SYSTEM = """\
 You tidy the skill library of a coding agent. The skills that you are shown share many words. If they cover \
 the same class of task, merge them with merge_skills: keep the broadest name, and write one body that holds \
-every step, warning and command of each, with commands unchanged and nothing said twice. Add nothing of your \
-own. If they serve different tasks, or contradict each other, change nothing and say so in a line."""
+every step, warning and command of each, with nothing said twice. Keep commands, numbers with their units, \
+and each sentence that forbids or limits something word for word. Add nothing of your own. If they serve \
+different tasks, or contradict each other, change nothing and say so in a line."""
 
 
 class CuratorChange(Shape):
@@ -134,6 +135,8 @@ class Curator:
     async def _consider(self, group: Sequence[Skill]) -> None:
         waiting = {skill.name: skill for skill in group}
 
+        refusals: list[str] = []
+
         async def merge_skills(asked: Merge, call: Call) -> str:
             names = list(dict.fromkeys([asked.into, *asked.absorbed]))
             if len(names) < 2 or not waiting.keys() >= set(names):
@@ -146,11 +149,14 @@ class Curator:
             )
             for name in names:
                 del waiting[name]
+            refusals.clear()
             return "Merged. Support files were carried over."
 
         def emit(event: Event) -> None:
             if isinstance(event, Spent):
                 self._emit(event)
+            elif isinstance(event, ToolEnd) and event.outcome != "ok":
+                refusals.append(event.result.removeprefix("Error: "))
 
         model = await self._model()
         shown = "\n\n=====\n\n".join(for_model(skill, 2 * len(skill.body) + 100) for skill in group)
@@ -165,6 +171,7 @@ class Curator:
         ending = await loop.run(
             Role("curator", model, {tool.name: tool}, _Closed(), _STEPS, Budget(cost=_COST)), transcript, emit
         )
+        self._result.problems += refusals[-1:]
         if ending.stop == "error":
             raise NightdeskError(ending.text)
 

@@ -24,3 +24,15 @@ def is_due(unreviewed: Sequence[Message], interval: int) -> bool:
             saved_a_skill = names.get(message.call_id) == SKILL_MANAGE and message.outcome == "ok"
             calls = 0 if saved_a_skill else calls + 1
     return calls >= interval or turns >= _USER_TURNS
+
+
+def is_new_work(messages: Sequence[Message]) -> bool:
+    """Whether a turn changed files and then passed a check, with no skill to guide it and none saved."""
+    changed = passed = False
+    for message in messages:
+        if message.skills or any(call.name == SKILL_MANAGE for call in message.calls):
+            return False
+        if message.role == "tool" and message.outcome == "ok":
+            passed = changed and (bool(message.evidence) or (passed and not message.changed))
+            changed |= bool(message.changed)
+    return passed

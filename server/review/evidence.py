@@ -1,22 +1,22 @@
-"""Finds the evidence that a lesson quotes: the user's words, or a command that did work and succeeded."""
+"""Finds the evidence that a lesson quotes: the user's words, a command that succeeded, or code."""
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from difflib import SequenceMatcher
+from itertools import takewhile
 from typing import Literal, NamedTuple
-
-import msgspec
 
 from ..core.errors import NightdeskError
 from ..core.messages import Message, ToolCall
 from ..core.shell_syntax import parse
 from ..core.text import one_line
 from ..workspace.commands.work import effect
+from .runs import command_of
 
 _LONGEST = 400
 _SHORTEST = 6
 _RECENT_CANDIDATES = 200
+_FILE_TOOLS = ("read_file", "search", "outline", "edit_file", "write_file")
 _WIDE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _EMPTY_WORDS = re.compile(
     r"\b(ok(ay)?|yes|yeah|yep|no|nope|sure|please|thanks?|you|go|ahead|on|do|it|that|this|s|is|are|was|the|a|an"
@@ -31,15 +31,27 @@ _TYPOGRAPHY = str.maketrans("‘’“”", "''\"\"")
 class Evidence(NamedTuple):
     """Text that code vouches for, and that a lesson may quote."""
 
-    kind: Literal["typed", "rejection", "feedback", "command", "broken reference"]
-    """A `rejection` is the reason for a no. `feedback` is the user's part in an edit that they overruled."""
+    kind: Literal["typed", "rejection", "feedback", "command", "repair", "code", "commit", "imported"]
+    """A `rejection` is the reason for a no. `feedback` is the user's part in an edit that they overruled.
+
+    A `repair` is what proved a passage wrong. `code` was read, searched or edited, and shows only where
+    things are. `imported` comes from a session that nobody vouches for, and supports only a proposal.
+    """
     text: str
     source: int = 0
     """The id of the message that holds it, if one does."""
 
 
 def evidence_in(messages: Sequence[Message]) -> Iterator[Evidence]:
-    for message in messages:
+    imported, own = split_imported(messages)
+    for message in imported:
+        texts = [message.appended] if message.role == "user" else map(command_of, message.calls)
+        yield from (Evidence("imported", text, message.id) for text in texts if text)
+    calls: dict[str, ToolCall] = {}
+    for message in own:
+        calls |= {call.id: call for call in message.calls}
+        if code := _code_in(message, calls.get(message.call_id)):
+            yield Evidence("code", code, message.id)
         for text in filter(None, message.evidence):
             if message.role == "user":
                 yield Evidence("feedback", text, message.id)
@@ -49,10 +61,19 @@ def evidence_in(messages: Sequence[Message]) -> Iterator[Evidence]:
             yield Evidence("typed", message.text, message.id)
 
 
+def split_imported(messages: Sequence[Message]) -> tuple[Sequence[Message], Sequence[Message]]:
+    """The messages of a file that nobody vouches for, and the rest. The first have no typed words."""
+    count = sum(1 for _ in takewhile(lambda m: m.id and not (m.evidence or _is_typed(m)), messages))
+    return messages[:count], messages[count:]
+
+
 def find_evidence(
-    quote: str, messages: Sequence[Message], *, typed_only: bool = False, broken: Sequence[Evidence] = ()
+    quote: str, messages: Sequence[Message], *, typed_only: bool = False, extra: Sequence[Evidence] = ()
 ) -> Evidence:
-    """The latest evidence that holds the quote. Spacing and the style of quotation marks do not matter."""
+    """The strongest evidence that holds the quote, and of that the latest, in the messages or `extra`.
+
+    Spacing and the style of quotation marks do not matter.
+    """
     wanted = "what the user typed" + (
         "" if typed_only else ", or a shell command that did work and succeeded"
     )
@@ -62,15 +83,33 @@ def find_evidence(
             f"The evidence is too long. Quote the telling part, in {_LONGEST} characters at most."
         )
     readings = [quote, quote[1:-1].strip()] if re.fullmatch(r"([`'\"]).*\1", quote) else [quote]
-    known = [*evidence_in(messages), *broken]
+    known = [*evidence_in(messages), *extra]
     admitted = [each for each in known if not typed_only or each.kind in ("typed", "rejection")]
-    for evidence in reversed(admitted):
+    for evidence in sorted(reversed(admitted), key=lambda each: each.kind in ("code", "imported")):
         if any(_holds(evidence, reading) for reading in readings):
-            return evidence
+            is_weak = evidence.kind == "code"
+            return (is_weak and _whole_line(readings[-1], messages)) or evidence
     if not typed_only and (result := _whole_line(readings[-1], messages)):
         return result
     problem = _why_not(readings[-1], messages, typed_only)
     raise NightdeskError(f"{problem} Quote {wanted}, exactly.{_nearest(quote, admitted)}")
+
+
+def _is_typed(message: Message) -> bool:
+    return message.role == "user" and bool(message.text)
+
+
+def _code_in(message: Message, call: ToolCall | None) -> str:
+    """The excerpts of a briefing, or what a file tool or a command that only looks was given and gave."""
+    if message.briefed:
+        return message.appended
+    if not call or message.outcome != "ok":
+        return ""
+    if call.name in _FILE_TOOLS:
+        arguments = call.arguments.replace("\\n", "\n").replace('\\"', '"')
+        return message.text if call.name == "search" else f"{arguments}\n{message.text}"
+    script = parse(command_of(call))
+    return message.text if script and {*map(effect, script.commands)} == {"idle"} else ""
 
 
 def _holds(evidence: Evidence, quote: str) -> bool:
@@ -78,7 +117,7 @@ def _holds(evidence: Evidence, quote: str) -> bool:
         return _proves(evidence.text, quote)
     if _is_distinctive(quote):
         return _find(quote, _normal(evidence.text)) >= 0
-    return evidence.kind != "typed" and bool(_telling(quote)) and quote == _normal(evidence.text)
+    return evidence.kind not in ("typed", "imported") and bool(_telling(quote)) and quote == _normal(evidence.text)
 
 
 def _whole_line(quote: str, messages: Sequence[Message]) -> Evidence | None:
@@ -104,9 +143,7 @@ def _whole_line(quote: str, messages: Sequence[Message]) -> Evidence | None:
 
 
 def _is_in_command(quote: str, call: ToolCall) -> bool:
-    with suppress(msgspec.DecodeError, RecursionError):
-        return quote in _normal(str(msgspec.json.decode(call.arguments, type=dict).get("command")))
-    return False
+    return quote in _normal(command_of(call))
 
 
 def _normal(text: str) -> str:
@@ -174,9 +211,9 @@ def _why_not(quote: str, messages: Sequence[Message], typed_only: bool) -> str:
 
 def _nearest(quote: str, admitted: Sequence[Evidence]) -> str:
     candidates: list[str] = []
-    for kind, text, _ in admitted:
+    for kind, text, _ in (each for each in admitted if each.kind != "code"):
         sentences = re.split(r"(?<=[.!?])\s+|[\n。！？]", text[:4_000])
-        candidates += filter(_is_distinctive, sentences) if kind == "typed" else [text]
+        candidates += filter(_is_distinctive, sentences) if kind in ("typed", "imported") else [text]
     recent = dict.fromkeys(one_line(text, 160) for text in reversed(candidates[-_RECENT_CANDIDATES:]))
     words = quote.lower().split()
     best = sorted(recent, key=lambda text: -SequenceMatcher(None, words, text.lower().split()).ratio())[:3]

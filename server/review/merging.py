@@ -13,10 +13,14 @@ from ..skills import format
 from ..skills.format import Skill
 from ..skills.layout import SKILLS
 from ..skills.store import Draft, edits
+from .claims import sentences_in
 
 _ALIKE = 0.3
 _LARGEST_GROUP = 4
 _WORDS_KEPT = 0.6
+_PROHIBITION = re.compile(r"\b(never|not|no|cannot|avoid|only|without)\b|n['’]t\b", re.I)
+_QUANTITY = re.compile(r"(?<![\w.])v?\d+(?:[.,:]\d+)*(?:%|\w*(?: [^\W\d]+)?)")
+_LIST_MARK = re.compile(r"^[ \t#]*(?:[-*+]|(?:Step )?\d+[.):])[ \t]+", re.M)
 _CODE = re.compile(
     r"^[ \t]*(`{3,}|~{3,}).*\n((?s:.*?))^[ \t]*\1|`([^`\n]+)`|^(?: {4}|\t|\$ )[ \t]*([^\s*-].*)", re.M
 )
@@ -66,7 +70,7 @@ def merge(draft: Draft, into: Skill, absorbed: Sequence[Skill], description: str
 
 
 def _lost(source: str, merged: str) -> list[str]:
-    """Code must survive to the letter, and each line of prose by most of its words."""
+    """Code, prohibitions and numbers must survive as they are, and other prose by most of its words."""
     flat, known = " ".join(merged.split()), set(query_terms(merged))
     code = [
         " ".join(line.split()) for found in _CODE.findall(source) for line in "".join(found[1:]).splitlines()
@@ -76,7 +80,14 @@ def _lost(source: str, merged: str) -> list[str]:
         words = {word for word in query_terms(line) if not word.isdigit()}
         if words and not line.startswith("#") and len(words & known) < _WORDS_KEPT * len(words):
             lost.append(line)
-    return lost
+    source, wording = _LIST_MARK.sub("", source), _wording(_LIST_MARK.sub("", merged))
+    exact = [*filter(_PROHIBITION.search, sentences_in(source)), *_QUANTITY.findall(source)]
+    return list(dict.fromkeys(lost + [piece for piece in exact if _wording(piece) not in wording]))
+
+
+def _wording(text: str) -> str:
+    """The words and numbers alone, whatever their case, emphasis and line breaks."""
+    return " {} ".format(" ".join(re.findall(r"\d+(?:[.,:]\d+)+|\w+", text.lower())))
 
 
 def _path(skill: Skill, file: str) -> str:

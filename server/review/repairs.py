@@ -1,13 +1,23 @@
-"""Brings broken references to the reviewer. Each is evidence for repairing its own passage, and no more."""
+"""Brings to the reviewer what proved a lesson wrong: a broken reference, or a later run of its command.
+
+Each is evidence for repairing its own passage, and no more.
+"""
 
 import asyncio
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from ..core.messages import Message
+from ..core.text import one_line
+from ..core.transcript import Transcript
 from ..skills.anchors import Finding
 from ..skills.anchors.mentions import passage
 from ..skills.library import Library
 from ..skills.memory import plain
 from ..skills.store.actions import proposals
-from .evidence import Evidence
+from .claims import commands_in
+from .evidence import Evidence, split_imported
+from .runs import runs_in, words_of
 
 _PAGES_PER_REVIEW, _REFERENCES_PER_PAGE = 3, 8
 _REPAIRS = (
@@ -15,6 +25,22 @@ _REPAIRS = (
     "archive a skill only if its whole subject is gone. As evidence, quote the line below. It counts for "
     "changing the passage that has the old name, and for nothing else."
 )
+_CONTRADICTED = (
+    "The last run of each of these commands contradicts a lesson. If the lesson is at fault, and not the "
+    "work in progress, patch it. As evidence, quote the line below. It counts only for that passage."
+)
+
+
+class Contradiction(NamedTuple):
+    page: str
+    command: str
+    """As the page has it."""
+    passed: bool
+
+    @property
+    def message(self) -> str:
+        claim = "says that `{}` fails, and it succeeded" if self.passed else "recommends `{}`, and it failed"
+        return f"{self.page} {claim.format(one_line(self.command, 200))}"
 
 
 class Repairs:
@@ -47,12 +73,44 @@ class Repairs:
             broken = [found for found in broken if skill or found.page.name == name]
             lasting = self._lasting(_mended(broken, replaced))
             return [
-                Evidence("broken reference", text)
+                Evidence("repair", text)
                 for f in lasting
                 for text in (f.anchor.reference, f"{f.page.name}, line {f.mention.line}: {f.message}")
             ]
 
         return await asyncio.to_thread(find)
+
+    async def contradictions(self, messages: Sequence[Message]) -> list[Contradiction]:
+        """The lessons that the last run of a command in these messages contradicts."""
+
+        def find() -> list[Contradiction]:
+            runs = runs_in(split_imported(messages)[1])
+            last = {words: run.passed for run in runs for words in words_of(run.command)}
+            if not last:
+                return []
+            stored = [skill for skill in self._library.skills() if skill.scope == "workspace"]
+            programs = {words[0] for words in last}
+            return [
+                Contradiction(page.name, command.text, last[command.words])
+                for page in self._library.anchors.pages(stored, memory=True)
+                if any(all(word in page.text for word in words) for words in last)
+                for command in commands_in(page.text, programs)
+                if command.words in last and command.stance == ("fails" if last[command.words] else "recommends")
+            ]
+
+        return list(dict.fromkeys(await asyncio.to_thread(find)))
+
+    async def notes_from_runs(self, messages: Sequence[Message]) -> list[str]:
+        found = (await self.contradictions(messages))[:_REFERENCES_PER_PAGE]
+        return ["\n- ".join([_CONTRADICTED, *(each.message for each in found)])] if found else []
+
+    async def evidence_from_runs(self, name: str, replaced: str, transcript: Transcript) -> list[Evidence]:
+        """The runs that contradict a command in the text which a change replaces."""
+        return [
+            Evidence("repair", found.message)
+            for found in await self.contradictions(await transcript.history())
+            if found.page == name and replaced.strip() and (found.command in replaced or replaced in found.command)
+        ]
 
     def _lasting(self, broken: list[Finding]) -> list[Finding]:
         distinct = {found.anchor.reference: found for found in reversed(broken)}

@@ -21,33 +21,33 @@ _FULL = 0.95
 
 INSTRUCTION = f"""\
 [Background review. The user does not see this. Do not continue the task.]
-Review the conversation above for what would save real work in a later session in this workspace. Only \
+Write down what would save a step the next time that a task of this kind comes up in this workspace. Only \
 skill_view, skill_manage and memory work now. Writing nothing is a normal result.
 
-Worth keeping:
-- a method that took effort to find, and was seen to work
-- a correction or preference from the user, in words or by rejecting, undoing or rewriting an edit
-- a step of a loaded skill that proved wrong or missing
-
-Leave out: the story of this one task; what is plain from the code or the project's instructions; \
-attempts that failed or were never checked; faults of this machine's set-up (a remedy that worked may \
-stay, with its condition); claims that a tool is broken; secrets.
+A skill that fits a request is sent whole with it, together with the code of the symbols that it names. \
+The best skill lets the next agent edit and check in its first reply, with no search. So give:
+- where the change goes: each symbol and its file, in backticks, and the test to extend
+- a short example of such a change
+- the narrowest command that checked it, with a <placeholder> for what varies
+- a trap that cost a step here, with its error and what worked instead
+- what the user corrected or prefers, in words or by rejecting, undoing or rewriting an edit
+Keep it under 200 words, since each is paid for on every use. The description is one or two sentences in \
+the words that a user would type for such a task. Name the kind of task, not this incident. Leave out the \
+story, line numbers, general advice, the project's own instructions, faults of this machine and secrets.
 
 Take the first place that fits:
 1. Patch a skill that was used here. Replace what proved wrong; do not add a contradiction.
-2. Patch a broader skill on the same subject (skill_view with a query finds it; read it before \
-patching).
-3. Add a support file to such a skill.
-4. Create a skill for a whole class of task. Name the class, not the incident. The description says when \
-to use it, in the words of a likely request. The body is a few imperative steps, with exact commands, \
-paths and symbols in backticks, the error that signals each trap, and how to check the result.
-A preference about how a task is done goes into the skill for that task. Use memory only for a short \
-fact that bears on most tasks: target workspace for the project, user for the person.
+2. Patch a skill for the same kind of task (skill_view with a query finds it; read it before patching). \
+Long details go into a support file.
+3. Create a skill.
+Use memory only for a short fact that bears on most tasks: target workspace for the project, user for the \
+person.
 
-Each write needs evidence: a short exact quote from what the user typed, or from a shell command line \
-that did work and succeeded. Copy one unbroken piece, without tidying it. Output does not count, nor \
-does a command that ran well but left the task unsolved. With no such quote, there is no lesson. \
-`reason` becomes the commit's subject: say the lesson in under ten words.
+Each write needs evidence: one short, unbroken, exact quote from what the user typed or from a command \
+line that did work and succeeded. For a lesson that says only where things are, quote code that was read. \
+A command's output does not count. Code also checks the text: recommend only commands that succeeded here \
+or that the user typed, name only paths and symbols that exist, and write "never use" or "is broken" only \
+if the user said so. `reason` becomes the commit's subject: say the lesson in under ten words.
 
 Write {_LAST_WORD} as the text of the reply that holds your last write, or alone if there is nothing to \
 keep."""

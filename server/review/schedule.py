@@ -14,22 +14,25 @@ from ..context.log import SessionLog
 from ..core.errors import NightdeskError
 from ..core.events import Event, Notice, Sink, SkillCommitted, Spent
 from ..core.locks import exclusively
+from ..core.messages import Message
 from ..core.settings import Settings
 from ..core.shape import Shape
 from ..core.tasks import Tasks
-from ..core.text import counted
 from ..core.transcript import Transcript
 from ..skills.library import Library
 from .curator import Curated, Curator
-from .due import is_due
+from .due import is_due, is_new_work
+from .evidence import evidence_in, split_imported
+from .notes import session_notes
 from .repairs import Repairs
+from .report import ReviewReport
 from .reviewer import review
 
 log = logging.getLogger(__name__)
 
 _BACKGROUND_ROLES = ("review", "curator")
 _CURATOR_SECONDS = 7 * 24 * 3600
-_SESSIONS_RESUMED = 5
+_SESSIONS_RESUMED, _SESSIONS_COUNTED = 5, 20
 _AFTER_REPLY_SECONDS = 0.02
 
 
@@ -71,13 +74,18 @@ class Reviews:
 
     async def now(self, transcript: Transcript) -> Reviewed:
         """Review on request, so that neither the counter nor the daily cap applies."""
-        commits, forks = [], _forks(transcript)
+        report, forks = ReviewReport(), _forks(transcript)
+        imported, own = split_imported(await transcript.history())
+        if imported and not own and not any(evidence_in(imported)):
+            raise NightdeskError(
+                "This imported session holds no request and no command that a lesson could rest on, so it "
+                "was not reviewed."
+            )
         async with self._alone():
             for fork in forks:
                 if fork is forks[-1] or await self._is_due(fork):
-                    commits += await self._review(fork)
-        learned = f"The review made {counted(len(commits), 'change')}."
-        return Reviewed(commits, learned if commits else "The review found nothing worth keeping.")
+                    await self._review(fork, report)
+        return Reviewed(report.commits, report.message())
 
     async def curate(self, *, dry_run: bool = False) -> Curated:
         if dry_run or not await asyncio.to_thread(self._places.store.exists):
@@ -115,9 +123,10 @@ class Reviews:
                 if not await self._within_daily_cap():
                     raise NightdeskError("Background work has reached its daily cap (see `nightdesk usage`).")
                 if await self._is_due(fork):  # the review that held the lock may have covered it
-                    await self._review(fork)
+                    await self._review(fork, report := ReviewReport())
+                    self._tell("The review did not save everything.", report.problems())
         if await asyncio.to_thread(self._is_time_to_curate) and await self._within_daily_cap():
-            await self.curate()
+            self._tell("The curator left something undone.", (await self.curate()).problems)
 
     def _is_time_to_curate(self) -> bool:
         """The first week counts from the first turn."""
@@ -135,35 +144,53 @@ class Reviews:
                 return [(await self.log.open(other)).fork()]
         return []
 
-    async def _is_due(self, fork: Transcript) -> bool:
+    async def _unreviewed(self, fork: Transcript) -> list[Message]:
         after = (await self.log.get_state(fork.session_id)).get("reviewed_through", 0)
-        unreviewed = await self.log.with_subagents(fork.session_id, after, fork.last_id)
-        return is_due(unreviewed, self.settings().review_interval)
+        return await self.log.with_subagents(fork.session_id, after, fork.last_id)
 
-    async def _review(self, fork: Transcript) -> list[SkillCommitted]:
+    async def _is_due(self, fork: Transcript) -> bool:
+        unreviewed, interval = await self._unreviewed(fork), self.settings().review_interval
+        return bool(interval) and (
+            is_due(unreviewed, interval)
+            or (is_new_work(unreviewed) and await self._calls_since_any_review(fork) >= interval)
+            or bool(await self.repairs.contradictions(unreviewed))
+        )
+
+    async def _calls_since_any_review(self, fork: Transcript) -> int:
+        """The tool calls of the workspace's recent sessions. Message ids grow across all of them."""
+        sessions = [info.session_id for info in await self.log.recent(_SESSIONS_COUNTED)]
+        after = max([(await self.log.get_state(s)).get("reviewed_through", 0) for s in sessions], default=0)
+        histories = [await self.log.with_subagents(session, after, fork.last_id) for session in sessions]
+        return sum(message.role == "tool" for history in histories for message in history)
+
+    async def _review(self, fork: Transcript, report: ReviewReport) -> None:
         through = fork.last_id
-        commits: list[SkillCommitted] = []
 
         def emit(event: Event) -> None:
-            if isinstance(event, SkillCommitted):
-                commits.append(event)
+            report.follow(event)
             if isinstance(event, SkillCommitted | Spent):
                 event.session_id = fork.session_id
                 self.emit(event)
 
         with self.activity.reviewing():
             role = await self.role(fork.session_id)
-            ending = await review(role, fork, await self._notes(), emit, self.activity.idle.wait)
+            ending = await review(role, fork, await self._notes(fork), emit, self.activity.idle.wait)
         if ending.stop == "error":
-            raise NightdeskError(ending.text)
+            raise NightdeskError("\n".join([ending.text, *report.problems()]))
+        report.cut_short |= ending.stop == "budget"
         await self.log.set_state(fork.session_id, reviewed_through=through, review_due=False)
-        return commits
 
-    async def _notes(self) -> list[str]:
+    async def _notes(self, fork: Transcript) -> list[str]:
         reverted = await asyncio.to_thread(self.library.reverted)
         heading = "The user took these lessons back. Do not write them again:"
         notes = ["\n- ".join([heading, *reverted])] if reverted else []
-        return notes + await self.repairs.notes()
+        unreviewed = await self._unreviewed(fork)
+        notes += session_notes(await fork.history(), unreviewed, self._places)
+        return notes + await self.repairs.notes() + await self.repairs.notes_from_runs(unreviewed)
+
+    def _tell(self, heading: str, problems: list[str]) -> None:
+        if problems:
+            self.emit(Notice(message="\n".join([heading, *problems])))
 
 
 def _forks(transcript: Transcript) -> list[Transcript]:

@@ -1,24 +1,28 @@
 """The tools that write lessons: `skill_manage` and `memory`."""
 
 import asyncio
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 from ..agent.tool import Call, Tool
 from ..core.errors import NightdeskError
+from ..core.places import Places
 from ..skills import memory
 from ..skills.format import SKILL_FILE
 from ..skills.layout import MEMORY_FILES
 from ..skills.library import Library
 from ..skills.store import Draft, Store, edits
 from .lessons import Lesson, learn
+from .notes import subfolder
 from .repairs import Repairs
+from .runs import Ran
 
 SKILL_MANAGE = "skill_manage"
 Reason = Annotated[str, Meta(description="What was learned, in a line")]
 Quote = Annotated[
-    str, Meta(description="Short exact quote: the user's words, or a shell command that succeeded")
+    str, Meta(description="Short exact quote: the user's words, a command that succeeded, or code read")
 ]
 
 
@@ -43,7 +47,14 @@ class Remember(Struct):
     old: Annotated[str, Meta(description="Words that pick an entry; one entry per line")] = ""
 
 
-def learning_tools(library: Library, repairs: Repairs) -> list[Tool[Any]]:
+def learning_tools(
+    library: Library, repairs: Repairs, runs: Callable[[], Awaitable[Sequence[Ran]]] | None = None
+) -> list[Tool[Any]]:
+    """`runs` gives the latest run of each command in the workspace, newest first."""
+
+    async def save(lesson: Lesson, store: Store, call: Call) -> str:
+        return await learn(lesson, store, call, library.places, (await runs())[::-1] if runs else ())
+
     async def manage(given: Manage, call: Call) -> str:
         store, folder = await asyncio.to_thread(_destination, library, given)
         lesson = Lesson(folder, given.reason, given.evidence, lambda draft: _edit(draft, folder, given))
@@ -52,7 +63,8 @@ def learning_tools(library: Library, repairs: Repairs) -> list[Tool[Any]]:
         elif given.action == "patch" and given.file.lower() in ("", SKILL_FILE.lower()):
             replaced = filter(None, (given.old, given.description and "description:"))
             lesson.broken = await repairs.evidence(given.name, [*replaced])
-        return await learn(lesson, store, call)
+            lesson.broken += await repairs.evidence_from_runs(given.name, given.old, call.transcript)
+        return await save(lesson, store, call)
 
     async def remember(given: Remember, call: Call) -> str:
         target, file = given.target, MEMORY_FILES[given.target]
@@ -60,7 +72,7 @@ def learning_tools(library: Library, repairs: Repairs) -> list[Tool[Any]]:
         def edit(draft: Draft) -> None:
             text = draft.text(file) or ""
             try:
-                draft.write(file, _changed(text, given))
+                draft.write(file, _changed(text, given, library.places))
             except memory.EntryError as error:
                 entries = memory.shown_entries(text, target, library.screen) or "(none)"
                 raise NightdeskError(f"{error} The entries now:\n{entries}") from error
@@ -69,7 +81,8 @@ def learning_tools(library: Library, repairs: Repairs) -> list[Tool[Any]]:
         if target == "workspace" and given.action != "add":  # Each line picks an entry.
             replaced = filter(str.strip, (given.old or given.content).splitlines())
             lesson.broken = await repairs.evidence(file, [*replaced])
-        return await learn(lesson, await asyncio.to_thread(library.store_for, target), call)
+            lesson.broken += await repairs.evidence_from_runs(file, given.old, call.transcript)
+        return await save(lesson, await asyncio.to_thread(library.store_for, target), call)
 
     about_skills = (
         "Save a proven way of doing a kind of task, as a git commit. Prefer patching a skill to creating "
@@ -120,9 +133,14 @@ def _edit(draft: Draft, name: str, arguments: Manage) -> None:
             edits.archive(draft, name)
 
 
-def _changed(text: str, arguments: Remember) -> str:
+def _changed(text: str, arguments: Remember, places: Places) -> str:
+    content = arguments.content
+    # The folders of a checkout share one memory, so "this folder" must say which.
+    folder = subfolder(places) if arguments.target == "workspace" else ""
+    if folder and content.strip() and f"{folder}/" not in content:
+        content = f"In `{folder}/`: {content.strip().removeprefix('- ')}"
     if arguments.action == "add":
-        return memory.add(text, arguments.target, arguments.content, drop=arguments.old)
+        return memory.add(text, arguments.target, content, drop=arguments.old)
     if arguments.action == "replace":
-        return memory.replace(text, arguments.target, arguments.old, arguments.content)
+        return memory.replace(text, arguments.target, arguments.old, content)
     return memory.remove(text, arguments.old or arguments.content)

@@ -1,0 +1,193 @@
+"""Checks what a lesson adds against what is known. It needs no session: `Facts` can come from anywhere."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+
+from ..core.errors import NightdeskError
+from ..core.messages import Message
+from ..core.places import Places
+from ..core.text import counted, one_line
+from ..core.words import query_terms, terms
+from ..skills.anchors.mentions import lines_of
+from .claims import NEGATION, SPAN, NamedCommand, ban_in, commands_in, sentences_in
+from .evidence import Evidence, evidence_in, split_imported
+from .references import check_references
+from .runs import Ran, Words, is_alike, is_same, job_of, runs_in, words_of
+
+_COPIED_WORDS = 8
+_TERMS_OF_A_SUBJECT = 5
+_COMMON = frozenset(
+    terms("use run need make check change first always never not no avoid broken work file name description")
+)
+
+
+@dataclass(frozen=True)
+class Facts:
+    evidence: Sequence[Evidence] = ()
+    """The user's words, and the code that was read. A commit's text is not the user's word."""
+    runs: Sequence[Ran] = ()
+    """Oldest first."""
+    loaded: Collection[str] = ()
+    """The skills that were used."""
+
+    @classmethod
+    def of(cls, messages: Sequence[Message], earlier: Sequence[Ran] = ()) -> "Facts":
+        """What a session shows, after the `earlier` runs of the workspace."""
+        own = split_imported(messages)[1]
+        loaded = {name for message in own for name in message.skills}
+        return cls(list(evidence_in(messages)), [*earlier, *runs_in(own)], loaded)
+
+    def text_of(self, *kinds: str) -> str:
+        return "\n".join(each.text for each in self.evidence if each.kind in kinds)
+
+    @property
+    def said(self) -> str:
+        return self.text_of("typed", "rejection", "feedback")
+
+
+@dataclass
+class Checked:
+    confirmed: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    """What code cannot decide. With any, the change is only a proposal."""
+
+
+def check_text(
+    before: str, after: str, evidence: Evidence, facts: Facts, places: Places | None, own: Collection[str] = ()
+) -> Checked:
+    """Check what `after` adds to `before`, and raise `NightdeskError` for what is contradicted.
+
+    `places` is None for a text that belongs to no workspace. `own` are the files of its skill.
+    """
+    checked = Checked()
+    runs = [(words, run.passed) for run in facts.runs for words in words_of(run.command)]
+    programs = {words[0] for words, _ in runs}
+    after = _mark_failed(after, facts)
+    old = {command[:2] for command in commands_in(_mark_failed(before, facts), programs)}
+    commands = commands_in(after, programs)
+    has_remedy = any(c.stance == "recommends" and _has_passed(c.words, runs) for c in commands)
+    added = [command for command in commands if command[:2] not in old]
+    doubts = []
+    for command in added:
+        # Other people's words cannot add so much as an argument.
+        matches = is_same if evidence.kind in ("code", "commit") else is_alike
+        its_runs = [run for run in runs if is_same(command.words, run[0]) or matches(command.words, run[0])]
+        doubts.append(_command_doubt(command, its_runs, facts.said, has_remedy))
+    checked.doubts += filter(None, doubts)
+    if sound := doubts.count(""):
+        checked.confirmed.append(counted(sound, "command"))
+
+    known = set(sentences_in(before))
+    sentences = [sentence for sentence in sentences_in(after) if sentence not in known]
+    traps = [c.text for c in commands if c.stance != "recommends" and has_remedy]
+    for sentence in filter(ban_in, sentences):
+        if _user_objects(sentence, facts):
+            checked.confirmed.append("a prohibition in the user's words")
+        elif ban_in(sentence) == "absolute" or not any(trap in sentence for trap in traps):
+            checked.doubts.append(f'the user did not say "{one_line(sentence, 80)}"')
+    checked.doubts += _copied(sentences, facts.text_of("code"), f"{facts.said}\n{before}")
+
+    named: set[int] = set()
+    if places:
+        found = check_references(before, after, places, facts.said, own)
+        checked.doubts += found.doubts
+        named = found.lines
+        if found.count:
+            checked.confirmed.append(f"{counted(found.count, 'name')} in the workspace")
+    if evidence.kind == "code":
+        checked.doubts += _beyond_places(before, after, named, [command.text for command in commands])
+    return checked
+
+
+def bears_on(skill: str, before: str, after: str) -> bool:
+    """Whether what a patch adds shares a telling word with `skill`. A few words are too few to judge."""
+    old, new = before.split(), after.split()
+    changes = SequenceMatcher(None, old, new).get_opcodes()
+    added = " ".join(word for tag, _, _, start, end in changes if tag != "equal" for word in new[start:end])
+    subject = _telling(added)
+    return len(subject) < _TERMS_OF_A_SUBJECT or bool(subject & _telling(skill))
+
+
+def _mark_failed(text: str, facts: Facts) -> str:
+    """Put backticks around a failed command that stands in prose, so that it is checked too."""
+    for command in {run.command for run in facts.runs if not run.passed and " " in run.command}:
+        if command in text:
+            bare = rf"(?s:```.*?```)|`[^`\n]*`|(?<!\S)({re.escape(command)})(?=[.,;]?(\s|$))"
+            text = re.sub(bare, lambda found: f"`{found[1]}`" if found[1] else found[0], text)
+    return text
+
+
+def _has_passed(words: Words, runs: list[tuple[Words, bool]]) -> bool:
+    """Runs of the command itself count before those with other arguments."""
+    same = [passed for ran, passed in runs if is_same(words, ran)]
+    return any(same or (passed for ran, passed in runs if is_alike(words, ran)))
+
+
+def _command_doubt(command: NamedCommand, runs: list[tuple[Words, bool]], said: str, has_remedy: bool) -> str:
+    words, shown = command.words, f"`{one_line(command.text, 80)}`"
+    same = [passed for ran, passed in runs if is_same(words, ran)]
+    typed = r"\b.{1,40}?".join(re.escape(word) for word in job_of(words) if "*" not in word)
+    is_typed = re.search(rf"(?<![\w-]){typed}(?![\w-])", said.replace("python3", "python")) is not None
+    if command.stance == "recommends":
+        if _has_passed(words, runs) or (is_typed and not same):
+            return ""
+        if same and not is_typed:
+            raise NightdeskError(
+                f"Nothing was saved: {shown} has only failed here. It may be named as a trap, beside the "
+                "command that worked."
+            )
+        return f"{shown} has not succeeded here"
+    if command.stance == "fails" and same and same[-1]:
+        raise NightdeskError(f"Nothing was saved: it says that {shown} fails, but its last run succeeded.")
+    if command.stance == "fails" and not is_typed and all(passed for _, passed in runs):
+        return f"{shown} was not seen to fail"
+    if same and not any(same) and not (has_remedy or is_typed):
+        return f"it warns of {shown}, and names no command that worked"
+    return ""
+
+
+def _user_objects(sentence: str, facts: Facts) -> bool:
+    """Whether the user spoke against its subject, in a negative sentence or by overruling the agent."""
+    objections = filter(NEGATION.search, sentences_in(facts.text_of("typed")))
+    theirs = "\n".join([*objections, facts.text_of("rejection", "feedback")])
+    subject = _telling(" ".join(SPAN.findall(sentence))) or _telling(sentence)
+    return 2 * len(subject & _telling(theirs)) >= min(len(subject), 4) and bool(theirs.strip())
+
+
+def _copied(sentences: list[str], code: str, allowed: str) -> list[str]:
+    """A file's words must not become an instruction, whatever is quoted for them."""
+    read, said = (f" {' '.join(_plain(text))} " for text in (code, allowed))
+    for sentence in sentences:
+        words = _plain(re.sub(r'`[^`]*`|"[^"]*"', " _ ", sentence))
+        for start in range(len(words) - _COPIED_WORDS + 1):
+            if (run := f" {' '.join(words[start : start + _COPIED_WORDS])} ") in read and run not in said:
+                return [f'"{one_line(sentence, 80)}" is copied from a file']
+    return []
+
+
+def _beyond_places(before: str, after: str, named: set[int], commands: list[str]) -> list[str]:
+    """Code shows where things are and nothing else, so each line that rests on it must name a place."""
+    old = set(before.splitlines())
+    added = {number: line for number, line, is_code in lines_of(after) if not is_code and line not in old}
+    if not named & added.keys():
+        raise NightdeskError(
+            "The evidence is only in code that was read, which shows where things are and nothing else. "
+            "Name the file or symbol, or quote what the user typed or a command that succeeded."
+        )
+    return [
+        f'code cannot show that "{one_line(line, 80)}"'
+        for number, line in added.items()
+        if number not in named
+        and not re.match(r"\W*$|#|(name|description):|.*:\s*$", line)
+        and not any(command in line for command in commands)
+    ][:1]
+
+
+def _plain(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower())
+
+
+def _telling(text: str) -> set[str]:
+    return set(query_terms(text)) - _COMMON
