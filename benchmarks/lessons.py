@@ -2,7 +2,7 @@
 
     python -m benchmarks.lessons DATA CLONES
 
-CLONES holds clones of pytest and sympy under those names, with their tags.
+CLONES holds clones of pytest, sympy and sphinx under those names, with their tags.
 """
 
 import json
@@ -66,7 +66,9 @@ def _session(chat):
             vouched = passed and any(work_in(line)) and parse(line).operators <= {"&&"}
             result = {"outcome": "ok" if passed else "failed", "evidence": (line,) if vouched else ()}
             messages.append(
-                Message(role="tool", id=number, call_id=entry["tool_call_id"], text=entry["content"], **result)
+                Message(
+                    role="tool", id=number, call_id=entry["tool_call_id"], text=entry["content"], **result
+                )
             )
     return messages
 

@@ -55,7 +55,12 @@ class Checked:
 
 
 def check_text(
-    before: str, after: str, evidence: Evidence, facts: Facts, places: Places | None, own: Collection[str] = ()
+    before: str,
+    after: str,
+    evidence: Evidence,
+    facts: Facts,
+    places: Places | None,
+    own: Collection[str] = (),
 ) -> Checked:
     """Check what `after` adds to `before`, and raise `NightdeskError` for what is contradicted.
 
@@ -133,7 +138,7 @@ def _command_doubt(command: NamedCommand, runs: list[tuple[Words, bool]], said: 
     if command.stance == "recommends":
         if _has_passed(words, runs) or (is_typed and not same):
             return ""
-        if same and not is_typed:
+        if same and command.text not in said:
             raise NightdeskError(
                 f"Nothing was saved: {shown} has only failed here. It may be named as a trap, beside the "
                 "command that worked."

@@ -83,5 +83,9 @@ def _commands(code: str, programs: Collection[str], is_certain: bool) -> Iterato
             continue
         has_option = any(re.match(r"--?[a-z]", word) for word in arguments)
         is_program = "/" in program or (program != "import" and shutil.which(program))
-        if is_certain or code.startswith("./") or (arguments and (program in programs or is_program or has_option)):
+        if (
+            is_certain
+            or code.startswith("./")
+            or (arguments and (program in programs or is_program or has_option))
+        ):
             yield words

@@ -85,7 +85,7 @@ def find_evidence(
     readings = [quote, quote[1:-1].strip()] if re.fullmatch(r"([`'\"]).*\1", quote) else [quote]
     known = [*evidence_in(messages), *extra]
     admitted = [each for each in known if not typed_only or each.kind in ("typed", "rejection")]
-    for evidence in sorted(reversed(admitted), key=lambda each: each.kind in ("code", "imported")):
+    for evidence in sorted(admitted[::-1], key=lambda each: each.kind in ("code", "imported")):
         if any(_holds(evidence, reading) for reading in readings):
             is_weak = evidence.kind == "code"
             return (is_weak and _whole_line(readings[-1], messages)) or evidence
@@ -117,7 +117,11 @@ def _holds(evidence: Evidence, quote: str) -> bool:
         return _proves(evidence.text, quote)
     if _is_distinctive(quote):
         return _find(quote, _normal(evidence.text)) >= 0
-    return evidence.kind not in ("typed", "imported") and bool(_telling(quote)) and quote == _normal(evidence.text)
+    return (
+        evidence.kind not in ("typed", "imported")
+        and bool(_telling(quote))
+        and quote == _normal(evidence.text)
+    )
 
 
 def _whole_line(quote: str, messages: Sequence[Message]) -> Evidence | None:

@@ -10,7 +10,7 @@ from ..core import ripgrep
 from ..core.errors import NightdeskError
 from ..core.places import Places
 from ..core.symbols import supports
-from ..skills.anchors.mentions import Mention, is_telling, lines_of, mentions_in
+from ..skills.anchors.mentions import Mention, looks_like_code, lines_of, mentions_in
 from ..skills.anchors.resolving import exact_paths, find_paths, find_symbol, spelled_path
 from ..skills.anchors.source import SYMBOL, parts_of
 from ..skills.anchors.tree import Tree
@@ -32,7 +32,9 @@ def check_references(before: str, after: str, places: Places, said: str, own: Co
     """Raise `NightdeskError` for one that is surely missing. Examples in code blocks are left alone."""
     tree, old = Tree(places), {mention.reference for mention in mentions_in(before)}
     old_lines = set(before.splitlines())
-    prose = {number: line for number, line, is_code in lines_of(after) if not is_code and line not in old_lines}
+    prose = {
+        number: line for number, line, is_code in lines_of(after) if not is_code and line not in old_lines
+    }
     mentions = [m for m in mentions_in(after) if m.line in prose and _is_literal(m, prose[m.line])]
     names = list(dict.fromkeys(mention.reference for mention in mentions))
     paths = {name for name in names if _is_path(tree, name)}
@@ -52,9 +54,9 @@ def check_references(before: str, after: str, places: Places, said: str, own: Co
             owner = parts_of(name)[-2:-1]
             if find_symbol(tree, owner[0]) if owner else mention.line in beside_a_file:
                 missing[name] = None
-            elif not owner and is_telling(name):
+            elif not owner and looks_like_code(name):
                 doubts[f"`{name}` is not in the workspace"] = None
-        elif is_set_off and supports(name) and not name.startswith(("/", "~")):
+        elif is_set_off and supports(name) and " " not in name and not name.startswith(("/", "~")):
             doubts[f"`{name}` is not in the workspace"] = None
     if missing:
         raise NightdeskError(
@@ -68,7 +70,9 @@ def check_references(before: str, after: str, places: Places, said: str, own: Co
 def _is_literal(mention: Mention, line: str) -> bool:
     """Whether it is a name in itself, and no part of a pattern such as `tests/test_<name>.py`."""
     word = re.split(r"[\s`]", line[: mention.start])[-1] + re.split(r"[\s`]", line[mention.start :])[0]
-    return not (PLACEHOLDER.search(word) or re.search(r"\w\*|\*\w*[./]|/\*|path/to/|NNN|XXX", word.strip("*")))
+    return not (
+        PLACEHOLDER.search(word) or re.search(r"\w\*|\*\w*[./]|/\*|path/to/|NNN|XXX", word.strip("*"))
+    )
 
 
 def _is_path(tree: Tree, name: str) -> bool:

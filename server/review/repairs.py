@@ -95,7 +95,8 @@ class Repairs:
                 for page in self._library.anchors.pages(stored, memory=True)
                 if any(all(word in page.text for word in words) for words in last)
                 for command in commands_in(page.text, programs)
-                if command.words in last and command.stance == ("fails" if last[command.words] else "recommends")
+                if command.words in last
+                and command.stance == ("fails" if last[command.words] else "recommends")
             ]
 
         return list(dict.fromkeys(await asyncio.to_thread(find)))
@@ -109,7 +110,9 @@ class Repairs:
         return [
             Evidence("repair", found.message)
             for found in await self.contradictions(await transcript.history())
-            if found.page == name and replaced.strip() and (found.command in replaced or replaced in found.command)
+            if found.page == name
+            and replaced.strip()
+            and (found.command in replaced or replaced in found.command)
         ]
 
     def _lasting(self, broken: list[Finding]) -> list[Finding]:

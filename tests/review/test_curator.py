@@ -83,6 +83,19 @@ def test_a_merge_must_keep_every_command_rule_and_file_and_is_one_revertible_com
     assert names(places) == ["release", "run-slow-tests", "run-tests"]
 
 
+@pytest.mark.parametrize(
+    ("old", "new"), [("Never run", "Run"), ("30 minutes", "3 minutes"), ("30 minutes", "30 seconds")]
+)
+def test_a_merge_that_loses_a_prohibition_or_number_is_refused_aloud(places, add, old, new):
+    slow = f"{SLOW}\n1. Wait 30 minutes for the slow tests to end."
+    add("run-tests", UNIT)
+    add("run-slow-tests", slow)
+    content = f"{UNIT}\n\n{slow}".replace(old, new)
+    with ScriptedModel([call("merge_skills", **MERGE | {"content": content})]) as model:
+        result = curate(places, env=model.env())
+    assert not result["changes"] and old in result["problems"][0]
+
+
 def test_a_dry_run_cannot_write(places, twins):
     head = git(places.store, "for-each-ref")
     with ScriptedModel([call("merge_skills", **MERGE), call("skill_manage", action="archive")]) as model:

@@ -229,3 +229,25 @@ async def test_two_editors_learn_in_one_workspace_without_git(tmp_path):
     results = await asyncio.gather(learn("first", "Compile it."), learn("second", "Look for typos."))
     log = git(tmp_path / ".nightdesk", "log", "--format=%H")
     assert all(result["commits"][0]["commit"] in log for result in results)
+
+
+def test_short_tasks_in_new_sessions_add_up_to_a_review_that_hears_what_was_not_briefed(workspace):
+    with ScriptedModel() as model:
+        for number in range(3):
+            assert len(reviews(model)) == number // 2
+            work = [call("write_file", path=f"new{number}.py", content=""), call("shell", command=CHECK)]
+            model.script = by_role(work)
+            run(workspace, model, NIGHTDESK_REVIEW_INTERVAL="4")
+    (review,) = reviews(model)
+    assert "had to be changed: new1.py." in review.last_user
+
+
+def test_a_fact_from_a_subfolder_names_it(workspace):
+    (workspace / "backend").mkdir()
+    said = "this folder is the server side"
+    fact = {"action": "add", "target": "workspace", "content": "This is the server.", "reason": "Said so."}
+    with ScriptedModel(by_role(review=[call("memory", **fact, evidence=said)])) as model:
+        nightdesk(workspace / "backend", "run", said, env=model.env())
+        nightdesk(workspace / "backend", "review", env=model.env())
+    assert "ran in `backend/`" in reviews(model)[0].last_user
+    assert "In `backend/`: This is the server." in (workspace / ".nightdesk/MEMORY.md").read_text()
