@@ -9,7 +9,7 @@ from ..core.errors import NightdeskError
 from ..core.messages import Message
 from ..core.places import Places
 from ..core.text import counted, one_line
-from ..core.words import query_terms, terms
+from ..core.words import is_stop_word, query_terms, terms
 from ..skills.anchors.mentions import lines_of
 from .claims import NEGATION, SPAN, NamedCommand, ban_in, commands_in, sentences_in
 from .evidence import Evidence, evidence_in, split_imported
@@ -99,8 +99,8 @@ def check_text(
         found = check_references(before, after, places, facts.said, own)
         checked.doubts += found.doubts
         named = found.lines
-        if found.count:
-            checked.confirmed.append(f"{counted(found.count, 'name')} in the workspace")
+        if found.confirmed:
+            checked.confirmed.append(f"{counted(found.confirmed, 'name')} in the workspace")
     if evidence.kind == "code":
         checked.doubts += _beyond_places(before, after, named, [command.text for command in commands])
     return checked
@@ -155,10 +155,15 @@ def _command_doubt(command: NamedCommand, runs: list[tuple[Words, bool]], said: 
 
 def _user_objects(sentence: str, facts: Facts) -> bool:
     """Whether the user spoke against its subject, in a negative sentence or by overruling the agent."""
-    objections = filter(NEGATION.search, sentences_in(facts.text_of("typed")))
-    theirs = "\n".join([*objections, facts.text_of("rejection", "feedback")])
-    subject = _telling(" ".join(SPAN.findall(sentence))) or _telling(sentence)
-    return 2 * len(subject & _telling(theirs)) >= min(len(subject), 4) and bool(theirs.strip())
+    typed, overruled = sentences_in(facts.text_of("typed")), facts.text_of("rejection", "feedback")
+    named = _telling(" ".join(SPAN.findall(sentence)))
+    subject = named or {term for term in _telling(sentence) if not is_stop_word(term)}
+    if not subject:  # "Never use it."
+        return any(map(ban_in, typed))
+    needed = len(named) or min(len(subject), 4) / 2
+    return any(
+        len(subject & _telling(text)) >= needed for text in (*filter(NEGATION.search, typed), overruled)
+    )
 
 
 def _copied(sentences: list[str], code: str, allowed: str) -> list[str]:

@@ -40,7 +40,7 @@ class NamedCommand(NamedTuple):
 
 def commands_in(text: str, programs: Collection[str]) -> list[NamedCommand]:
     """The commands in backticks and code blocks. `programs` are those that have been run here."""
-    found = []
+    found: list[NamedCommand] = []
     shell = {line.strip() for block in _SHELL_BLOCK.finditer(text) for line in block[2].splitlines()}
     for _, line, is_code in lines_of(text.replace("\\\n", " ")):
         line = line[:_LONGEST_LINE]

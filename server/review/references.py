@@ -21,7 +21,7 @@ _MOST_SEARCHES = 40
 
 
 class References(NamedTuple):
-    count: int
+    confirmed: int
     """How many new ones exist."""
     lines: set[int]
     """The lines that name one which exists."""
@@ -42,7 +42,8 @@ def check_references(before: str, after: str, places: Places, said: str, own: Co
     absent = {name for name in symbols[:_MOST_SEARCHES] if not _occurs(tree, parts_of(name)[-1])}
     present = paths | (set(symbols[:_MOST_SEARCHES]) - absent)
     beside_a_file = {mention.line for mention in mentions if mention.reference in paths}
-    missing, doubts = {}, {}
+    missing: dict[str, None] = {}
+    doubts: dict[str, None] = {}
     for mention in mentions:
         name, line = mention.reference, prose[mention.line]
         if name in present or name in old or name in said or name in own or name.startswith(_SUPPORT_FILES):

@@ -50,7 +50,6 @@ def test_a_true_quote_carries_no_false_lesson_and_the_user_hears_of_each(workspa
         told = nightdesk(workspace, "run", "--yes", request, env=model.env()).stderr
         model.script = by_role(review=review[:1])
         answer = nightdesk(workspace, "review", env=model.env()).stdout
-    print(told, reviews(model)[4].results[-4:])
     assert [path.name for path in (workspace / ".nightdesk/skills").iterdir()] == ["check-syntax"]
     assert "Refused, open-page" in told and "Proposed, avoid-browser: the user did not say" in told
     assert "Refused, check-syntax" not in told
@@ -67,7 +66,9 @@ def test_a_later_run_that_contradicts_a_lesson_goes_to_the_reviewer_once(workspa
         patches = [patch | {"old": old, "new": "Read it"} for old in ("each change", f"Run `{CHECK}`")]
         model.script = by_role([call("shell", command=CHECK)], [call("skill_manage", **p) for p in patches])
         answer = nightdesk(workspace, "run", "--yes", "--json", "And now?", env=model.env()).stdout
-        nightdesk(workspace, "run", "--session", json.loads(answer)["sessionId"], "Thank you.", env=model.env())
+        nightdesk(
+            workspace, "run", "--session", json.loads(answer)["sessionId"], "Thank you.", env=model.env()
+        )
     assert model.requests[-2] is reviews(model)[-1] and line in reviews(model)[-1].last_user
     assert [result.split()[0] for result in reviews(model)[-1].results[-2:]] == ["Error:", "Saved"]
 

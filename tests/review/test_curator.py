@@ -87,7 +87,7 @@ def test_a_merge_must_keep_every_command_rule_and_file_and_is_one_revertible_com
     ("old", "new"), [("Never run", "Run"), ("30 minutes", "3 minutes"), ("30 minutes", "30 seconds")]
 )
 def test_a_merge_that_loses_a_prohibition_or_number_is_refused_aloud(places, add, old, new):
-    slow = f"{SLOW}\n1. Wait 30 minutes for the slow tests to end."
+    slow = f"{SLOW}\n1. Run them for 30 minutes."
     add("run-tests", UNIT)
     add("run-slow-tests", slow)
     content = f"{UNIT}\n\n{slow}".replace(old, new)
