@@ -20,9 +20,9 @@ from server.core.errors import NightdeskError
 from server.core.messages import Message, ToolCall
 from server.core.places import Places
 from server.core.shell_syntax import parse
-from server.review.checks import Facts
-from server.review.evidence import find_evidence
+from server.review.evidence import Facts
 from server.review.lessons import check_draft
+from server.review.quotes import find_evidence
 from server.review.runs import work_in
 from server.skills.library import Library
 from server.skills.store import Provenance, edits

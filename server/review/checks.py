@@ -1,50 +1,25 @@
 """Checks what a lesson adds against what is known. It needs no session: `Facts` can come from anywhere."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 
 from ..core.errors import NightdeskError
-from ..core.messages import Message
 from ..core.places import Places
 from ..core.text import counted, one_line
 from ..core.words import is_stop_word, query_terms, terms
 from ..skills.anchors.mentions import lines_of
 from .claims import NEGATION, SPAN, NamedCommand, ban_in, commands_in, sentences_in
-from .evidence import Evidence, evidence_in, split_imported
+from .evidence import Evidence, Facts
 from .references import check_references
-from .runs import Ran, Words, is_alike, is_same, job_of, runs_in, words_of
+from .runs import Words, is_alike, is_same, job_of, words_of
 
 _COPIED_WORDS = 8
 _TERMS_OF_A_SUBJECT = 5
 _COMMON = frozenset(
     terms("use run need make check change first always never not no avoid broken work file name description")
 )
-
-
-@dataclass(frozen=True)
-class Facts:
-    evidence: Sequence[Evidence] = ()
-    """The user's words, and the code that was read. A commit's text is not the user's word."""
-    runs: Sequence[Ran] = ()
-    """Oldest first."""
-    loaded: Collection[str] = ()
-    """The skills that were used."""
-
-    @classmethod
-    def of(cls, messages: Sequence[Message], earlier: Sequence[Ran] = ()) -> "Facts":
-        """What a session shows, after the `earlier` runs of the workspace."""
-        own = split_imported(messages)[1]
-        loaded = {name for message in own for name in message.skills}
-        return cls(list(evidence_in(messages)), [*earlier, *runs_in(own)], loaded)
-
-    def text_of(self, *kinds: str) -> str:
-        return "\n".join(each.text for each in self.evidence if each.kind in kinds)
-
-    @property
-    def said(self) -> str:
-        return self.text_of("typed", "rejection", "feedback")
 
 
 @dataclass
@@ -108,10 +83,7 @@ def check_text(
 
 def bears_on(skill: str, before: str, after: str) -> bool:
     """Whether what a patch adds shares a telling word with `skill`. A few words are too few to judge."""
-    old, new = before.split(), after.split()
-    changes = SequenceMatcher(None, old, new).get_opcodes()
-    added = " ".join(word for tag, _, _, start, end in changes if tag != "equal" for word in new[start:end])
-    subject = _telling(added)
+    subject = _telling(" ".join(Counter(after.split()) - Counter(before.split())))
     return len(subject) < _TERMS_OF_A_SUBJECT or bool(subject & _telling(skill))
 
 
@@ -168,13 +140,11 @@ def _user_objects(sentence: str, facts: Facts) -> bool:
 
 def _copied(sentences: list[str], code: str, allowed: str) -> list[str]:
     """A file's words must not become an instruction, whatever is quoted for them."""
-    read, said = (f" {' '.join(_plain(text))} " for text in (code, allowed))
-    for sentence in sentences:
-        words = _plain(re.sub(r'`[^`]*`|"[^"]*"', " _ ", sentence))
-        for start in range(len(words) - _COPIED_WORDS + 1):
-            if (run := f" {' '.join(words[start : start + _COPIED_WORDS])} ") in read and run not in said:
-                return [f'"{one_line(sentence, 80)}" is copied from a file']
-    return []
+    phrases = {phrase: s for s in sentences for phrase in _phrases(re.sub(r'`[^`]*`|"[^"]*"', " _ ", s))}
+    copied = set(filter(phrases.__contains__, _phrases(code if phrases else ""))).difference(
+        _phrases(allowed)
+    )
+    return [f'"{one_line(phrases[min(copied)], 80)}" is copied from a file'] if copied else []
 
 
 def _beyond_places(before: str, after: str, named: set[int], commands: list[str]) -> list[str]:
@@ -195,8 +165,9 @@ def _beyond_places(before: str, after: str, named: set[int], commands: list[str]
     ][:1]
 
 
-def _plain(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower())
+def _phrases(text: str) -> Iterator[tuple[str, ...]]:
+    words = re.findall(r"\w+", text.lower())
+    return zip(*(words[start:] for start in range(_COPIED_WORDS)), strict=False)
 
 
 def _telling(text: str) -> set[str]:

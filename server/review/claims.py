@@ -10,7 +10,6 @@ from .runs import Words, words_of
 
 NEGATION = re.compile(r"\b(never|not|no|cannot|avoid|stop|instead of|rather than|broken)\b|n['’]t\b", re.I)
 SPAN = re.compile(r"`([^`\n]+)`")
-_LONGEST_LINE = 2_000
 _SENTENCE = re.compile(r"(?:`[^`\n]*`|[^.!?;\n]|[.!?;](?=\S))+")
 _SHELL_BLOCK = re.compile(r"^[ \t]*(```|~~~)(?:sh|bash|shell|zsh|console)\n(.*?)^[ \t]*\1", re.M | re.S)
 _PROGRAM = re.compile(r"[a-z][\w.+-]*|[\w.-]*(/[\w.-]+)+")
@@ -43,7 +42,6 @@ def commands_in(text: str, programs: Collection[str]) -> list[NamedCommand]:
     found: list[NamedCommand] = []
     shell = {line.strip() for block in _SHELL_BLOCK.finditer(text) for line in block[2].splitlines()}
     for _, line, is_code in lines_of(text.replace("\\\n", " ")):
-        line = line[:_LONGEST_LINE]
         if is_code or line.lstrip().startswith("$ "):
             code = line.strip().removeprefix("$ ")
             is_certain = line.strip() in shell or code != line.strip()
@@ -59,7 +57,7 @@ def commands_in(text: str, programs: Collection[str]) -> list[NamedCommand]:
 
 def sentences_in(text: str) -> list[str]:
     """The sentences outside code blocks."""
-    lines = (line[:_LONGEST_LINE] for _, line, is_code in lines_of(text) if not is_code)
+    lines = (line for _, line, is_code in lines_of(text) if not is_code)
     return [found.strip() for line in lines for found in _SENTENCE.findall(line) if found.strip()]
 
 

@@ -13,8 +13,9 @@ from ..skills.layout import MEMORY_FILES, SKILLS, name_of
 from ..skills.store import Draft, Provenance, Store
 from ..skills.store.history import Origin
 from ..skills.store.quotes import withhold_quote
-from .checks import Facts, bears_on, check_text
-from .evidence import Evidence, find_evidence
+from .checks import bears_on, check_text
+from .evidence import Evidence, Facts
+from .quotes import find_evidence
 from .runs import Ran
 
 PROPOSED = "Proposed, not applied:"

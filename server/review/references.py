@@ -10,7 +10,7 @@ from ..core import ripgrep
 from ..core.errors import NightdeskError
 from ..core.places import Places
 from ..core.symbols import supports
-from ..skills.anchors.mentions import Mention, looks_like_code, lines_of, mentions_in
+from ..skills.anchors.mentions import Mention, lines_of, looks_like_code, mentions_in
 from ..skills.anchors.resolving import exact_paths, find_paths, find_symbol, spelled_path
 from ..skills.anchors.source import SYMBOL, parts_of
 from ..skills.anchors.tree import Tree

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from server.core.errors import NightdeskError
 from server.core.messages import Message, ToolCall
-from server.review.evidence import find_evidence
+from server.review.quotes import find_evidence
 from server.workspace.commands.tracing import Tracer
 from tests.support.shell import Shell
 
