@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -27,8 +27,11 @@ FROM_ENVIRONMENT = (
     "effort",
     "approval",
     "review_interval",
+    "briefing",
 )
-_KEYWORDS = ("provider", "effort", "approval")
+_KEYWORDS = ("provider", "effort", "approval", "briefing")
+_ALSO_VARIABLES = {"provider", "model", "base_url", "api_key", "context", "sandbox"}
+"""Names of settings that an MCP server's environment or headers may well use too."""
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -73,6 +76,9 @@ class Settings(Section, frozen=True):
     effort: Effort | None = None
     approval: ApprovalMode = "ask"
     review_interval: Count = 10
+    briefing: bool = True
+    formatter: str | None = None
+    """A command to run on each edited file, in which `{file}` stands for the path."""
     max_steps: Annotated[int, Meta(ge=1)] = 200
     max_turn_cost: Dollars = 5.0
     background_daily_cost: Dollars = 2.0
@@ -113,8 +119,31 @@ def load_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
 def _read_config() -> dict[str, Any]:
     path = config_file()
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        config = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
         return {}
     except (OSError, ValueError) as error:
         raise NightdeskError(f"{path} cannot be read as UTF-8 TOML: {error}.") from error
+    if misplaced := next(_misplaced_settings(config), None):
+        table, name = misplaced
+        raise NightdeskError(
+            f"In {path}, the setting `{name}` is below [{table}], where it has no effect. "
+            "Move it above the first [table]."
+        )
+    return config
+
+
+def _misplaced_settings(config: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Find settings in the tables that take any key. TOML puts a line into the last table above it."""
+    names = set(Settings.__struct_fields__) - {"headers"}
+    tables = {name: (config.get(name), names) for name in ("mcpServers", "headers")}
+    for server, entry in _items(config.get("mcpServers")):
+        tables[f"mcpServers.{server}"] = (entry, names)
+        for key, inner in _items(entry):
+            tables[f"mcpServers.{server}.{key}"] = (inner, names - _ALSO_VARIABLES)
+    for title, (table, suspects) in tables.items():
+        yield from ((title, k) for k, value in _items(table) if k in suspects and not isinstance(value, dict))
+
+
+def _items(table: object) -> Iterable[tuple[str, Any]]:
+    return table.items() if isinstance(table, dict) else ()
