@@ -11,7 +11,7 @@ from msgspec import Meta, field
 from .errors import NightdeskError
 from .places import config_file
 
-Provider = Literal["anthropic", "openai", "openai-compatible"]
+Provider = Literal["anthropic", "openai", "openai-compatible", "bedrock", "vertex", "azure"]
 ApprovalMode = Literal["plan", "ask", "edits", "auto"]
 Effort = Literal["none", "low", "medium", "high", "xhigh", "max"]
 Count = Annotated[int, Meta(ge=0)]
@@ -28,6 +28,7 @@ FROM_ENVIRONMENT = (
     "approval",
     "review_interval",
     "briefing",
+    "local_ports",
 )
 _KEYWORDS = ("provider", "effort", "approval", "briefing")
 _ALSO_VARIABLES = {"provider", "model", "base_url", "api_key", "context", "sandbox"}
@@ -36,6 +37,15 @@ _ALSO_VARIABLES = {"provider", "model", "base_url", "api_key", "context", "sandb
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pass
+
+
+class Price(Section, frozen=True):
+    """US dollars for a million tokens. Cached tokens cost as much as `input` unless it says otherwise."""
+
+    input: Dollars
+    output: Dollars
+    cache_read: Dollars | None = None
+    cache_write: Dollars | None = None
 
 
 class ContextSettings(Section, frozen=True):
@@ -74,6 +84,10 @@ class Settings(Section, frozen=True):
     api_key: str | None = None
     context_window: Annotated[int, Meta(ge=2000)] | None = None
     effort: Effort | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    prices: dict[str, Price] = field(default_factory=dict)
+    local_ports: tuple[Annotated[int, Meta(ge=0, le=65_535)], ...] = (11_434, 1_234)
+    """Where set-up looks for Ollama and LM Studio on this machine. Port 0 is no port."""
     approval: ApprovalMode = "ask"
     review_interval: Count = 10
     briefing: bool = True
@@ -99,7 +113,9 @@ def load_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
     layers = [(str(config_file()), _read_config())]
     for name in FROM_ENVIRONMENT:
         variable = f"NIGHTDESK_{name.upper()}"
-        layers.append((variable, {name: os.environ.get(variable, "").strip()}))
+        text = os.environ.get(variable, "").strip()
+        listed = text.replace(",", " ").split() if name == "local_ports" else None
+        layers.append((variable, {name: listed or text}))
     layers.append(("the options given", dict(overrides or {})))
 
     merged: dict[str, Any] = {}

@@ -1,6 +1,6 @@
 """Language models behind one port. Importing this package imports no SDK."""
 
-from .choice import Choice, choose
+from .choice import Choice, LocalServer, choose
 from .pool import Models
 
-__all__ = ["Choice", "Models", "choose"]
+__all__ = ["Choice", "LocalServer", "Models", "choose"]

@@ -1,129 +1,51 @@
-"""Anthropic's Messages API."""
+"""Writes requests for Anthropic's Messages API."""
 
-import json
+from collections.abc import Sequence
 
-from ..core.events import Sink
-from ..core.messages import Message, ToolCall, ToolSpec
+from ..core.messages import Message, ToolSpec
 from ..core.ports import Request
-from .draft import Finish, PartialCall, PartialReply, joined
-from .failures import AttemptError, Kind, from_event
-from .history import safe_content, safe_id, safe_input, safe_name
-from .wire import Json, Wire
+from .anthropic_replies import AnthropicDraft, tool_use
+from .history import last_step, safe_content, safe_id
+from .quirks import Quirk
+from .wire import Json, Wire, cache_mark, to_json
 
-_MAX_OUTPUT_TOKENS = 32_000
-_CACHE = {"type": "ephemeral"}
-_THINKING = ("thinking", "redacted_thinking")
-_OUT_OF_WINDOW = "model_context_window_exceeded"
-_FINISHES: dict[str, Finish] = {"max_tokens": "length", _OUT_OF_WINDOW: "length", "refusal": "refusal"}
-_USAGE_FIELDS = {
-    "input_tokens": "input_tokens",
-    "cache_read_input_tokens": "cache_read_tokens",
-    "cache_creation_input_tokens": "cache_write_tokens",
-    "output_tokens": "output_tokens",
-}
-
-
-class AnthropicDraft(PartialReply):
-    def __init__(self, emit: Sink) -> None:
-        super().__init__(emit)
-        self._blocks: dict[int, Json] = {}
-        self._pieces: dict[int, list[str]] = {}
-
-    def read(self, event: Json) -> None:
-        match event.get("type"):
-            case "content_block_delta":
-                self._extend(event["index"], event["delta"])
-            case "content_block_start":
-                self._open(event["index"], event["content_block"])
-            case "message_start":
-                self._count(event["message"].get("usage") or {})
-            case "message_delta":
-                self._count(event.get("usage") or {})
-                self._end(event["delta"])
-            case "message_stop":
-                self.finish = self.finish or "done"
-            case kind if kind == "error" or event.get("error"):
-                raise from_event(event.get("error") or event)
-
-    def _open(self, index: int, block: Json) -> None:
-        self._blocks[index] = block
-        pieces = self._pieces[index] = []
-        if block["type"] == "tool_use":
-            if block.get("input"):
-                pieces.append(json.dumps(block["input"]))
-            self.calls.append(PartialCall(block.get("id") or "", block["name"], pieces))
-        elif block["type"] in ("text", "thinking"):
-            kind = block["type"]
-            self._extend(index, {"type": f"{kind}_delta", kind: block.get(kind) or ""})
-
-    def _extend(self, index: int, delta: Json) -> None:
-        match delta["type"]:
-            case "text_delta":
-                self.say(delta["text"])
-                self._pieces[index].append(delta["text"] or "")
-            case "thinking_delta":
-                self.think(delta["thinking"])
-                self._pieces[index].append(delta["thinking"] or "")
-            case "input_json_delta":
-                self._pieces[index].append(str(delta["partial_json"] or ""))
-            case "signature_delta":
-                self._blocks[index]["signature"] = delta["signature"]
-
-    def _count(self, usage: Json) -> None:
-        for theirs, ours in _USAGE_FIELDS.items():
-            if usage.get(theirs):
-                setattr(self.usage, ours, int(usage[theirs]))
-
-    def _end(self, delta: Json) -> None:
-        reason = delta.get("stop_reason")
-        if reason == _OUT_OF_WINDOW and not (self.text or self.calls):
-            raise AttemptError(Kind.OVERFLOW)
-        if reason == "refusal" and not self.text:
-            self.say((delta.get("stop_details") or {}).get("explanation") or "")
-        if reason:
-            self.finish = _FINISHES.get(reason, "done")
-
-    def native_blocks(self, text: str, calls: tuple[ToolCall, ...]) -> list[Json]:
-        if not any(block["type"] in _THINKING for block in self._blocks.values()):
-            return []
-        remaining = iter(calls)
-        blocks = []
-        for index, block in self._blocks.items():
-            kind, streamed = block["type"], joined(self._pieces[index])
-            if kind == "tool_use":
-                blocks.append(block | _tool_use(next(remaining)))
-            elif kind not in ("text", "thinking"):
-                blocks.append(block)
-            elif kind == "thinking" or streamed.strip():
-                blocks.append(block | {kind: streamed})
-        while blocks and blocks[-1]["type"] in _THINKING:
-            blocks.pop()
-        return blocks
+_OUTPUT_TOKENS = 32_000
+_OUTPUT_TOKENS_AT_TOP_EFFORT = 64_000
+_LOOK_BACK = 20
+"""The blocks before a cache mark in which Claude looks for an earlier one."""
 
 
 class AnthropicMessages(Wire):
     path = "messages"
-    optional = ("cache_control",)
+    optional = ("ttl", "cache_control", "eager_input_streaming", "display", "adaptive")
     draft = AnthropicDraft
 
     def parameters(self, request: Request, window: int) -> Json:
-        parameters: Json = {"max_tokens": min(_MAX_OUTPUT_TOKENS, window // 4)}
-        if self.choice.effort == "none":
+        limit = _OUTPUT_TOKENS_AT_TOP_EFFORT if self.effort in ("xhigh", "max") else _OUTPUT_TOKENS
+        parameters: Json = {"max_tokens": min(limit, window // 3)}
+        if self.effort == "none":
             parameters["thinking"] = {"type": "disabled"}
-        elif self.choice.effort:
-            parameters["thinking"] = {"type": "adaptive", "display": "summarized"}
-            parameters["output_config"] = {"effort": self.choice.effort}
-        # A write to the cache costs extra, and a request without tools has no next step to read it.
-        cached = {"cache_control": _CACHE} if request.tools and "cache_control" not in self.declined else {}
+        elif self.effort or Quirk.HIDES_THINKING in self.quirks:
+            if "adaptive" not in self.declined:
+                shown = {} if "display" in self.declined else {"display": "summarized"}
+                parameters["thinking"] = {"type": "adaptive"} | shown
+            if self.effort:
+                parameters["output_config"] = {"effort": self.effort}
+        mark = cache_mark(request, self.declined)
         if request.system.strip():
-            parameters["system"] = [{"type": "text", "text": request.system} | cached]
-        return parameters | cached
+            parameters["system"] = [{"type": "text", "text": request.system} | mark]
+        return parameters if Quirk.NO_AUTOMATIC_CACHE in self.quirks else parameters | mark
 
     def tool(self, tool: ToolSpec) -> Json:
-        return {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+        # Otherwise the server is silent until a whole argument is written, which looks like a stall.
+        eager = {} if "eager_input_streaming" in self.declined else {"eager_input_streaming": True}
+        return {"name": tool.name, "description": tool.description, "input_schema": tool.parameters} | eager
 
     def arrange(self, request: Request, encoded: list[bytes]) -> list[bytes]:
         """All results for one reply go into one user message."""
+        if mark := cache_mark(request, self.declined):
+            for position in self._to_mark(request.messages):
+                encoded[position] = _marked(request.messages[position], encoded[position], mark)
         entries: list[bytes] = []
         results: list[bytes] = []
         for message, data in zip(request.messages, encoded, strict=True):
@@ -136,30 +58,43 @@ class AnthropicMessages(Wire):
             entries.append(data)
         return [*entries, _user_message(results)] if results else entries
 
+    def _to_mark(self, messages: Sequence[Message]) -> list[int]:
+        """The messages that need a cache mark of their own."""
+        positions = [len(messages) - 1] if Quirk.NO_AUTOMATIC_CACHE in self.quirks else []
+        step = last_step(messages)
+        # After a large step, the end of the last request is out of sight of the mark that ends this one.
+        if len(step) < len(messages) and sum(map(_most_blocks, step)) >= _LOOK_BACK:
+            positions.append(len(messages) - len(step) - 1)
+        return [position for position in positions if messages[position].role != "assistant"]
+
     def replay(self, blocks: list[Json]) -> list[Json]:
         return [{"role": "assistant", "content": blocks}]
 
     def items(self, message: Message) -> list[Json]:
         if message.role == "assistant":
             said = [{"type": "text", "text": message.content}] if message.content.strip() else []
-            return self.replay([*said, *map(_tool_use, message.calls)])
-        text = safe_content(message)
-        if message.role == "tool":
-            result: Json = {"type": "tool_result", "tool_use_id": safe_id(message.call_id), "content": text}
-            return [result if message.outcome == "ok" else result | {"is_error": True}]
+            return self.replay([*said, *map(tool_use, message.calls)])
         images = [
-            {
-                "type": "image",
-                "source": {"type": "base64", "media_type": image.media_type, "data": image.data},
-            }
-            for image in message.images
+            {"type": "image", "source": {"type": "base64", "media_type": i.media_type, "data": i.data}}
+            for i in message.images
         ]
-        return [{"role": "user", "content": [*images, {"type": "text", "text": text}]}]
+        blocks = [*images, {"type": "text", "text": safe_content(message)}]
+        if message.role == "user":
+            return [{"role": "user", "content": blocks}]
+        content = blocks if images else safe_content(message)
+        result: Json = {"type": "tool_result", "tool_use_id": safe_id(message.call_id), "content": content}
+        return [result if message.outcome == "ok" else result | {"is_error": True}]
+
+
+def _most_blocks(message: Message) -> int:
+    return len(message.native.blocks) if message.native else 1 + len(message.calls) + len(message.images)
+
+
+def _marked(message: Message, encoded: bytes, mark: Json) -> bytes:
+    """The encoding with `mark` among the fields of its last block."""
+    ending = b"}" if message.role == "tool" else b"}]}"
+    return b"%b,%b%b" % (encoded.removesuffix(ending), to_json(mark)[1:-1], ending)
 
 
 def _user_message(blocks: list[bytes]) -> bytes:
     return b'{"role":"user","content":[%b]}' % b",".join(blocks)
-
-
-def _tool_use(call: ToolCall) -> Json:
-    return {"type": "tool_use", "id": safe_id(call.id), "name": safe_name(call), "input": safe_input(call)}

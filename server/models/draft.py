@@ -3,18 +3,22 @@
 import json
 import secrets
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from msgspec.structs import replace
 
 from ..core.events import Reasoning, Sink, Text
-from ..core.messages import Message, Native, ToolCall, Usage
+from ..core.messages import Message, Native, ToolCall, ToolSpec, Usage
 from ..core.ports import Request
 from ..core.text import encodable
 from ..core.tokens import IMAGE_TOKENS
 from .failures import AttemptError, Kind
 from .history import safe_id
+from .prices import Bill
+from .text_calls import written_calls
+from .think_tags import ThinkTags, after_unopened_thinking
 
 Finish = Literal["done", "length", "refusal"]
 _BYTES_PER_TOKEN = 4
@@ -33,11 +37,18 @@ class PartialReply(ABC):
     def __init__(self, emit: Sink) -> None:
         self._emit = emit
         self._thought = 0
+        self._tags = ThinkTags(self._answer, self.think)
+        self._rewritten = False
         self.heard = False
         """The server has begun to stream, so it has taken the request on."""
         self.text: list[str] = []
         self.calls: list[PartialCall] = []
         self.usage = Usage()
+        self.hourly_writes = 0
+        self.cost: float | None = None
+        """The server's own figure."""
+        self.reasoning_unseen = False
+        """The model is reasoning, and the server may have nothing to send for minutes."""
         self.finish: Finish | None = None
         """Set once the server has said that the reply is whole."""
 
@@ -62,7 +73,10 @@ class PartialReply(ABC):
             raise AttemptError(Kind.GARBLED, data[:2000].decode(errors="replace")) from None
         self.heard = True
 
-    def say(self, text: str) -> None:
+    def say(self, text: str | None) -> None:
+        self._tags.feed(text or "")
+
+    def _answer(self, text: str) -> None:
         if text:
             self._emit(Text(text=encodable(text)))
             self.text.append(text)
@@ -76,10 +90,23 @@ class PartialReply(ABC):
         """Raise unless the stream has made a reply."""
         if not self.finish:
             raise AttemptError(Kind.CUT)
+        self._tags.end()
+        if not self._thought:
+            self.text = [after_unopened_thinking(joined(self.text))]
         if self.finish != "refusal" and not self.calls and not "".join(self.text).strip():
             raise AttemptError(Kind.NO_ROOM if self.finish == "length" else Kind.EMPTY)
 
-    def billed(self, request: Request, body: bytes) -> Usage:
+    def take_written_calls(self, tools: Sequence[ToolSpec]) -> None:
+        """Treat calls that the model wrote as text like those that the server recognised."""
+        if tools and not self.calls and self.finish == "done":
+            text, calls = written_calls(joined(self.text), tools)
+            self.text, self.calls = [text], [PartialCall("", name, [arguments]) for name, arguments in calls]
+            self._rewritten = bool(calls)
+
+    def bill(self, request: Request, body: bytes) -> Bill:
+        return Bill(self._billed_tokens(request, body), self.hourly_writes, self.cost)
+
+    def _billed_tokens(self, request: Request, body: bytes) -> Usage:
         """The server's own counts, which are whole only at the end. What it has not given is estimated."""
         if self.usage.tokens and self.finish:
             return self.usage
@@ -93,7 +120,7 @@ class PartialReply(ABC):
     def message(self, owner: str, used_ids: set[str]) -> Message:
         text = joined(self.text)
         calls = tuple(_finish_call(call, used_ids) for call in self.calls)
-        blocks = self.native_blocks(text, calls)
+        blocks = [] if self._rewritten else self.native_blocks(text, calls)
         return Message(
             role="assistant",
             text=text,

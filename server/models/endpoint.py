@@ -4,20 +4,16 @@ import asyncio
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import anyio._backends._asyncio  # noqa: F401 (the first request would import it on the event loop)
+import anyio.lowlevel
 import httpx2
 
 from ..core.errors import ModelError
 from .choice import Choice
-from .deferred import defer
+from .clients import Client, open_client
 from .event_stream import EventSplitter
 from .failures import AttemptError, Kind, from_response
-
-if TYPE_CHECKING:
-    from anthropic import AsyncAnthropic
-    from openai import AsyncOpenAI
 
 _ANTHROPIC_VERSION = "2023-06-01"
 """For other servers that speak Anthropic's protocol: the one version that all of them know."""
@@ -31,8 +27,8 @@ class Endpoint:
 
     def __init__(self, choice: Choice) -> None:
         self._choice = choice
-        self._sdk: AsyncAnthropic | AsyncOpenAI | None = None
-        self._client_error: type[Exception] = httpx2.HTTPError
+        self._sdk: Client | None = None
+        anyio.run(anyio.lowlevel.checkpoint)  # The first request would load its backend on the event loop.
         url = httpx2.URL(choice.base_url or "")
         self._root, self._query = str(url.copy_with(query=None)), dict(url.params)
         try:
@@ -51,42 +47,24 @@ class Endpoint:
             self._http.headers.clear()
 
     def load_sdk(self) -> None:
-        if self._sdk:
-            return
-        options: dict[str, Any] = {
-            "api_key": self._choice.api_key or "none",
+        options = {
             "base_url": self._root or None,
             "default_query": self._query,
+            "default_headers": dict(self._choice.headers),
             "http_client": self._http,
             "timeout": _TIMEOUT,
             "max_retries": 0,
         }
-        if self._choice.provider == "anthropic":
-            defer("anthropic", "anthropic.types", "anthropic.lib")
-            from anthropic._client import AsyncAnthropic
-            from anthropic._exceptions import AnthropicError
-
-            self._client_error = AnthropicError
-            self._sdk = AsyncAnthropic(**options, open_telemetry=False)
-        else:
-            defer("openai", "openai.types", "openai.lib")
-            from openai._client import AsyncOpenAI
-            from openai._exceptions import OpenAIError
-
-            self._client_error = OpenAIError
-            self._sdk = AsyncOpenAI(**options)
+        self._sdk = self._sdk or open_client(self._choice, options)
 
     async def stream(
         self, path: str, body: bytes, on_data: Callable[[bytes], None], patience: Callable[[], float]
     ) -> None:
         """Post `body` and hand over each event's data. `patience` gives the seconds of silence to allow."""
-        assert self._sdk
         clock = asyncio.get_running_loop().time
         with self._failures():
             async with asyncio.timeout(patience()) as silence:
-                response = await self._sdk.post(
-                    self._path(path), cast_to=httpx2.Response, content=body, stream=True
-                )
+                response = await self._post(path, body)
                 try:
                     events = EventSplitter(on_data)
                     # Reading to the very end is what returns the connection to the pool.
@@ -99,14 +77,19 @@ class Endpoint:
 
     async def get(self, path: str) -> Any:
         """A JSON page. A path with a leading slash starts at the server's top, not at the API's."""
+        return await self.ask(path, None, _GET_SECONDS)
+
+    async def ask(self, path: str, question: dict[str, str] | None, seconds: float) -> Any:
+        """Like `get`, but posts the question if there is one."""
         with self._failures():
-            async with asyncio.timeout(_GET_SECONDS):
+            async with asyncio.timeout(seconds):
                 if self._root:
-                    url = httpx2.URL(f"{self._root}/").join(path)
-                    response = (await self._http.get(url, params=self._query)).raise_for_status()
+                    method, url = "POST" if question else "GET", httpx2.URL(f"{self._root}/").join(path)
+                    response = await self._http.request(method, url, params=self._query, json=question)
+                    response.raise_for_status()
                 else:
                     assert self._sdk
-                    response = await self._sdk.get(self._path(path), cast_to=httpx2.Response)
+                    response = await self._sdk.client.get(self._path(path), cast_to=httpx2.Response)
         try:
             return json.loads(response.content)
         except ValueError:
@@ -114,6 +97,15 @@ class Endpoint:
 
     async def close(self) -> None:
         await self._http.aclose()
+
+    async def _post(self, path: str, body: bytes) -> httpx2.Response:
+        assert self._sdk
+        post = self._sdk.client.post
+        if self._choice.provider in ("bedrock", "vertex"):
+            # These clients move the model from the body into the address.
+            parsed = await asyncio.to_thread(json.loads, body)
+            return await post(f"/v1/{path}", cast_to=httpx2.Response, body=parsed, stream=True)
+        return await post(self._path(path), cast_to=httpx2.Response, content=body, stream=True)
 
     def _path(self, path: str) -> str:
         if self._root:
@@ -135,15 +127,22 @@ class Endpoint:
             headers["authorization"] = request.headers["authorization"]
         if self._choice.provider == "anthropic":
             headers |= {"anthropic-version": _ANTHROPIC_VERSION} | ({"x-api-key": key} if key else {})
-        request.headers = httpx2.Headers(headers)
+        if key and (self._choice.provider == "azure" or request.url.host.endswith(".azure.com")):
+            del headers["authorization"]
+            headers["api-key"] = key
+        request.headers = httpx2.Headers(headers | dict(self._choice.headers))
 
     @contextmanager
     def _failures(self) -> Iterator[None]:
+        errors, sign_in_errors = (self._sdk.errors, self._sdk.sign_in_errors) if self._sdk else ((), ())
+        failures: tuple[type[Exception], ...] = (httpx2.HTTPError, OSError, *errors)
         try:
             yield
         except TimeoutError:
             raise AttemptError(Kind.STALLED) from None
-        except (httpx2.HTTPError, OSError, self._client_error) as error:
+        except sign_in_errors as error:
+            raise AttemptError(Kind.NO_CREDENTIALS, str(error)) from None
+        except failures as error:
             if (response := getattr(error, "response", None)) is not None:
                 raise from_response(response.status_code, response.headers, response.text) from None
             cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__ or error

@@ -1,5 +1,6 @@
 """Cuts a stream of server-sent events into each event's data."""
 
+import json
 from collections.abc import Callable
 
 from .failures import AttemptError, Kind, from_response
@@ -13,6 +14,7 @@ class EventSplitter:
     def __init__(self, on_data: Callable[[bytes], None]) -> None:
         self._on_data = on_data
         self._unfinished: list[bytes] = []
+        self._data: list[bytes] = []
         self._size = 0
         self._opening = b""
         self._has_events = False
@@ -27,12 +29,33 @@ class EventSplitter:
             *lines, rest = b"".join(self._unfinished).split(b"\n")
             self._unfinished = [rest]
             for line in lines:
-                if line.startswith(b"data:") and (data := line[5:].strip()):
-                    self._has_events = True
-                    self._on_data(data)
+                self._read_line(line.strip())
+
+    def _read_line(self, line: bytes) -> None:
+        """An event's data may span lines up to a blank one. Some servers leave out the blank one."""
+        if line.startswith(b"data:"):
+            if len(self._data) == 1 and _is_whole(self._data[0]):
+                self._hand_over()
+            self._data.append(line[5:].strip())
+        elif not line:
+            self._hand_over()
+
+    def _hand_over(self) -> None:
+        data, self._data = b"\n".join(self._data).strip(), []
+        if data:
+            self._has_events = True
+            self._on_data(data)
 
     def end(self) -> None:
-        self.feed(b"\n")
+        self.feed(b"\n\n")
         if not self._has_events and self._opening.lstrip().startswith((b"<", b"{")):
             text = self._opening.decode(errors="replace")
             raise from_response(0, {}, text) if '"error"' in text else AttemptError(Kind.NOT_AN_API, text)
+
+
+def _is_whole(data: bytes) -> bool:
+    try:
+        json.loads(data)
+    except (ValueError, RecursionError):
+        return False
+    return True

@@ -1,4 +1,4 @@
-"""A model's window and prices, found without holding up its first request."""
+"""A model's window and prices. Only a local server's are waited for before the first request."""
 
 import asyncio
 
@@ -7,65 +7,76 @@ from msgspec.structs import replace
 from ..core.messages import Usage
 from .choice import Choice
 from .endpoint import Endpoint
-from .prices import ModelPrice, look_up, may_be_listed
+from .local import LoadedModel, loaded_model
+from .prices import Bill, Tariff, is_hosted, look_up
 from .probes import ask_window
 
 LOCAL_WINDOW = 32_768
 HOSTED_WINDOW = 128_000
 _UNTIL_LOOKED_UP = 1_000_000
 """Too high a guess costs one refused request. Too low a one would compact a resumed session for nothing."""
-_BRIEFLY = 0.1
 
 
 class Facts:
     def __init__(self, choice: Choice, endpoint: Endpoint) -> None:
         self._choice, self._endpoint = choice, endpoint
-        self._known_window = choice.window
+        self._listed_window: int | None = None
         self._ceiling: int | None = None
-        self._listing: ModelPrice | None = None
-        self._look_up_pending = may_be_listed(choice)
-        self._answered = False
-        self._probes: list[asyncio.Task[None]] = []
-        if choice.base_url:
-            self._probe()
+        self._tariff: Tariff | None = None
+        self._look_up_pending = is_hosted(choice) or bool(choice.price)
+        self._asked = self._answered = False
+        self.compact_at: int | None = None
+        self.loaded: LoadedModel | None = None
+        """What Ollama, LM Studio or llama.cpp last said."""
+        self._probe = asyncio.create_task(self._ask()) if choice.base_url and not choice.cloud else None
 
     @property
     def window(self) -> int:
-        window = self._known_window or (self._listing and self._listing.window)
-        if window:
-            return min(window, self._ceiling or window)
+        running = self.loaded and self.loaded.window
+        listed = self._listed_window or (self._tariff and self._tariff.window)
+        if window := self._choice.window or running or listed:
+            return min(window, running or window, self._ceiling or window)
         guess = LOCAL_WINDOW if self._choice.local else HOSTED_WINDOW
-        return self._ceiling or (_UNTIL_LOOKED_UP if self._look_up_pending else guess)
+        return self._ceiling or (
+            _UNTIL_LOOKED_UP if self._look_up_pending and is_hosted(self._choice) else guess
+        )
 
     def lower_window(self, tokens: int) -> None:
         self._ceiling = min(tokens, self._ceiling or tokens)
 
-    async def wait_briefly(self) -> None:
-        """A local server has answered by the time the SDK is loaded, unless that was loaded already."""
-        if self._choice.local and self._probes:
-            await asyncio.wait(self._probes, timeout=_BRIEFLY)
+    async def refresh(self) -> None:
+        """Wait for a local server's window. It is asked each time, as the user may have changed it."""
+        if self._probe and self._choice.local:
+            if self._probe.done() and self._asked and (self.loaded or not self._answered):
+                self._probe = asyncio.create_task(self._ask())
+            await asyncio.shield(self._probe)
+            self._asked = True
 
     def note_answer(self) -> None:
-        if not self._answered:
-            self._answered = True
-            # Ollama knows the window only once a request has loaded the model.
-            if self._choice.local or (self._choice.provider == "anthropic" and not self._choice.base_url):
-                self._probe()
+        # LM Studio knows the window only once a request has loaded the model.
+        unloaded = self.loaded and not self.loaded.window
+        anthropic = self._choice.provider == "anthropic" and not self._choice.base_url
+        if not self._answered and (unloaded or anthropic) and (not self._probe or self._probe.done()):
+            self._probe = asyncio.create_task(self._ask())
+        self._answered = True
 
-    async def priced(self, usage: Usage) -> Usage:
+    async def priced(self, bill: Bill) -> Usage:
         if self._look_up_pending:
-            self._listing = await asyncio.to_thread(look_up, self._choice)
-            self._look_up_pending = False
-        return replace(usage, cost=self._listing.cost(usage)) if self._listing and not usage.cost else usage
+            self._tariff = await asyncio.to_thread(look_up, self._choice)
+            self._look_up_pending, self.compact_at = False, self._tariff.compact_at()
+        if not self._tariff or (bill.cost is not None and not self._choice.price):
+            return replace(bill.usage, cost=bill.cost or 0.0)
+        cost = self._tariff.cost(bill)
+        return replace(bill.usage, cost=cost, estimated_cost=cost if self._tariff.estimated else 0.0)
 
     async def close(self) -> None:
-        for probe in self._probes:
-            probe.cancel()
-        await asyncio.gather(*self._probes, return_exceptions=True)
+        if self._probe:
+            self._probe.cancel()
+            await asyncio.gather(self._probe, return_exceptions=True)
 
-    def _probe(self) -> None:
-        async def ask() -> None:
-            self._known_window = await ask_window(self._choice, self._endpoint) or self._known_window
-
-        if not self._known_window:
-            self._probes.append(asyncio.create_task(ask()))
+    async def _ask(self) -> None:
+        loaded = await loaded_model(self._choice.model, self._endpoint) if self._choice.local else None
+        if loaded and loaded != self.loaded:
+            self.loaded, self._ceiling = loaded, None
+        if not (self._choice.window or self._listed_window or (loaded and loaded.window)):
+            self._listed_window = await ask_window(self._choice, self._endpoint)

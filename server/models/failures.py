@@ -10,8 +10,9 @@ from enum import Enum
 from typing import Any
 from urllib.parse import urlsplit
 
+from ..core.errors import ModelError
 from ..core.text import one_line
-from .choice import Choice
+from .choice import SET_UP_MODEL, Choice
 
 
 class Kind(Enum):
@@ -25,13 +26,19 @@ class Kind(Enum):
     EMPTY = (2, "sent an empty reply", "Reword the request, or switch to another model.")
     UNREACHABLE = (3, "cannot be reached", "Check the network, NIGHTDESK_BASE_URL and that the server runs.")
     UNAUTHORISED = (0, "refused access", "Check {key}.")
+    NO_CREDENTIALS = (0, "was not asked, because signing in failed", "Check {key}.")
     UNPAID = (0, "reports no credit or quota left", "Check the account's billing and limits.")
     NOT_FOUND = (0, "does not know this model or path", "Check NIGHTDESK_MODEL and NIGHTDESK_BASE_URL.")
     NOT_AN_API = (0, "did not answer as a model server does", "Check NIGHTDESK_BASE_URL and its path.")
+    OVER_ALLOWANCE = (
+        0,
+        "allows this account fewer tokens a minute than this one request has",
+        "Raise the account's rate limit, switch models, or set NIGHTDESK_CONTEXT_WINDOW below that limit.",
+    )
     OVERFLOW = (0, "finds the conversation too long", "Start a new session, or use a larger window.")
     NO_ROOM = (0, "hit the output limit before any answer", "Lower NIGHTDESK_EFFORT, or ask for less.")
     ENDLESS = (0, "sent a reply with no end", "Set an output limit on the server, or switch models.")
-    INVALID = (0, "rejected the request", "Check that the model takes tools, and any effort or image given.")
+    INVALID = (0, "rejected the request", "Check that the model takes tools, or switch models.")
 
     def __init__(self, retries: int, deed: str, remedy: str) -> None:
         self.retries, self.deed, self.remedy = retries, deed, remedy
@@ -49,7 +56,13 @@ _WINDOW = re.compile(
     r"|tokens allowed \(|token limit: )(\d{4,9})"
 )
 _UNPAID = re.compile(r"insufficient_quota|billing_error|credit balance")
+_OVER_ALLOWANCE = re.compile(r"Request too large for .{0,300}tokens per min")
+_WAIT_IN_BODY = re.compile(r'(?:"retryDelay": ?"|(?:retry|try again) in )(?:(\d{1,4})m)?(\d{1,6}(?:\.\d+)?)s')
+_NO_IMAGES = re.compile(r"image input is not supported|mmproj")
+"""llama.cpp says this with status 500."""
 _STATUS_OF_TYPE = {
+    "throttlingException": 429,
+    "validationException": 400,
     "authentication_error": 401,
     "permission_error": 403,
     "not_found_error": 404,
@@ -79,7 +92,8 @@ class AttemptError(Exception):
 
     def cause(self, choice: Choice) -> str:
         detail = self.detail
-        for secret in (choice.api_key, urlsplit(choice.base_url or "").password):
+        password = urlsplit(choice.base_url or "").password
+        for secret in (choice.api_key, password, *(value for _, value in choice.headers)):
             # Local servers are given dummy keys such as "x" or "ollama", which also occur in ordinary words.
             if secret and len(secret) >= 8:
                 detail = detail.replace(secret, "[key]")
@@ -91,6 +105,11 @@ class AttemptError(Exception):
         wait = f" It asks for a wait of {self.retry_after:,.0f} s." if self.retry_after else ""
         return f"{self.cause(choice)}{wait} {self.kind.remedy.format(key=choice.key_variable)}"
 
+    def final(self, choice: Choice) -> ModelError:
+        """The error that ends the turn."""
+        misconfigured = self.kind in (Kind.UNREACHABLE, Kind.UNAUTHORISED, Kind.NOT_FOUND, Kind.NOT_AN_API)
+        return ModelError(self.explain(choice), remedy=SET_UP_MODEL if misconfigured else None)
+
 
 def from_response(status: int, headers: Mapping[str, str], body: str) -> AttemptError:
     """`status` is 0 for an error inside a stream."""
@@ -98,7 +117,10 @@ def from_response(status: int, headers: Mapping[str, str], body: str) -> Attempt
     kind = _kind(status or _implied_status(error), body)
     moved = headers.get("location")
     detail = f"redirected to {moved}" if moved else str(error.get("message") or body)
-    return AttemptError(kind, detail, status=status, body=body, retry_after=_retry_after(headers))
+    wait = _retry_after(headers)
+    if wait is None and (asked := _WAIT_IN_BODY.search(body)):
+        wait = 60 * int(asked[1] or 0) + float(asked[2])
+    return AttemptError(kind, detail, status=status, body=body, retry_after=wait)
 
 
 def from_event(error: Any) -> AttemptError:
@@ -108,6 +130,10 @@ def from_event(error: Any) -> AttemptError:
 def _kind(status: int, body: str) -> Kind:
     if status == 402 or _UNPAID.search(body):
         return Kind.UNPAID
+    if _OVER_ALLOWANCE.search(body):
+        return Kind.OVER_ALLOWANCE
+    if _NO_IMAGES.search(body):
+        return Kind.INVALID
     if status == 429:
         return Kind.RATE_LIMITED
     if status == 413 or _OVERFLOW.search(body):

@@ -28,7 +28,8 @@ def repair(messages: Sequence[Message]) -> tuple[list[Message], set[str]]:
             if answer := _as_answer(message, unanswered):
                 sound.append(answer)
                 continue
-            message = Message(role="user", appended=f"Result of an earlier tool call:\n{message.content}")
+            said = f"Result of an earlier tool call:\n{message.content}"
+            message = Message(role="user", appended=said, images=message.images)
         if unanswered:
             _close(unanswered, sound)
         for position, call in enumerate(original.calls):
@@ -63,6 +64,12 @@ def _with_call_id(message: Message, position: int, call_id: str) -> Message:
     calls = [*message.calls]
     calls[position] = replace(calls[position], id=call_id)
     return replace(message, calls=tuple(calls), native=None)
+
+
+def last_step(messages: Sequence[Message]) -> Sequence[Message]:
+    """What the last request did not have: the last reply and all after it. Without a reply, everything."""
+    start = next((n for n in reversed(range(len(messages))) if messages[n].role == "assistant"), 0)
+    return messages[start:]
 
 
 def safe_id(call_id: str) -> str:

@@ -1,32 +1,26 @@
 """One model: encode the request, stream the reply, and retry in the open."""
 
 import asyncio
-import random
-import re
-from collections import Counter
 
-from ..core.errors import ContextOverflowError, ModelError
+from ..core.errors import ContextOverflowError
 from ..core.events import Notice, Retry, Sink, Spent
 from ..core.messages import Usage
 from ..core.ports import Reply, Request
 from .anthropic_messages import AnthropicMessages
 from .chat_completions import ChatCompletions
 from .choice import Choice
+from .concessions import IMAGES_LEFT_OUT, concede
 from .draft import PartialReply
 from .endpoint import Endpoint
 from .facts import Facts
 from .failures import AttemptError, Kind
+from .fit import check_reply, check_request, small_window_notice
 from .history import repair
 from .openai_responses import OpenAIResponses
+from .prices import Bill, estimate_notice
+from .retries import Retries
 from .wire import Wire
 
-FIRST_WAIT = 0.5
-MAX_TOTAL_WAIT = 60.0
-MAX_RETRIES = 5
-SILENCE_BEFORE_OUTPUT = 600.0
-"""Reading a long prompt, or hidden reasoning, can take minutes."""
-SILENCE_IN_OUTPUT = 30.0
-SILENCE_AFTER_END = 2.0
 TELL_OF_WAIT_AFTER = 30.0
 
 _WIRES: dict[str, type[Wire]] = {
@@ -34,93 +28,107 @@ _WIRES: dict[str, type[Wire]] = {
     "openai": OpenAIResponses,
     "openai-compatible": ChatCompletions,
 }
-_ABOUT_REASONING = re.compile(
-    r"thinking\W+block|signature|encrypted|different conversation|reasoning[_ ](item|content|details)"
-    r"|(type|property) 'reasoning'|item with id",
-    re.IGNORECASE,
-)
 
 
 class StreamingModel:
     def __init__(self, choice: Choice, endpoint: Endpoint, facts: Facts) -> None:
         self.name = choice.model
-        self._choice, self._endpoint, self._facts = choice, endpoint, facts
-        self._wire = _WIRES[choice.provider](choice)
-        self._silence_in_output = SILENCE_IN_OUTPUT
+        self._choice, self._endpoint, self.facts = choice, endpoint, facts
+        self._wire = _WIRES[choice.protocol](choice)
+        self._told: set[str] = set()
 
     @property
     def window(self) -> int:
-        return self._facts.window
+        return self.facts.window
 
     @window.setter
     def window(self, tokens: int) -> None:
-        self._facts.lower_window(tokens)
+        self.facts.lower_window(tokens)
+
+    @property
+    def compact_at(self) -> int | None:
+        return self.facts.compact_at
 
     async def complete(self, request: Request, emit: Sink) -> Reply:
         messages, used_ids = repair(request.messages)
-        billed: list[Usage] = []
+        request = request._replace(messages=messages)
+        self._prepare(request, emit)
+        bills: list[Bill] = []
         try:
-            draft = await self._attempt_until_whole(request._replace(messages=messages), emit, billed)
-            self._facts.note_answer()
+            draft = await self._attempt_until_whole(request, emit, bills)
+            self.facts.note_answer()
+            if self.facts.loaded:
+                check_reply(request, draft.usage, self.facts.loaded)
+            if self._choice.base_url:
+                draft.take_written_calls(request.tools)
             message = draft.message(self._wire.owner, used_ids)
-            return Reply(message, await self._total(billed), draft.finish or "done")
+            usage = await self._total(bills)
         except (Exception, asyncio.CancelledError):
-            if billed:
-                await self._tell_of_unanswered(billed, emit)
+            if bills:
+                await self._tell_of_unanswered(bills, emit)
             raise
+        if usage.estimated_cost and request.tools:
+            self._tell_once(estimate_notice(self.name), emit)
+        return Reply(message, usage, draft.finish or "done")
 
-    async def _attempt_until_whole(self, request: Request, emit: Sink, billed: list[Usage]) -> PartialReply:
-        """However it ends, `billed` has gained each attempt that the provider will charge for."""
-        failures: Counter[Kind] = Counter()
-        waited = 0.0
+    def _prepare(self, request: Request, emit: Sink) -> None:
+        if loaded := self.facts.loaded:
+            if not loaded.sees_images and self._wire.leave_out("images", request.messages):
+                emit(Notice(message=IMAGES_LEFT_OUT.format(model=self.name)))
+            check_request(request, loaded)
+            if request.tools:
+                self._tell_once(small_window_notice(loaded), emit)
+
+    def _tell_once(self, notice: str, emit: Sink) -> None:
+        if notice and notice not in self._told:
+            self._told.add(notice)
+            emit(Notice(message=notice))
+
+    async def _attempt_until_whole(self, request: Request, emit: Sink, bills: list[Bill]) -> PartialReply:
+        """However it ends, `bills` has gained each attempt that the provider will charge for."""
+        retries = Retries(slow=bool(self.facts.loaded))
         while True:
-            body = self._wire.encode(request, self.window)
+            if self._wire.has_new_images(request.messages):
+                body = await asyncio.to_thread(self._wire.encode, request, self.window)
+            else:
+                body = self._wire.encode(request, self.window)
             draft = self._wire.draft(emit)
             try:
-                await self._read(body, draft, emit)
+                await self._read(body, draft, retries, emit)
             except asyncio.CancelledError:
                 if draft.heard:
-                    billed.append(draft.billed(request, body))
+                    bills.append(draft.bill(request, body))
                 raise
             except AttemptError as error:
                 # A stream may open only to say that the request is refused.
                 if draft.usage.tokens or draft.written:
-                    billed.append(draft.billed(request, body))
-                failures[error.kind] += 1
-                if error.kind is Kind.STALLED and not draft.started:  # that wait was long enough for all
-                    raise ModelError(error.explain(self._choice)) from None
-                wait = self._plan_retry(error, request, failures, waited)
-                emit(Retry(reason=error.cause(self._choice), attempt=failures.total(), wait_seconds=wait))
-                waited += wait
+                    bills.append(draft.bill(request, body))
+                wait = self._recover(error, request, retries, emit)
+                emit(Retry(reason=error.cause(self._choice), attempt=retries.count, wait_seconds=wait))
                 await asyncio.sleep(wait)
             else:
-                billed.append(draft.billed(request, body))
+                bills.append(draft.bill(request, body))
                 return draft
 
-    async def _tell_of_unanswered(self, billed: list[Usage], emit: Sink) -> None:
-        usage = sum(billed, Usage())
+    async def _tell_of_unanswered(self, bills: list[Bill], emit: Sink) -> None:
+        usage = sum((bill.usage for bill in bills), Usage())
         try:
-            usage = await self._total(billed)
+            usage = await self._total(bills)
         finally:  # A second cancel may come while the prices load.
             emit(Spent(role="", model=self.name, usage=usage, context_window=self.window, answered=False))
 
-    async def _total(self, billed: list[Usage]) -> Usage:
-        first, *others = [await self._facts.priced(usage) for usage in billed]
+    async def _total(self, bills: list[Bill]) -> Usage:
+        first, *others = [await self.facts.priced(bill) for bill in bills]
         return sum(others, first)
 
-    async def _read(self, body: bytes, draft: PartialReply, emit: Sink) -> None:
-        def patience() -> float:
-            if draft.finish:
-                return SILENCE_AFTER_END
-            return self._silence_in_output if draft.started else SILENCE_BEFORE_OUTPUT
-
+    async def _read(self, body: bytes, draft: PartialReply, retries: Retries, emit: Sink) -> None:
         def tell_of_wait() -> None:
             if not draft.started:
                 emit(Notice(message=f"Still waiting for {self.name} at {self._choice.server}."))
 
         reminder = asyncio.get_running_loop().call_later(TELL_OF_WAIT_AFTER, tell_of_wait)
         try:
-            await self._endpoint.stream(self._wire.path, body, draft.feed, patience)
+            await self._endpoint.stream(self._wire.path, body, draft.feed, lambda: retries.patience(draft))
         except AttemptError as error:
             if not (draft.finish and error.kind in (Kind.CUT, Kind.STALLED)):
                 raise
@@ -128,28 +136,19 @@ class StreamingModel:
             reminder.cancel()
         draft.check()
 
-    def _plan_retry(
-        self, error: AttemptError, request: Request, failures: Counter[Kind], waited: float
-    ) -> float:
+    def _recover(self, error: AttemptError, request: Request, retries: Retries, emit: Sink) -> float:
         """The seconds to wait before the next attempt. Raises if there should be none."""
+        retries.count += 1
         if error.kind is Kind.OVERFLOW:
             if error.window:
                 self.window = error.window
             raise ContextOverflowError(error.explain(self._choice)) from None
-        if error.kind in (Kind.INVALID, Kind.NOT_FOUND) and self._give_way(error, request):
-            return 0.0
-        if error.kind is Kind.STALLED:
-            # Some servers are silent for as long as a tool call takes to write. They must get through.
-            self._silence_in_output = min(self._silence_in_output * 4, SILENCE_BEFORE_OUTPUT)
-        backoff = FIRST_WAIT * 2 ** (failures.total() - 1) * random.uniform(0.75, 1)
-        wait = error.retry_after or backoff
-        spent = failures[error.kind] > error.kind.retries or failures.total() > MAX_RETRIES
-        if spent or waited + wait > MAX_TOTAL_WAIT:
-            raise ModelError(error.explain(self._choice)) from None
-        return round(wait, 3)
-
-    def _give_way(self, error: AttemptError, request: Request) -> bool:
-        """Leave out what the server objects to, if the request can do without it."""
-        return self._wire.drop_option_named_in(error.body) or bool(
-            _ABOUT_REASONING.search(error.detail) and self._wire.drop_reasoning(request.messages)
-        )
+        if error.kind in (Kind.INVALID, Kind.NOT_FOUND):
+            notice = concede(self._wire, error, request.messages)
+            if notice:
+                emit(Notice(message=notice))
+            if notice is not None:
+                return 0.0
+        if (wait := retries.wait_after(error)) is None:
+            raise error.final(self._choice) from None
+        return wait

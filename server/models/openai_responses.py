@@ -8,7 +8,8 @@ from ..core.ports import Request
 from .draft import PartialCall, PartialReply, openai_usage
 from .failures import from_event
 from .history import safe_arguments, safe_content, safe_id, safe_name
-from .wire import Json, Wire, data_url
+from .images import data_url
+from .wire import Json, Wire
 
 
 class ResponsesDraft(PartialReply):
@@ -18,11 +19,10 @@ class ResponsesDraft(PartialReply):
         self._refused = False
         self._streamed_text = False
         self._open_call: PartialCall | None = None
-        self._reasoning_unseen = False
 
     @property
     def started(self) -> bool:
-        return (super().started or self._open_call is not None) and not self._reasoning_unseen
+        return super().started or self._open_call is not None
 
     @property
     def written(self) -> int:
@@ -51,7 +51,7 @@ class ResponsesDraft(PartialReply):
                 raise from_event(event.get("error") or event)
 
     def _open(self, item: Json) -> None:
-        self._reasoning_unseen = item["type"] == "reasoning"
+        self.reasoning_unseen = item["type"] == "reasoning"
         if item["type"] == "function_call":
             self._open_call = PartialCall(item.get("call_id") or "", item.get("name") or "")
         elif item["type"] == "message" and self.text:
@@ -108,7 +108,7 @@ class ResponsesDraft(PartialReply):
 class OpenAIResponses(Wire):
     path = "responses"
     conversation_field = "input"
-    optional = ("include", "prompt_cache_key", "reasoning.summary")
+    optional = ("include", "prompt_cache_key", "reasoning.summary", "reasoning summaries")
     draft = ResponsesDraft
 
     def parameters(self, request: Request, window: int) -> Json:
@@ -118,9 +118,11 @@ class OpenAIResponses(Wire):
             # An imported session's id can be of any length, and can say more than the provider should know.
             "prompt_cache_key": hashlib.sha256(request.cache_key.encode(errors="replace")).hexdigest()[:32],
         }
-        if effort := self.choice.effort:
-            shown = effort != "none" and "reasoning.summary" not in self.declined
-            parameters["reasoning"] = {"effort": effort} | ({"summary": "auto"} if shown else {})
+        reasoning: Json = {"effort": self.effort} if self.effort else {}
+        if self.effort != "none" and not self.declined & {"reasoning.summary", "reasoning summaries"}:
+            reasoning["summary"] = "auto"
+        if reasoning:
+            parameters["reasoning"] = reasoning
         if request.system.strip():
             parameters["instructions"] = request.system
         return parameters
@@ -135,10 +137,10 @@ class OpenAIResponses(Wire):
             said = {"type": "message", "role": "assistant", "content": message.content}
             return [*([said] if message.content.strip() else []), *map(_function_call, message.calls)]
         text = safe_content(message)
-        if message.role == "tool":
-            return [{"type": "function_call_output", "call_id": safe_id(message.call_id), "output": text}]
         images = [{"type": "input_image", "image_url": data_url(i), "detail": "auto"} for i in message.images]
         content = [*images, {"type": "input_text", "text": text}] if images else text
+        if message.role == "tool":
+            return [{"type": "function_call_output", "call_id": safe_id(message.call_id), "output": content}]
         return [{"type": "message", "role": "user", "content": content}]
 
 

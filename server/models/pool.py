@@ -12,12 +12,13 @@ from .choice import Choice, choose
 if TYPE_CHECKING:
     from .endpoint import Endpoint
     from .facts import Facts
+    from .model import StreamingModel
 
 
 class Models:
     def __init__(self) -> None:
-        self._models: dict[Choice, Model] = {}
-        self._endpoints: dict[tuple[str, str | None, str], Endpoint] = {}
+        self._models: dict[Choice, StreamingModel] = {}
+        self._endpoints: dict[tuple[object, ...], Endpoint] = {}
         self._facts: dict[Choice, Facts] = {}
         self._making = asyncio.Lock()
 
@@ -26,8 +27,10 @@ class Models:
         if choice not in self._models:
             async with self._making:
                 if choice not in self._models:
-                    self._models[choice] = await self._make(choice)
-        return self._models[choice]
+                    self._models[choice] = await self._make(choice, settings)
+        model = self._models[choice]
+        await model.facts.refresh()
+        return model
 
     async def close(self) -> None:
         facts, endpoints = self._facts, self._endpoints
@@ -37,8 +40,8 @@ class Models:
         for endpoint in endpoints.values():
             await endpoint.close()
 
-    async def _make(self, choice: Choice) -> Model:
-        address = (choice.provider, choice.base_url, choice.api_key)
+    async def _make(self, choice: Choice, settings: Settings) -> "StreamingModel":
+        address = (choice.provider, choice.base_url, choice.api_key, choice.headers)
         if address not in self._endpoints:
             self._endpoints[address] = await asyncio.to_thread(_open_endpoint, choice)
         endpoint = self._endpoints[address]
@@ -47,13 +50,13 @@ class Models:
         from .model import StreamingModel
 
         if not choice.model:
-            choice = replace(choice, model=await _only_model(choice, endpoint))
+            name = await _only_model(choice, endpoint)
+            choice = replace(choice, model=name, price=settings.prices.get(name))
         at_any_effort = replace(choice, effort=None)
         if at_any_effort not in self._facts:
             self._facts[at_any_effort] = Facts(choice, endpoint)
         facts = self._facts[at_any_effort]
         await asyncio.to_thread(endpoint.load_sdk)
-        await facts.wait_briefly()
         return StreamingModel(choice, endpoint, facts)
 
 

@@ -18,20 +18,19 @@ _WINDOW_FIELDS = (
     "max_input_tokens",
     "n_ctx",
 )
-# llama.cpp, Ollama, LM Studio.
-_LOCAL_PAGES = ("/props", "/api/ps", "/api/v0/models")
 
 
 async def ask_window(choice: Choice, endpoint: Endpoint) -> int | None:
-    paths = ["models" if choice.base_url else f"models/{quote(choice.model, safe='')}"]
-    for path in [*paths, *_LOCAL_PAGES] if choice.local else paths:
-        with suppress(AttemptError):
-            page = await endpoint.get(path)
-            models = listed_models(page)
-            entry = models.get(choice.model) or models.get(f"{choice.model}:latest") or page
-            if window := _window_in(entry):
-                return window
+    with suppress(AttemptError):
+        page = await endpoint.get("models" if choice.base_url else f"models/{quote(choice.model, safe='')}")
+        return window_in(entry_of(choice.model, page))
     return None
+
+
+def entry_of(model: str, page: Any) -> Any:
+    """The model's part of a page that lists several, or else the page."""
+    models = {name.lower(): entry for name, entry in listed_models(page).items()}
+    return models.get(model.lower()) or models.get(f"{model.lower()}:latest") or page
 
 
 def listed_models(page: Any) -> dict[str, dict[str, Any]]:
@@ -45,10 +44,10 @@ def listed_models(page: Any) -> dict[str, dict[str, Any]]:
     }
 
 
-def _window_in(entry: Any) -> int | None:
+def window_in(entry: Any) -> int | None:
     if not isinstance(entry, dict):
         return None
     for name in _WINDOW_FIELDS:
         if isinstance(tokens := entry.get(name), int) and tokens >= 256:
             return tokens
-    return _window_in(entry.get("meta")) or _window_in(entry.get("default_generation_settings"))
+    return window_in(entry.get("meta")) or window_in(entry.get("default_generation_settings"))

@@ -2,10 +2,13 @@
 
 import asyncio
 import os
+import re
+import shlex
 import sqlite3
 import sys
 from collections.abc import Callable
 from contextlib import closing
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
@@ -14,14 +17,24 @@ from .. import VERSION
 from ..agent import loop
 from ..app.app import App
 from ..core import ripgrep
+from ..core.budget import Budget
 from ..core.errors import NightdeskError, needs_extra
+from ..core.events import Event, Notice, Spent
 from ..core.git import git
 from ..core.places import config_file
 from ..core.shape import Shape
 from ..core.text import counted
-from ..models import choose
+from ..models import LocalServer, choose
+from ..models.ping import ping
 from ..workspace.commands.environment import bash
 from ..workspace.commands.sandbox import sandbox_problem
+from . import NoParams
+
+_PING_OUTCOMES = {
+    "used": ", calls a tool and uses its result",
+    "ignored": " and calls a tool, but its next reply did not use the result",
+    "no call": ", but it called no tool, and Nightdesk needs one that does",
+}
 
 
 class DoctorParams(Shape):
@@ -36,19 +49,49 @@ class Check(Shape):
 
 async def doctor(app: App, params: DoctorParams) -> list[Check]:
     checks = await asyncio.to_thread(_local_checks, app)
+    if any(check.name == "model" and check.state == "error" for check in checks):
+        checks += map(_offer, await local_models(app, NoParams()))
     try:
         sessions = await app.log.recent(1)
         checks.append(Check("sessions", "ok", f"last used {sessions[0].updated}" if sessions else "none yet"))
     except NightdeskError as error:
         checks.append(Check("sessions", "error", str(error)))
     if params.ping:
-        try:
-            writer = loop.writer("doctor", await app.model(), app.emit)
-            await writer.write("Answer in one word.", "Are you there?")
-            checks.append(Check("ping", "ok", f"the model answers; its window is {writer.window:,} tokens"))
-        except NightdeskError as error:
-            checks.append(Check("ping", "error", str(error)))
+        checks += await _ping(app)
     return checks
+
+
+async def local_models(app: App, params: NoParams) -> list[LocalServer]:
+    """The model servers that run on this machine, for a set-up to offer."""
+    local = await asyncio.to_thread(import_module, "..models.local", __package__)
+    servers: list[LocalServer] = await local.find_local_servers(app.settings)
+    return servers
+
+
+def _offer(server: LocalServer) -> Check:
+    if not server.models:
+        return Check("local", "warning", f"{server.name} runs at {server.base_url}, but has no model yet")
+    variables = f"NIGHTDESK_BASE_URL={server.base_url} NIGHTDESK_MODEL={shlex.quote(server.models[0])}"
+    listed = ", ".join(server.models[:10])
+    return Check("local", "ok", f"{server.name} runs here with {listed}. To use it: export {variables}")
+
+
+async def _ping(app: App) -> list[Check]:
+    notices: list[Check] = []
+
+    def emit(event: Event) -> None:
+        if isinstance(event, Notice):
+            notices.append(Check("ping", "warning", event.message))
+        elif isinstance(event, Spent):
+            app.emit(event)
+
+    try:
+        model = await app.model()
+        outcome = await ping(lambda request: loop.complete("doctor", model, request, emit, Budget()))
+    except NightdeskError as error:
+        return [*notices, Check("ping", "error", str(error))]
+    detail = f"the model answers{_PING_OUTCOMES[outcome]}; its window is {model.window:,} tokens"
+    return [Check("ping", "ok" if outcome == "used" else "warning", detail), *notices]
 
 
 def _local_checks(app: App) -> list[Check]:
@@ -58,7 +101,7 @@ def _local_checks(app: App) -> list[Check]:
         Check("nightdesk", "ok", f"{VERSION}, on Python {sys.version.split()[0]}"),
         Check("settings", "ok", str(config) if config.exists() else f"defaults (there is no {config})"),
         _check("model", lambda: _model(app)),
-        _check("git", lambda: git(root, "version").decode().strip()),
+        _check("git", lambda: _git(root)),
         _check("ripgrep", ripgrep.executable),
         _check("shell", lambda: str(bash())),
         _check("sqlite", _sqlite),
@@ -83,6 +126,16 @@ def _check(name: str, describe: Callable[[], str]) -> Check:
 def _model(app: App) -> str:
     choice = choose(app.settings)
     return f"{choice.model or 'the only model'} at {choice.server}; approval mode {app.settings.approval}"
+
+
+def _git(root: Path) -> str:
+    version = git(root, "version").decode().strip()
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < (2, 31):
+        raise NightdeskError(
+            f"{version} is too old: it ignores the settings that keep a repository's hooks and filters "
+            "from running. Install git 2.31 or later."
+        )
+    return version
 
 
 def _semantic(app: App) -> list[Check]:

@@ -1,7 +1,7 @@
 import pytest
 
 from server.core.settings import Settings
-from server.models import Models, model
+from server.models import Models, retries
 from tools.scripted.model import PROVIDERS, ScriptedModel
 
 
@@ -33,4 +33,4 @@ def connect(server, models):
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr(model, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)

@@ -8,9 +8,7 @@ import pytest
 from server.core.errors import ModelError
 from server.core.settings import Settings
 from server.models import choose
-from server.models.facts import LOCAL_WINDOW
 from tests.models.talk import Talk, user
-from tools.scripted.model import Say
 
 AMBIENT = {
     "OPENAI_API_KEY": "ambient-1",
@@ -98,7 +96,8 @@ async def test_a_hosted_model_is_priced_and_its_window_looked_up(provider, path,
     talk.messages.append(user("More"))
     second = (await talk.step(model)).usage
     assert server.requests[0].headers["authorization"] == "Bearer hosted-key"
-    assert first.cost == pytest.approx((2 * first.input_tokens + 10 * first.output_tokens) / 1e6)
+    sent = 2 * first.input_tokens + 2.5 * first.cache_write_tokens
+    assert first.cost == pytest.approx((sent + 10 * first.output_tokens) / 1e6)
     assert 0 < second.cost < first.cost / 10
     assert model.window == (1_000_000 if provider == "anthropic" else 1_050_000)
 
@@ -106,7 +105,6 @@ async def test_a_hosted_model_is_priced_and_its_window_looked_up(provider, path,
 async def test_a_gateway_on_this_machine_is_priced_but_a_local_model_is_free(connect):
     assert (await Talk().step(await connect(model="anthropic/claude-sonnet-5-6"))).usage.cost > 0
     assert (await Talk().step(await connect(model="gpt-oss-20b"))).usage.cost == 0
-    assert (await Talk().step(await connect(model="claude-unheard-of"))).usage.cost == 0
 
 
 async def test_the_only_model_is_used_and_several_are_listed(provider, server, connect):
@@ -141,18 +139,6 @@ async def test_the_server_tells_the_window(server, connect, pages):
     server.pages |= pages
     await window_becomes(await connect(context_window=None), 9000)
     assert (await connect(context_window=5000)).window == 5000
-
-
-async def test_ollama_tells_the_window_once_the_model_is_loaded(server, connect):
-    def load(_):
-        server.pages["/api/ps"] = {"models": [{"name": "scripted:latest", "context_length": 4096}]}
-        return Say("Hi")
-
-    server.script = load
-    model = await connect(context_window=None)
-    assert model.window == LOCAL_WINDOW
-    await Talk().step(model)
-    await window_becomes(model, 4096)
 
 
 def test_only_what_a_model_needs_is_imported(server):

@@ -10,6 +10,7 @@ from server.core.errors import ContextOverflowError, ModelError
 from server.core.events import Notice, Retry, Spent, Text
 from server.core.messages import Image
 from server.models import model as model_module
+from server.models import retries
 from server.models.failures import Kind, from_response
 from tests.models.talk import READ, Talk, chat_stream, sse, user
 from tools.scripted.model import Say
@@ -88,20 +89,43 @@ def test_retry_after_in_its_other_forms():
 
 
 async def test_a_stalled_stream_is_dropped_and_the_next_gets_longer(provider, server, connect, monkeypatch):
-    monkeypatch.setattr(model_module, "SILENCE_IN_OUTPUT", 0.1)
+    monkeypatch.setattr(retries, "SILENCE_IN_OUTPUT", 0.1)
     server.script = [Say("Half", stall=60), Say("Slow", stall=0.15)]
     talk = Talk()
     assert (await talk.step(await connect(provider))).message.text == "Slow"
     assert "went silent" in talk.emitted(Retry)[0].reason
 
 
-async def test_the_long_wait_for_a_first_word_is_not_repeated(provider, server, connect, monkeypatch):
+async def test_a_server_that_never_starts_is_asked_again(provider, server, connect, monkeypatch):
+    assert retries.SILENCE_BEFORE_OUTPUT < 120
     model, talk = await connect(provider), Talk()
-    monkeypatch.setattr(model_module, "SILENCE_BEFORE_OUTPUT", 0.1)
+    monkeypatch.setattr(retries, "SILENCE_BEFORE_OUTPUT", 0.2)
+    server.script = [Say(stall=60), Say("Here")]
+    assert (await talk.step(model)).message.text == "Here"
+    assert "went silent" in talk.emitted(Retry)[0].reason
+
+
+async def test_the_longest_wait_is_not_repeated(provider, server, connect, monkeypatch):
+    model, talk = await connect(provider), Talk()
+    monkeypatch.setattr(retries, "LONGEST_SILENCE", 0.1)
     server.script = lambda seen: Say(stall=60)
     with pytest.raises(ModelError, match="went silent"):
         await talk.step(model)
     assert not talk.emitted(Retry)
+
+
+@pytest.mark.parametrize(
+    "stream",
+    [
+        b'data: {"choices": [{"delta":\r\ndata: {"content": "Hi"}\r\n'
+        b'data: , "finish_reason": "stop"}]}\r\n\r\n',
+        b'data: {"choices": [{"delta": {"content": "Hi"}}]}\ndata: [DONE]\n',
+    ],
+    ids=["one event on three lines", "two events with no blank line"],
+)
+async def test_events_are_cut_where_they_end(server, connect, stream):
+    server.script = [Say(stream=stream)]
+    assert (await Talk().step(await connect())).message.text == "Hi"
 
 
 async def test_a_long_wait_for_the_first_word_is_told(provider, server, connect, monkeypatch):

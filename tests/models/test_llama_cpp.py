@@ -9,37 +9,15 @@ import pytest
 
 from server.core.errors import ContextOverflowError
 from server.core.events import Retry, Text
-from server.core.messages import Message, ToolCall
 from server.core.settings import Settings
-from tests.models.talk import Talk, user
+from tests.models.talk import Talk, turn_with_a_tool, user
 
 URL = os.environ.get("LLAMA_CPP_URL")
 pytestmark = [pytest.mark.skipif(not URL, reason="LLAMA_CPP_URL is not set"), pytest.mark.timeout(600)]
 
 
-async def turn(model):
-    # A small model is likelier to call a tool once it has seen that done.
-    talk = Talk(
-        user("Read the file a.txt."),
-        Message(role="assistant", calls=(ToolCall("call_1", "read_file", '{"path": "a.txt"}'),)),
-        Message(role="tool", call_id="call_1", text="The door is red."),
-        Message(role="assistant", text="The door is red."),
-        user("Read the file b.txt."),
-    )
-    replies = []
-    while len(replies) < 4 and (not replies or replies[-1].message.calls):
-        replies.append(await talk.step(model, result="The roof is green."))
-    return talk, replies
-
-
 async def test_a_streamed_turn_with_a_tool_result(provider, models):
-    model = await models.get(Settings(provider=provider, base_url=URL))
-    # Replies are sampled, and a small model often answers without the tool.
-    for _ in range(10):
-        talk, replies = await turn(model)
-        if replies[0].message.calls and not replies[-1].message.calls:
-            break
-
+    talk, replies = await turn_with_a_tool(await models.get(Settings(provider=provider, base_url=URL)))
     assert replies[0].message.calls[0].name == "read_file"
     assert replies[-1].message.text.strip()
     assert "".join(event.text for event in talk.emitted(Text)).endswith(replies[-1].message.text)

@@ -89,7 +89,7 @@ def test_an_unexpected_refusal_fails_the_test():
 def test_it_runs_as_a_process(tmp_path):
     script = tmp_path / "script.json"
     script.write_text('[{"text": "!"}]')
-    command = [sys.executable, "-m", "tests.support.scripted_model", os.fspath(script)]
+    command = [sys.executable, "-m", "tools.scripted.model", os.fspath(script)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         url = json.loads(process.stdout.readline())["NIGHTDESK_BASE_URL"]
         body = {"model": "m", "stream": True, "messages": [{"role": "user", "content": "Hi"}]}

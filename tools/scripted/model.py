@@ -7,7 +7,7 @@
 It answers 400 to what the real APIs refuse, and leaving the `with` then fails. A test that expects a refusal
 takes it out of `model.refused`.
 
-As a process, `python -m tests.support.scripted_model SCRIPT.json [PROVIDER]` plays a JSON list of `Say`
+As a process, `python -m tools.scripted.model SCRIPT.json [PROVIDER]` plays a JSON list of `Say`
 fields, prints the environment as one line of JSON, and serves until its stdin closes.
 """
 
@@ -18,12 +18,13 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from .replies import encode_event, error_body, overflow_body, stream_events
-from .requests import RefusedError, Seen, check
+from .providers import ClaudeCache, check_provider, hides_reasoning
+from .replies import encode_aws_event, encode_event, error_body, overflow_body, stream_events
+from .requests import CLOUD_PATH, RefusedError, Seen, check
 
 PROVIDERS = ("openai-compatible", "openai", "anthropic")
 _PATHS = {"/v1/chat/completions": "openai-compatible", "/v1/responses": "openai", "/v1/messages": "anthropic"}
@@ -42,6 +43,8 @@ class Say:
     """Drop the connection after the content, before the stream has ended."""
     stall: float = 0
     """Seconds of silence at that same point. It ends early if the client hangs up."""
+    long_write: bool = False
+    """The calls take long to write, so Claude is silent for a minute unless asked to stream them eagerly."""
     finish: str = "done"
     """Or `length`, `refusal`, or `error` for an overload error inside the stream."""
     ids: list | None = None
@@ -57,6 +60,9 @@ class ScriptedModel:
         self.window = window
         self.pages = {"/v1/models": {"data": [{"id": "scripted"}]}} | (pages or {})
         """What GET answers, by path."""
+        self.serves = ""
+        """The model behind whatever name is asked for, as at a gateway. It decides the provider's rules."""
+        self.claude_cache = ClaudeCache()
         self.requests = []
         self.probes = []
         """The GET requests."""
@@ -105,24 +111,38 @@ class ScriptedModel:
     def env(self, provider="openai-compatible"):
         return {f"NIGHTDESK_{name.upper()}": str(value) for name, value in self.settings(provider).items()}
 
+    def page(self, path):
+        return self.pages.get(path)
+
+    def counted(self, seen, tokens):
+        """The tokens of the request that reach the model."""
+        return tokens
+
     def _answer(self, seen):
         """The `Say`, and its stream as events before and after the point of a cut or stall."""
         self.requests.append(seen)
         try:
-            prefixes = check(seen)
+            prefixes, name = check(seen), self.serves or seen.body["model"]
+            check_provider(seen, name)
         except (RefusedError, LookupError, TypeError, ValueError) as error:
             self.refused.append(f"{seen.protocol}: {error!r}")
             return Say(str(error), status=400), [], []
         with self._lock:
-            seen.tokens = prefixes[-1].tokens
+            seen.tokens = self.counted(seen, prefixes[-1].tokens)
             if self.window and seen.tokens > self.window:
                 seen.overflowed = True
                 return Say(status=400, stream=overflow_body(seen.protocol, seen.tokens, self.window)), [], []
             seen.cached = max((p.tokens for p in prefixes if p.digest in self._prefixes), default=0)
             self._prefixes.update(p.digest for p in prefixes)
+            if seen.protocol == "anthropic" and "claude-" in name:
+                seen.cached, seen.cache_seconds = self.claude_cache.read_and_write(seen, prefixes)
         try:
             script = self.script
             say = script(seen) if callable(script) else script.pop(0) if script else Say("Done.")
+            if hides_reasoning(seen, name):
+                say = replace(say, reasoning="")
+            if say.long_write and not all(tool.get("eager_input_streaming") for tool in seen.body["tools"]):
+                say = replace(say, stall=60)
             return say, *stream_events(say, seen, prefixes[-1].digest)
         except Exception as error:
             self.refused.append(f"The script itself failed: {error!r}")
@@ -151,11 +171,15 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.model.probes.append(self._see(""))
-        page = self.model.pages.get(self.path)
+        page = self.model.page(self.path)
         self._send_whole(404 if page is None else 200, {}, json.dumps(page).encode())
 
     def do_POST(self):
-        seen = self._see(_PATHS.get(self.path.partition("?")[0], ""))
+        if self.path.startswith("/api/"):
+            self.do_GET()
+            return
+        path = self.path.partition("?")[0].removeprefix("/openai")
+        seen = self._see("anthropic" if CLOUD_PATH.search(path) else _PATHS.get(path, ""))
         if len(seen.raw) < int(self.headers.get("content-length", 0)):
             return  # The client died while sending.
         if not seen.protocol:
@@ -182,7 +206,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send_stream(self, seen, say, content, ending):
         head = _head(200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"} | say.headers)
-        pending = head + _chunk(content)
+        encode = encode_aws_event if seen.path.startswith("/model/") else encode_event
+        pending = head + _chunk(content, encode)
         if say.cut or say.stall:
             self.wfile.write(pending)
             pending = b""
@@ -190,7 +215,7 @@ class _Handler(BaseHTTPRequestHandler):
             if say.cut or seen.abandoned:
                 self.close_connection = True
                 return
-        pending += _chunk(ending) + b"0\r\n\r\n"
+        pending += _chunk(ending, encode) + b"0\r\n\r\n"
         seen.answered = time.perf_counter()
         self.wfile.write(pending)
 
@@ -200,8 +225,8 @@ def _head(status, headers):
     return "\r\n".join(lines).encode()
 
 
-def _chunk(events):
-    data = b"".join(map(encode_event, events))
+def _chunk(events, encode):
+    data = b"".join(map(encode, events))
     return b"%x\r\n%s\r\n" % (len(data), data)
 
 

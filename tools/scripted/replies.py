@@ -1,7 +1,10 @@
 """What the scripted server sends, in each wire protocol."""
 
+import base64
 import json
 import secrets
+import struct
+import zlib
 
 from .requests import seal
 
@@ -25,6 +28,18 @@ def encode_event(event):
         return b"data: [DONE]\n\n"
     name = f"event: {event['type']}\n" if "type" in event else ""
     return f"{name}data: {json.dumps(event)}\n\n".encode()
+
+
+def encode_aws_event(event):
+    """The event in the binary frame that Bedrock streams."""
+    fields = {b":message-type": b"event", b":event-type": b"chunk"}
+    head = b"".join(
+        struct.pack(f">B{len(k)}sBH{len(v)}s", len(k), k, 7, len(v), v) for k, v in fields.items()
+    )
+    payload = json.dumps({"bytes": base64.b64encode(json.dumps(event).encode()).decode()}).encode()
+    prelude = struct.pack(">II", 16 + len(head) + len(payload), len(head))
+    frame = prelude + struct.pack(">I", zlib.crc32(prelude)) + head + payload
+    return frame + struct.pack(">I", zlib.crc32(frame))
 
 
 def error_body(protocol, status, message, code=None):
@@ -104,6 +119,10 @@ def _responses(say, calls, signature, seen, written):
 
 def _anthropic(say, calls, signature, seen, written):
     usage = {"input_tokens": seen.tokens - seen.cached, "cache_read_input_tokens": seen.cached}
+    if seen.cache_seconds:
+        new, kind = usage["input_tokens"], "1h" if seen.cache_seconds == 3600 else "5m"
+        usage |= {"input_tokens": 0, "cache_creation_input_tokens": new}
+        usage["cache_creation"] = {f"ephemeral_{kind}_input_tokens": new}
     message = {"role": "assistant", "content": [], "usage": usage | {"output_tokens": 1}}
     events, blocks = [{"type": "message_start", "message": message}, {"type": "ping"}], []
     if say.reasoning:

@@ -6,6 +6,9 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
+from urllib.parse import unquote
+
+CLOUD_PATH = re.compile(r"/model/(.+)/invoke-with-response-stream$|/anthropic/models/(.+):streamRawPredict$")
 
 
 class RefusedError(Exception):
@@ -39,13 +42,19 @@ class Seen:
     """`time.perf_counter()` as the end of the reply was written."""
     tokens: int = 0
     cached: int = 0
+    cache_seconds: int = 0
+    """How long Claude keeps what this request wrote to its cache."""
     overflowed: bool = False
     abandoned: bool = False
     """The client hung up during a stall."""
 
     @cached_property
     def body(self):
-        return json.loads(self.raw.decode())
+        body = json.loads(self.raw.decode())
+        # Bedrock and Vertex have the model in the address, and Bedrock the wish for a stream too.
+        if cloud := CLOUD_PATH.search(self.path):
+            body |= {"model": unquote(cloud[1] or cloud[2])} | ({"stream": True} if cloud[1] else {})
+        return body
 
     @property
     def items(self):
@@ -90,11 +99,11 @@ class Prefix(NamedTuple):
 def check(seen):
     """Raise if a real API would refuse the request. Gives its prefixes: the preamble, then one per item."""
     body = seen.body
-    _require(body.get("model") and body.get("stream") is True, "model and stream are required")
-    _require(body.get("tools") != [], "tools must not be an empty list")
-    _require(len(set(seen.tools)) == len(seen.tools), "tool names must be unique")
-    _require(all(map(_is_identifier, seen.tools)), "a tool's name is not valid")
-    _require(seen.messages and seen.messages[-1].role != "assistant", "the last message must be the user's")
+    require(body.get("model") and body.get("stream") is True, "model and stream are required")
+    require(body.get("tools") != [], "tools must not be an empty list")
+    require(len(set(seen.tools)) == len(seen.tools), "tool names must be unique")
+    require(all(map(_is_identifier, seen.tools)), "a tool's name is not valid")
+    require(seen.messages and seen.messages[-1].role != "assistant", "the last message must be the user's")
     _check_turns(seen.messages)
     prefixes = list(_prefixes(seen))
     if seen.protocol == "anthropic":
@@ -131,64 +140,70 @@ def _check_turns(turns):
     used, unanswered = set(), set()
     for turn in turns:
         if turn.role == "tool":
-            _require(turn.ids[0] in unanswered, f"the result {turn.ids[0]} answers no open call")
+            require(turn.ids[0] in unanswered, f"the result {turn.ids[0]} answers no open call")
             unanswered.remove(turn.ids[0])
             continue
-        _require(not unanswered, f"calls have no result: {sorted(unanswered)}")
-        _require(turn.text.strip() or turn.calls or turn.images, f"empty {turn.role} content")
+        require(not unanswered, f"calls have no result: {sorted(unanswered)}")
+        require(turn.text.strip() or turn.calls or turn.images, f"empty {turn.role} content")
         for call_id, (name, arguments) in zip(turn.ids, turn.calls, strict=True):
-            _require(_is_identifier(call_id) and len(call_id) <= 40, f"the call id {call_id!r} is not valid")
-            _require(call_id not in used, f"duplicate call id {call_id}")
-            _require(_is_identifier(name), f"the call's name {name!r} is not valid")
-            _require(isinstance(arguments, dict), f"the arguments of {call_id} are no JSON object")
+            require(_is_identifier(call_id) and len(call_id) <= 40, f"the call id {call_id!r} is not valid")
+            require(call_id not in used, f"duplicate call id {call_id}")
+            require(_is_identifier(name), f"the call's name {name!r} is not valid")
+            require(isinstance(arguments, dict), f"the arguments of {call_id} are no JSON object")
             used.add(call_id)
             unanswered.add(call_id)
-    _require(not unanswered, f"calls have no result: {sorted(unanswered)}")
+    require(not unanswered, f"calls have no result: {sorted(unanswered)}")
 
 
 def _check_anthropic(seen, prefixes):
-    _require(seen.body.get("max_tokens"), "max_tokens is required")
-    _require("anthropic-version" in seen.headers, "the anthropic-version header is required")
-    _require(seen.items[0]["role"] == "user", "the first message must be the user's")
-    _require(seen.raw.count(b'"cache_control":') <= 4, "at most 4 cache breakpoints")
-    _require("system" not in seen.body or seen.system.strip(), "empty system prompt")
+    require(seen.body.get("max_tokens"), "max_tokens is required")
+    versioned = (
+        "anthropic_version" in seen.body
+        if CLOUD_PATH.search(seen.path)
+        else "anthropic-version" in seen.headers
+    )
+    require(versioned, "the API version is required")
+    require(seen.items[0]["role"] == "user", "the first message must be the user's")
+    require(seen.raw.count(b'"cache_control":') <= 4, "at most 4 cache breakpoints")
+    require("system" not in seen.body or seen.system.strip(), "empty system prompt")
     calls = 0
     for message, before in zip(seen.items, prefixes, strict=False):
-        _require(message["role"] in ("user", "assistant"), "unknown role")
-        _require(message["content"], "empty content")
+        require(message["role"] in ("user", "assistant"), "unknown role")
+        require(message["content"], "empty content")
         kinds = [block["type"] for block in _blocks(message["content"])]
-        _require(kinds[:calls] == ["tool_result"] * calls, "every result must open the very next message")
-        _require(kinds[-1] != "thinking", "a message cannot end with a thinking block")
+        require(kinds[:calls] == ["tool_result"] * calls, "every result must open the very next message")
+        require(kinds[-1] != "thinking", "a message cannot end with a thinking block")
         calls = kinds.count("tool_use")
         for block in _blocks(message["content"]):
             if block["type"] == "text":
-                _require(block["text"].strip(), "empty text block")
+                require(block["text"].strip(), "empty text block")
             elif block["type"] == "tool_result" and block.get("is_error"):
-                _require(block.get("content"), "empty content in a failed result")
+                require(block.get("content"), "empty content in a failed result")
             elif block["type"] == "thinking":
                 sealed = block["signature"] == seal(before.digest, block["thinking"])
-                _require(sealed, "a thinking block was altered, or is bound to a different conversation")
+                require(sealed, "a thinking block was altered, or is bound to a different conversation")
 
 
 def _check_responses(seen, prefixes):
-    _require(seen.body.get("store") is False, "store must be off")
-    _require(len(seen.body.get("prompt_cache_key", "")) <= 64, "prompt_cache_key is too long")
+    require(seen.body.get("store") is False, "store must be off")
+    require(len(seen.body.get("prompt_cache_key", "")) <= 64, "prompt_cache_key is too long")
     for item, following, before in zip(seen.items, [*seen.items[1:], {}], prefixes, strict=False):
         if item.get("type") == "reasoning":
             sealed = item.get("encrypted_content") == seal(before.digest, _text(item["summary"]))
-            _require(sealed, "a reasoning item was altered, or is bound to a different conversation")
+            require(sealed, "a reasoning item was altered, or is bound to a different conversation")
             followed = following.get("type") == "function_call" or following.get("role") == "assistant"
-            _require(followed, "a reasoning item lacks its following item")
+            require(followed, "a reasoning item lacks its following item")
         elif item.get("role") == "assistant" and "id" in item:
-            _require(item.get("phase"), "a message lost its phase")
+            require(item.get("phase"), "a message lost its phase")
 
 
 def _read_chat(items):
     for item in items:
         if item["role"] == "tool":
+            require(not _images(item["content"]), "only a user's message can hold an image")
             yield Turn("tool", _text(item["content"]), ids=[item["tool_call_id"]])
         elif item["role"] != "system":
-            _require(item.get("tool_calls") != [], "tool_calls must not be an empty list")
+            require(item.get("tool_calls") != [], "tool_calls must not be an empty list")
             turn = _turn(item)
             for call in item.get("tool_calls", []):
                 turn.calls.append((call["function"]["name"], json.loads(call["function"]["arguments"])))
@@ -203,14 +218,16 @@ def _read_responses(items):
         if kind == "message":
             turns.append(_turn(item))
         elif kind == "function_call_output":
-            turns.append(Turn("tool", _text(item["output"]), ids=[item["call_id"]]))
+            turns.append(
+                Turn("tool", _text(item["output"]), ids=[item["call_id"]], images=_images(item["output"]))
+            )
         elif kind == "function_call":
             if not turns or turns[-1].role != "assistant":
                 turns.append(Turn("assistant"))
             turns[-1].calls.append((item["name"], json.loads(item["arguments"])))
             turns[-1].ids.append(item["call_id"])
         else:
-            _require(kind == "reasoning", f"unknown item type {kind}")
+            require(kind == "reasoning", f"unknown item type {kind}")
     return turns
 
 
@@ -219,7 +236,8 @@ def _read_anthropic(items):
         turn, blocks = _turn(item), _blocks(item["content"])
         for block in blocks:
             if block["type"] == "tool_result":
-                yield Turn("tool", _text(block.get("content")), ids=[block["tool_use_id"]])
+                content = block.get("content")
+                yield Turn("tool", _text(content), ids=[block["tool_use_id"]], images=_images(content))
             elif block["type"] == "tool_use":
                 turn.calls.append((block["name"], block["input"]))
                 turn.ids.append(block["id"])
@@ -229,7 +247,11 @@ def _read_anthropic(items):
 
 def _turn(item):
     content = item.get("content")
-    return Turn(item["role"], _text(content), images=sum("image" in b["type"] for b in _blocks(content)))
+    return Turn(item["role"], _text(content), images=_images(content))
+
+
+def _images(content):
+    return sum("image" in block["type"] for block in _blocks(content))
 
 
 def _blocks(content):
@@ -244,6 +266,6 @@ def _is_identifier(text):
     return re.fullmatch(r"[A-Za-z0-9_-]{1,64}", text)
 
 
-def _require(condition, reason):
+def require(condition, reason):
     if not condition:
         raise RefusedError(reason)

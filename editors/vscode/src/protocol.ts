@@ -930,7 +930,7 @@ export interface WorkspaceStatus {
   store: string;
   approval: "ask" | "auto" | "edits" | "plan";
   effort: "high" | "low" | "max" | "medium" | "none" | "xhigh" | null;
-  provider: "anthropic" | "openai" | "openai-compatible" | null;
+  provider: "anthropic" | "azure" | "bedrock" | "openai" | "openai-compatible" | "vertex" | null;
   model: string;
   problem: string;
 }

@@ -1,0 +1,108 @@
+"""Makes the SDK client for a provider. Each cloud's client finds its own credentials and signs requests."""
+
+import asyncio
+import os
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..core.errors import ModelError, needs_extra
+from .choice import Choice
+from .deferred import defer
+
+if TYPE_CHECKING:
+    from anthropic import AsyncAnthropic, AsyncAnthropicBedrock, AsyncAnthropicVertex
+    from openai import AsyncOpenAI
+
+Errors = tuple[type[Exception], ...]
+
+
+class Client(NamedTuple):
+    client: "AsyncAnthropic | AsyncAnthropicBedrock | AsyncAnthropicVertex | AsyncOpenAI"
+    errors: Errors
+    sign_in_errors: Errors = ()
+
+
+def open_client(choice: Choice, options: dict[str, Any]) -> Client:
+    """Blocks while the SDK loads."""
+    # With a base URL, a stand-in keeps the SDK from looking for credentials of its own.
+    key = choice.api_key or ("none" if choice.base_url else None)
+    opener = {"anthropic": _anthropic, "bedrock": _bedrock, "vertex": _vertex, "azure": _azure}
+    try:
+        return opener.get(choice.provider, _openai)(key, options)
+    except ModuleNotFoundError as error:
+        raise ModelError(f"The provider {choice.provider} {needs_extra(choice.provider)}") from error
+
+
+def _anthropic(key: str | None, options: dict[str, Any]) -> Client:
+    defer("anthropic", "anthropic.types", "anthropic.lib")
+    from anthropic._client import AsyncAnthropic
+    from anthropic._exceptions import AnthropicError
+
+    return Client(AsyncAnthropic(api_key=key, open_telemetry=False, **options), (AnthropicError,))
+
+
+def _openai(key: str | None, options: dict[str, Any]) -> Client:
+    defer("openai", "openai.types", "openai.lib")
+    from openai._client import AsyncOpenAI
+    from openai._exceptions import OpenAIError
+
+    return Client(AsyncOpenAI(api_key=key, **options), (OpenAIError,))
+
+
+def _bedrock(key: str | None, options: dict[str, Any]) -> Client:
+    from anthropic import AnthropicError, AsyncAnthropicBedrock
+    from botocore.exceptions import BotoCoreError, ClientError  # type: ignore[import-untyped]
+
+    async def unchanged(request: Any, call_next: Any) -> Any:
+        """With any middleware, the client turns AWS's binary frames into server-sent events."""
+        return await call_next(request)
+
+    try:
+        client = AsyncAnthropicBedrock(api_key=key, middleware=[unchanged], open_telemetry=False, **options)
+    except ValueError:
+        raise ModelError("The provider bedrock needs AWS_REGION, or a region in your AWS profile.") from None
+    except BotoCoreError as error:
+        raise ModelError(f"Your AWS settings cannot be used: {error}.") from None
+    return Client(client, (AnthropicError,), (BotoCoreError, ClientError, RuntimeError))
+
+
+def _vertex(key: str | None, options: dict[str, Any]) -> Client:
+    from anthropic import AnthropicError, AsyncAnthropicVertex
+    from google.auth.exceptions import GoogleAuthError
+
+    client = AsyncAnthropicVertex(
+        access_token=key,
+        project_id=_variable("vertex", "ANTHROPIC_VERTEX_PROJECT_ID"),
+        region=os.environ.get("CLOUD_ML_REGION") or "global",
+        open_telemetry=False,
+        **options,
+    )
+    return Client(client, (AnthropicError,), (GoogleAuthError,))
+
+
+def _azure(key: str | None, options: dict[str, Any]) -> Client:
+    from openai import AsyncAzureOpenAI, OpenAIError
+
+    if not options["base_url"]:
+        endpoint = _variable("azure", "AZURE_OPENAI_ENDPOINT").rstrip("/")
+        options = options | {"base_url": f"{endpoint.removesuffix('/v1').removesuffix('/openai')}/openai/v1"}
+    if key or os.environ.get("AZURE_OPENAI_API_KEY") or os.environ.get("AZURE_OPENAI_AD_TOKEN"):
+        return Client(AsyncAzureOpenAI(api_key=key, api_version="v1", **options), (OpenAIError,))
+
+    from azure.core.exceptions import AzureError
+    from azure.identity import DefaultAzureCredential, get_bearer_token_provider
+
+    fetch = get_bearer_token_provider(
+        DefaultAzureCredential(), "https://cognitiveservices.azure.com/.default"
+    )
+
+    async def token() -> str:
+        return await asyncio.to_thread(fetch)
+
+    client = AsyncAzureOpenAI(azure_ad_token_provider=token, api_version="v1", **options)
+    return Client(client, (OpenAIError,), (AzureError,))
+
+
+def _variable(provider: str, name: str) -> str:
+    if not (value := os.environ.get(name, "").strip()):
+        raise ModelError(f"The provider {provider} needs {name}.")
+    return value
