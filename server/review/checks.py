@@ -67,7 +67,10 @@ def check_text(
             checked.confirmed.append("a prohibition in the user's words")
         elif ban_in(sentence) == "absolute" or not any(trap in sentence for trap in traps):
             checked.doubts.append(f'the user did not say "{one_line(sentence, 80)}"')
-    checked.doubts += _copied(sentences, facts.text_of("code"), f"{facts.said}\n{before}")
+    copied = _copied(sentences, facts.text_of("code"), f"{facts.said}\n{before}")
+    if copied and evidence.kind == "code":
+        raise NightdeskError(f"Nothing was saved: {copied[0]}, and a file shows only where things are.")
+    checked.doubts += copied
 
     named: set[int] = set()
     if places:
