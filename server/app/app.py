@@ -48,6 +48,7 @@ class App:
         """The settings that came from flags or from the editor."""
         self.one_shot = False
         """The process ends with its operation, so work that is left for later is never done."""
+        places.notices.sink = self.emit
         self.tasks = Tasks()
         """They are cancelled, and waited for, before any part closes."""
         self._semantic: dict[str, Semantic] = {}

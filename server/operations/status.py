@@ -50,11 +50,13 @@ async def status(app: App, params: StatusParams) -> WorkspaceStatus:
     settings = await app.runtime.options.load(params.session_id) if params.session_id else app.settings
     result = WorkspaceStatus(str(app.places.root), str(app.places.store), settings.approval, settings.effort)
     try:
-        choice = choose(settings)
+        if supplied := await app.frontend.supply_model(settings.model):
+            result.model = supplied.name
+        else:
+            choice = choose(settings)
+            result.provider, result.model = choice.provider, choice.model
     except ModelError as error:
         result.problem = str(error)
-    else:
-        result.provider, result.model = choice.provider, choice.model
     return result
 
 

@@ -78,6 +78,8 @@ export interface Requests {
   "nightdesk/diagnostics": { params: DiagnosticsParams; result: Diagnostic[] };
   "nightdesk/symbol": { params: SymbolQuery; result: SymbolAnswer };
   "nightdesk/errors": { params: ErrorsParams; result: Diagnostic[] };
+  "nightdesk/model": { params: ModelParams; result: ModelFacts };
+  "nightdesk/chat": { params: ChatParams; result: ChatResult };
 }
 
 export interface AllowSkillParams {
@@ -113,7 +115,7 @@ export interface AskParams {
   prompt: string;
   sessionId?: string | null;
   context?: EditorContext | string | null;
-  images?: Image[];
+  images?: ImageInput[];
   model?: string | null;
   effort?: "high" | "low" | "max" | "medium" | "none" | "xhigh" | null;
   approval?: "ask" | "auto" | "edits" | "plan" | null;
@@ -137,6 +139,26 @@ export interface BriefedLines {
 
 export interface Cancelled {
   turns: number;
+}
+
+export interface ChatMessage {
+  role: "assistant" | "tool" | "user";
+  text: string;
+  images: Image[];
+  calls: ToolCall[];
+  callId: string;
+}
+
+export interface ChatParams {
+  model: string;
+  system: string;
+  tools: ToolSpec[];
+  messages: ChatMessage[];
+  partialResultToken: string;
+}
+
+export interface ChatResult {
+  calls?: ToolCallInput[];
 }
 
 export interface Check {
@@ -393,6 +415,11 @@ export interface Image {
   data: string;
 }
 
+export interface ImageInput {
+  mediaType: "image/gif" | "image/jpeg" | "image/png" | "image/webp";
+  data: string;
+}
+
 export interface ImportProblem {
   line: number;
   message: string;
@@ -436,6 +463,14 @@ export interface LocateMessageParams {
   sessionId: string;
   messageId?: number | null;
   query?: string;
+}
+
+export interface ModelFacts {
+  window: number;
+}
+
+export interface ModelParams {
+  model: string;
 }
 
 export type NoParams = Record<string, never>;
@@ -775,6 +810,18 @@ export interface Text {
   block: string;
 }
 
+export interface ToolCall {
+  id: string;
+  name: string;
+  arguments: string;
+}
+
+export interface ToolCallInput {
+  id: string;
+  name: string;
+  arguments: string;
+}
+
 export interface ToolEnd {
   type: "toolEnd";
   sessionId: string;
@@ -791,6 +838,12 @@ export interface ToolOutput {
   subagent: string;
   callId: string;
   text: string;
+}
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  parameters: Record<string, unknown>;
 }
 
 export interface ToolStart {

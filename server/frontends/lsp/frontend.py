@@ -17,12 +17,13 @@ from ...core.diffs import merge
 from ...core.events import Event, Notice, SkillCommitted
 from ...core.files import write_atomically
 from ...core.lines import editor_lines
-from ...core.ports import Approval, Buffer, Decision, Diagnostic, Frontend, SymbolAnswer, SymbolQuery
+from ...core.ports import Approval, Buffer, Decision, Diagnostic, Frontend, Model, SymbolAnswer, SymbolQuery
 from ...core.text import clip, printable
 from . import protocol
 from .buffers import Buffers, OpenDocument
 from .connection import Connection
 from .lines import line_edit, width
+from .model import EditorModels
 from .progress import report
 
 log = logging.getLogger(__name__)
@@ -140,6 +141,13 @@ class Editor(BaseEditor):
 
 
 class RichEditor(BaseEditor):
+    def __init__(self, connection: Connection, buffers: Buffers) -> None:
+        super().__init__(connection, buffers)
+        self._models = EditorModels(connection)
+
+    async def supply_model(self, name: str | None) -> Model | None:
+        return await self._models.find(name)
+
     async def approve(self, request: Approval) -> Decision:
         return await self._request(protocol.APPROVE, request, _UNANSWERED)
 

@@ -1,5 +1,8 @@
 """The requests that we send to clients which announce `experimental.nightdesk`."""
 
+from typing import Literal
+
+from ...core.messages import Image, ToolCall, ToolSpec
 from ...core.ports import Approval, Decision, Diagnostic, SymbolAnswer, SymbolQuery
 from ...core.shape import Shape
 
@@ -12,6 +15,9 @@ DIAGNOSTICS = "nightdesk/diagnostics"
 # These two go only to a client that also announces `experimental.nightdeskLanguageServers`.
 SYMBOL = "nightdesk/symbol"
 ERRORS = "nightdesk/errors"
+# These two are sent only if the model's name starts with `editor:`.
+MODEL = "nightdesk/model"
+CHAT = "nightdesk/chat"
 
 
 class EditParams(Shape):
@@ -52,6 +58,36 @@ class ErrorsParams(Shape):
     """
 
 
+class ModelParams(Shape):
+    model: str
+
+
+class ModelFacts(Shape):
+    window: int
+    """Tokens."""
+
+
+class ChatMessage(Shape):
+    role: Literal["user", "assistant", "tool"]
+    text: str
+    images: list[Image]
+    calls: list[ToolCall]
+    call_id: str
+
+
+class ChatParams(Shape):
+    model: str
+    system: str
+    tools: list[ToolSpec]
+    messages: list[ChatMessage]
+    partial_result_token: str
+    """Send each piece of the reply's text as the value of a `$/progress` with this token."""
+
+
+class ChatResult(Shape):
+    calls: tuple[ToolCall, ...] = ()
+
+
 REQUESTS: dict[str, tuple[object, object]] = {
     APPROVE: (Approval, Decision),
     EDIT: (EditParams, EditResult),
@@ -59,4 +95,6 @@ REQUESTS: dict[str, tuple[object, object]] = {
     DIAGNOSTICS: (DiagnosticsParams, list[Diagnostic]),
     SYMBOL: (SymbolQuery, SymbolAnswer),
     ERRORS: (ErrorsParams, list[Diagnostic]),
+    MODEL: (ModelParams, ModelFacts),
+    CHAT: (ChatParams, ChatResult),
 }
