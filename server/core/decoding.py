@@ -1,6 +1,7 @@
 """Turns the bytes of a text file into text, and text back into bytes of the same encoding."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
@@ -10,8 +11,11 @@ from .errors import NightdeskError
 BOM = "\ufeff"
 SNIFFED_BYTES = 8_000
 _SAMPLED_LINES = 200
-# Commonest first. A few words fit several equally well, and the first of those is taken.
-_LEGACY = ["cp1252", "gbk", "euc_kr", "cp932", "cp950", "euc_jp", "cp1251", "cp1250"]
+# Commonest first. A few words fit several about equally well, so each step down has a handicap.
+_LEGACY = ["cp1252", "gb2312", "euc_kr", "cp932", "cp950", "gbk", "euc_jp", "cp1251", "cp1250"]
+_HANDICAP = 0.004
+# Without some plain letters, the accents of a few French words count as a sign of the wrong encoding.
+_FILLER = b"\nsome plain words follow here"
 _WIDE = ["utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
 
 
@@ -46,21 +50,30 @@ def decode(data: bytes, name: str = "The file") -> Decoded:
     # In source code, the ASCII lines would drown the few that tell encodings apart.
     lines = (line for line in data.splitlines() if not line.isascii())
     sample = b"\n".join(islice(lines, _SAMPLED_LINES))
-    found = None if _is_damaged_utf8(sample) else _guess(data, sample, _LEGACY)
+    found = None if _is_damaged_utf8(sample) else _guess(data, sample + _FILLER, _LEGACY)
     return found or _without_bom(data.decode(errors="surrogateescape"), "utf-8")
+
+
+def readings(data: bytes) -> Iterator[str]:
+    """Gives the texts that an editor may show for `data`, since it may guess another encoding."""
+    yield (text := data.decode(errors="replace"))
+    if "\ufffd" in text or "\0" in text:
+        for codec in ("latin-1", *_LEGACY, "gb18030", "shift_jis", "cp949", *_WIDE):
+            yield data.decode(codec, "replace")
 
 
 def _guess(data: bytes, sample: bytes, codecs: list[str]) -> Decoded | None:
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(sample, cp_isolation=[*codecs, "utf_16", "utf_32"] if codecs is _WIDE else codecs)
+    allowed = [*codecs, "utf_16", "utf_32"] if codecs is _WIDE else codecs
+    matches = from_bytes(sample, cp_isolation=allowed, threshold=0.5)
     ranked = sorted(
-        (round(match.chaos, 2), order, codec)
+        (match.chaos + order * _HANDICAP, codec.replace("gb2312", "gbk"))
         for match in matches
         for order, codec in enumerate(codecs)
         if codec.startswith(tuple(match.could_be_from_charset))
     )
-    for _, _, codec in ranked:
+    for _, codec in ranked:
         with suppress(UnicodeError):
             if (text := data.decode(codec)).encode(codec) == data and not text.startswith("\ufffe"):
                 return _without_bom(text, codec)

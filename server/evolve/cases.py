@@ -3,15 +3,17 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from random import Random
 from typing import Any, TypeVar
 
+from ..core.decoding import decode
 from ..core.errors import NightdeskError
 from ..core.json_lines import parse_line, read_lines
 from ..core.stamps import status_of
-from ..core.text import counted, one_line
+from ..core.text import counted, encodable, one_line
 from .problem import Cases
 
 C = TypeVar("C")
@@ -81,14 +83,12 @@ def as_text(value: object) -> str:
 def read_text(path: Path) -> str:
     _check_size(path)
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = decode(path.read_bytes(), str(path)).text
     except OSError as error:
         raise NightdeskError(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise NightdeskError(f"{path} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: CSV UTF-8).")
-    return text
+    if encodable(text) != text:
+        raise NightdeskError(f"The encoding of {path} is unclear. Save it as UTF-8.")
+    return io.StringIO(text, newline=None).read()
 
 
 def _check_size(path: Path) -> None:
@@ -113,8 +113,13 @@ def _csv_rows(path: Path, text: str, required: Sequence[str]) -> Iterator[tuple[
     csv.field_size_limit(_MAX_BYTES)
     skipped, delimiter = _find_header(path, text, required)
     text = text.split("\n", skipped)[-1]
-    # A space that begins a cell is part of it, unless the header shows that it is the writer's habit.
-    spaced = f"{delimiter} " in text.partition("\n")[0]
+    # A space that begins a cell is part of it, unless the header or every row shows it to be a habit.
+    first, *others = text.rstrip().split("\n")
+    spaced = f"{delimiter} " in first or (
+        len(others) > 1
+        and all(f"{delimiter} " in line for line in others if line.strip(f"{delimiter} "))
+        and not re.search(rf"{delimiter}[^ \n{delimiter}]", "\n".join(others))
+    )
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=spaced, strict=True)
     try:
         header = [name.strip() for name in next(reader)]

@@ -34,9 +34,9 @@ class Plan:
         self._sources: list[Path] = []
         self.seed = read_text(self._source(spec.seed_file)) if spec.seed is None else spec.seed
         self._answers = [self._source(spec.cases)] if spec.cases else []
-        self.cases = self._read_cases(*self._answers) if spec.cases else Cases[Any]([{}])
         self._helpers = {name: self._source(name) for name in getattr(spec, "files", ())}
         self._database = self._source(spec.database) if isinstance(spec, SqlSpec) else Path()
+        self.cases = self._read_cases(*self._answers) if spec.cases else Cases[Any]([{}])
 
     def identity(self, model: str) -> str:
         """A hash of everything that the scores of a run depend on."""
@@ -102,7 +102,8 @@ class Plan:
         elif isinstance(spec, PromptSpec):
             convert = prompt.prompt_case
         elif isinstance(spec, SqlSpec):
-            convert = partial(sql.sql_case, ordered=spec.ordered, typed=not is_table(path))
+            texts = sql.stored_texts(self._database, rows) if is_table(path) else set()
+            convert = partial(sql.sql_case, ordered=spec.ordered, typed=not is_table(path), texts=texts)
         return split_rows(rows, convert, spec.random_seed)
 
     def _source(self, name: str) -> Path:

@@ -17,6 +17,8 @@ CODE = "def f(x):\r\n    return x + 1\n\n" * 400
         ("utf-8-sig", "é 😀\n"),
         ("latin-1", "; não\nname=x\n"),
         ("latin-1", "café naïve\n"),
+        ("latin-1", "# été à côté\n"),
+        ("shift_jis", "; 設定\n"),
         ("cp1252", "input;expected\nMüller;1,5 €\n"),
         ("shift_jis", "; 設定\nname=東京\n"),
         ("shift_jis", "// こんにちは\n"),

@@ -31,11 +31,17 @@ def test_cases_read_the_same_however_they_were_saved(tmp_path, text):
     assert read_cases(path, ["input", "expected"]) == CLEAN
 
 
+@pytest.mark.parametrize("codec", ["cp1252", "utf-16", "utf-16-le"])
+def test_a_table_may_be_in_another_encoding_and_have_spaces_after_its_commas(tmp_path, codec):
+    (path := tmp_path / "cases.csv").write_bytes('input,expected\r\n"a, é", é\r\nb, \r\nc, d'.encode(codec))
+    assert read_cases(path) == [*CLEAN, {"input": "c", "expected": "d"}]
+
+
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        ("input,expected\né,é".encode("cp1252"), "Save it as UTF-8"),
-        ("input,expected\na,b".encode("utf-16-le"), "Save it as UTF-8"),
+        (b"input,expected\n\xc3\xa9,\xff", "Save it as UTF-8"),
+        (b"PK\3\4\0\0\0", "binary"),
         (b"input,expected\na,b,c", "line 2: 3 cells under 2"),
         (b'input,expected\n"a,b\nc,d', "unexpected end"),
         (b"a,b\nc,d", "header row that names its columns: input, expected"),
@@ -81,6 +87,18 @@ def query(tmp_path):
         return (await sql.sql_evaluator(tmp_path / "copy.db", limits)(text, [case]))[0]
 
     return score
+
+
+def test_a_cell_is_a_number_unless_the_database_holds_it_as_text(tmp_path):
+    with closing(sqlite3.connect(database := tmp_path / "a.db")) as connection:
+        connection.executescript("CREATE TABLE t (key TEXT, n REAL); INSERT INTO t VALUES ('1.10', 2.5)")
+    row = {"key": " 1.10", "price": "2.50", "comma": "2,5", "name": " bob", "expected": " 2,5"}
+    case = sql.sql_case(row, ordered=False, typed=False, texts=sql.stored_texts(database, [row]))
+    assert case.parameters == {"key": "1.10", "price": 2.5, "comma": 2.5, "name": "bob"}
+    assert case.score([[2.5]]) == 1
+    for unclear in ("1,234", "1.234,5"):
+        with pytest.raises(NightdeskError, match="two ways"):
+            sql.sql_case({"expected": unclear}, ordered=False, typed=False)
 
 
 async def test_a_query_is_scored_by_its_rows(query):

@@ -1,11 +1,13 @@
 """Scores a query by the rows that it gives on a copy of a SQLite file."""
 
 import json
+import re
 import shutil
 import sqlite3
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from ...core.errors import NightdeskError
@@ -15,6 +17,8 @@ from ..problem import Evaluator, Score
 from .confined import SPARE_RESULTS, Limits, overlap, score_confined
 
 _DECIMALS = 6
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|-?[1-9]\d{0,2}(?:\.\d{3})+,\d+")
 
 
 class SqlCase(NamedTuple):
@@ -36,12 +40,18 @@ class SqlCase(NamedTuple):
         return overlap(wanted, found) / (2 if self.ordered and wanted != found else 1)
 
 
-def sql_case(row: Row, *, ordered: bool, typed: bool) -> SqlCase:
-    """Read a row, whose `expected` is rows, a column or one value. Unless `typed`, it is from CSV."""
+def sql_case(row: Row, *, ordered: bool, typed: bool, texts: Container[str] = ()) -> SqlCase:
+    """Read a row, whose `expected` is rows, a column or one value.
+
+    Unless `typed`, it is from CSV, and its cells that are among `texts` are taken as they stand.
+    """
     parameters = {
-        name: value if typed else _number(value) for name, value in row.items() if name != "expected"
+        name: value if typed else _cell(value, texts) for name, value in row.items() if name != "expected"
     }
     expected = row["expected"]
+    if not typed and expected not in texts:
+        expected = expected.strip()
+        _check_clear(expected)
     if not typed and expected.lstrip().startswith("["):
         try:
             expected = json.loads(expected)
@@ -50,6 +60,26 @@ def sql_case(row: Row, *, ordered: bool, typed: bool) -> SqlCase:
     rows = expected if isinstance(expected, list) else [] if expected == "" else [expected]
     table = [[*r.values()] if isinstance(r, dict) else r if isinstance(r, list) else [r] for r in rows]
     return SqlCase(parameters, table, ordered)
+
+
+def stored_texts(database: Path, rows: Sequence[Row]) -> set[str]:
+    """Find the unclear cells, such as 1.10, that the database holds as text. Those are keys, not numbers."""
+    cells = {form for row in rows for cell in row.values() for form in (cell, cell.strip())}
+    unclear = {cell for cell in cells if as_text(_number(_cleaned(cell))) != cell or _GROUPED.fullmatch(cell)}
+    found: set[str] = set()
+    if not unclear:
+        return found
+    columns = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'"
+    with TemporaryDirectory(prefix="nightdesk-") as folder:
+        copy_database(database, copy := Path(folder) / "copy.db")
+        with closing(sqlite3.connect(copy)) as connection, suppress(sqlite3.Error):
+            connection.execute("CREATE TEMP TABLE unclear (cell TEXT PRIMARY KEY)")
+            connection.executemany("INSERT INTO temp.unclear VALUES (?)", zip(unclear))
+            for names in connection.execute(columns).fetchall():
+                table, column = ('"{}"'.format(name.replace('"', '""')) for name in names)
+                query = f"SELECT DISTINCT {column} FROM main.{table} WHERE typeof({column}) = 'text'"
+                found.update(cell for (cell,) in connection.execute(f"{query} AND {column} IN temp.unclear"))
+    return found
 
 
 def copy_database(source: Path, copy: Path) -> str:
@@ -82,8 +112,29 @@ def sql_evaluator(database: Path, limits: Limits) -> Evaluator[SqlCase]:
     return evaluate
 
 
+def _cell(cell: str, texts: Container[str]) -> object:
+    for text in (cell, cell.strip()):
+        if text in texts:
+            return text
+    _check_clear(cell.strip())
+    return _number(_cleaned(cell))
+
+
+def _cleaned(cell: str) -> str:
+    cell = cell.strip()
+    return cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell
+
+
+def _check_clear(cell: str) -> None:
+    if _GROUPED.fullmatch(cell):
+        raise NightdeskError(
+            f"The commas in the cell {one_line(cell)} can be read in two ways. Write the number with "
+            "a decimal point and no other separator, or give the cases as JSON Lines."
+        )
+
+
 def _comparable(value: object) -> Hashable:
-    value = _number(value)
+    value = _number(_cleaned(value) if isinstance(value, str) and _DECIMAL_COMMA.fullmatch(value) else value)
     if isinstance(value, int | float):
         return round(value, _DECIMALS)
     return None if value is None else as_text(value)
