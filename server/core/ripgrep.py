@@ -51,7 +51,7 @@ async def paths(
     folder: Path,
     options: Sequence[str] = ("--files",),
     *,
-    target: str = ".",
+    target: str | Sequence[str] = ".",
     limit: int | None = None,
     keep: Callable[[str], bool] = bool,
 ) -> list[str]:
@@ -66,7 +66,12 @@ async def paths(
 
 
 async def hits(
-    folder: Path, options: Sequence[str], *, target: str = ".", limit: int, keep: Callable[[str], bool] = bool
+    folder: Path,
+    options: Sequence[str],
+    *,
+    target: str | Sequence[str] = ".",
+    limit: int,
+    keep: Callable[[str], bool] = bool,
 ) -> list[Hit]:
     """Matching lines. Give the pattern among the options, as `--regexp=…`."""
     found: list[Hit] = []
@@ -92,9 +97,10 @@ def _path(name: bytes) -> str:
 
 
 async def _records(
-    folder: Path, options: Sequence[str], target: str, separator: bytes
+    folder: Path, options: Sequence[str], target: str | Sequence[str], separator: bytes
 ) -> AsyncGenerator[list[bytes], None]:
-    command = (executable(), *_ALWAYS, *options, *_NEVER, "--", f"./{target}".removesuffix("/."))
+    targets = [f"./{name}".removesuffix("/.") for name in ([target] if isinstance(target, str) else target)]
+    command = (executable(), *_ALWAYS, *options, *_NEVER, "--", *targets)
     if any("\0" in argument for argument in command):
         raise NightdeskError("A pattern or glob cannot hold a NUL character.")
     process = await asyncio.create_subprocess_exec(

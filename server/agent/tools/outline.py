@@ -13,6 +13,7 @@ from ...core.errors import NightdeskError
 from ...core.grammars import BY_SUFFIX
 from ...core.symbols import MAX_SOURCE_BYTES, Definition, definitions, supports
 from ...workspace.files import Files
+from ...workspace.files.documents import offload
 from ...workspace.files.finding import SearchScope
 from ...workspace.files.paging import fit, top_first
 from ..tool import Call, Tool
@@ -94,7 +95,10 @@ async def _parse(
             return lines, False
         with suppress(NightdeskError, OSError):
             document = await files.documents.load(files.places.root / name)
-            source = (document.text or "").encode(errors="replace")
+            text = document.text or ""
+            source = (await offload(len(text), partial(files.documents.masker.mask, text))).encode(
+                errors="replace"
+            )
             described = describe(name, await asyncio.to_thread(definitions, name, source))
             lines += described
             room, budget = room - sum(map(len, described)), budget - len(source)

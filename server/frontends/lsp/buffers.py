@@ -2,16 +2,16 @@
 
 import asyncio
 import codecs
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pygls.uris import to_fs_path
 
+from ...core.decoding import readings
+from ...core.lines import shown_lines
 from ...core.ports import Buffer
 
 _SETTLE_SECONDS = 0.2
-_NOT_ASCII = re.compile(rb"[\x00\x80-\xff]")
 
 
 @dataclass
@@ -85,17 +85,21 @@ def _compare(document: OpenDocument) -> Buffer | None:
     if disk == held:
         document.saved = text
         return Buffer(text, unsaved=False)
-    if text == document.saved or _shows(held, disk or b""):
+    if text == document.saved or _shows(text, disk or b""):
         document.saved = text
         return None
     return Buffer(text, unsaved=True)
 
 
-def _shows(held: bytes, disk: bytes) -> bool:
+def _shows(text: str, disk: bytes) -> bool:
     """Whether a buffer is only the editor's rendering of the file: line endings evened out, or decoded."""
-    if disk.decode(errors="ignore").encode() != disk:
-        held, disk = _NOT_ASCII.sub(b"", held), _NOT_ASCII.sub(b"", disk)
-    return (held.splitlines() or [b""]) == (disk.splitlines() or [b""])
+    held = _lines(text)
+    return any(_lines(reading) == held for reading in readings(disk))
+
+
+def _lines(text: str) -> list[str]:
+    lines = shown_lines(text)
+    return lines[:-1] if len(lines) > 1 and not lines[-1] else lines
 
 
 def is_page(uri: str) -> bool:

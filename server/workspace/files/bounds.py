@@ -1,4 +1,4 @@
-"""Where a path really leads, and whether the agent may read or write there."""
+"""Where a path really leads, whether the agent may read or write there, and what it may not see."""
 
 import os
 import re
@@ -11,6 +11,7 @@ from ...core.places import STORE_NAME, Places, config_file
 from ...core.ports import Approval
 from ...core.text import encodable, one_line
 from ...guard.secrets.files import is_secret_file
+from ...guard.secrets.masker import Masker
 from ..caller import Caller
 
 # With the spellings that Windows and macOS take for the same folder: short names, streams, trailing dots.
@@ -19,8 +20,9 @@ _INVISIBLE = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 
 
 class Bounds:
-    def __init__(self, places: Places) -> None:
+    def __init__(self, places: Places, masker: Masker | None = None) -> None:
         self._places, self.root = places, places.root
+        self.masker = masker or Masker(places.home / "mask.key")
         # These hold keys and authority. They are inside the workspace when that is, say, the home folder.
         own = (places.home.resolve(), config_file().resolve())
         self._own = [path for path in own if path.is_relative_to(self.root) or path == own[1]]
@@ -29,6 +31,8 @@ class Bounds:
         if not given.strip() or "\0" in given:
             raise NightdeskError("The path is empty or holds a NUL character.")
         expanded = os.path.expanduser(given) if given.startswith("~/") else given
+        if os.name == "nt":
+            expanded = from_git_bash(expanded)
         return Path(os.path.realpath(os.path.join(self.root, expanded)))
 
     def name(self, path: Path) -> str:
@@ -87,6 +91,11 @@ class Bounds:
 
     def _is_own(self, path: Path) -> bool:
         return any(_within(path, own) for own in self._own)
+
+
+def from_git_bash(path: str) -> str:
+    """Turns `/c/x`, as commands print it on Windows, into `C:/x`."""
+    return re.sub(r"^(?:/cygdrive)?/([A-Za-z])(?:/|$)", lambda match: f"{match[1].upper()}:/", path)
 
 
 def output_folder(places: Places) -> Path:

@@ -10,18 +10,18 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from ...core.decoding import SNIFFED_BYTES, Encoding, decode
 from ...core.errors import NightdeskError
 from ...core.files import write_atomically
 from ...core.places import Places
 from ...core.ports import Buffer, OpenFiles
 from ...core.stamps import status_of
+from ...guard.secrets.masker import Masker
 from .bounds import Bounds
 
 MAX_BYTES = 10_000_000
 _SMALL_CHARACTERS = 30_000
 T = TypeVar("T")
-BOM = "\ufeff"
-_SNIFFED_BYTES = 8_000
 
 
 class TooLargeError(NightdeskError):
@@ -32,10 +32,11 @@ class Document(NamedTuple):
     path: Path
     name: str
     text: str | None
-    """None if there is no such file. Has no BOM, and bytes that are not UTF-8 are lone surrogates."""
+    """None if there is no such file. Has no BOM, and bytes that fit no encoding are lone surrogates."""
     bom: str = ""
     status: os.stat_result | None = None
     buffer: Buffer | None = None
+    codec: str = "utf-8"
 
     @property
     def unsaved(self) -> bool:
@@ -50,6 +51,16 @@ class Document(NamedTuple):
             raise missing(self.path, self.name)
         return self.text
 
+    def encode(self, text: str) -> bytes:
+        """Gives the bytes that stand for `text` in this file: in its own encoding, with its BOM."""
+        try:
+            return Encoding(self.codec, self.bom).encode(text)
+        except UnicodeEncodeError as error:
+            raise NightdeskError(
+                f"Not changed: {self.name} is read as {self.codec}, which has no "
+                f"{error.object[error.start]!r}. Use an escape, or ask the user to save the file as UTF-8."
+            ) from error
+
 
 class PlannedEdit(NamedTuple):
     """An edit that has passed every check, and is not yet approved or written."""
@@ -62,8 +73,9 @@ class PlannedEdit(NamedTuple):
 
 
 class Documents:
-    def __init__(self, places: Places, open_files: OpenFiles) -> None:
-        self.places, self.bounds, self.open_files = places, Bounds(places), open_files
+    def __init__(self, places: Places, open_files: OpenFiles, masker: Masker | None = None) -> None:
+        self.places, self.bounds, self.open_files = places, Bounds(places, masker), open_files
+        self.masker = self.bounds.masker
         self.writing = asyncio.Lock()
         """Held while files are changed or compared, and never while the user is being asked."""
 
@@ -71,8 +83,7 @@ class Documents:
         name = self.bounds.name(path)
         if buffer := await self.open_files.buffer(path):
             return Document(path, name, buffer.text, status=status_of(path), buffer=buffer)
-        status = status_of(path)
-        return await offload(status.st_size if status else 0, lambda: _read(path, name))
+        return await load_saved(path, name)
 
     def check_writable(self, document: Document) -> None:
         """Replacing a file would work without its write permission, so that is checked here."""
@@ -90,6 +101,12 @@ class Documents:
                 f"Not changed: the editor did not take the edit of {document.name}, "
                 "probably because the user is typing in it. Read it again."
             )
+
+
+async def load_saved(path: Path, name: str) -> Document:
+    """Reads the file on disk, whatever an editor holds."""
+    status = status_of(path)
+    return await offload(status.st_size if status else 0, lambda: _read(path, name))
 
 
 async def offload(size: int, work: Callable[[], T]) -> T:
@@ -117,20 +134,18 @@ def _read(path: Path, name: str) -> Document:
     if not stat.S_ISREG(status.st_mode):
         raise NightdeskError(f"{name} is a pipe, socket or device, not a file.")
     with path.open("rb") as file:
-        head = file.read(_SNIFFED_BYTES)
-        if b"\0" in head:
-            raise NightdeskError(f"{name} is binary or UTF-16 ({status.st_size:,} bytes), not UTF-8 text.")
         if status.st_size > MAX_BYTES:
+            decode(file.read(SNIFFED_BYTES), name)  # That it is binary is the better reason.
             raise TooLargeError(
                 f"{name} has {status.st_size:,} bytes, and the limit for this is {MAX_BYTES:,}."
             )
-        text = (head + file.read()).decode(errors="surrogateescape")
-    return Document(path, name, text.removeprefix(BOM), BOM if text.startswith(BOM) else "", status)
+        text, encoding = decode(file.read(), name)
+    return Document(path, name, text, encoding.bom, status, codec=encoding.name)
 
 
 def _write(document: Document, text: str) -> None:
     """By replacement, so a kill tears nothing and no hard link leads the write outside."""
-    data = (document.bom + text).encode(errors="surrogateescape")
+    data = document.encode(text)
     if document.status is None:
         document.path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(document.path, data)

@@ -6,36 +6,43 @@ from collections import Counter
 from difflib import get_close_matches
 from itertools import accumulate
 
+from ...core.decoding import BOM
 from ...core.diffs import changes, unified
 from ...core.errors import NightdeskError
 from ...core.lines import split_lines
 from ...core.text import clip, newline_of
-from .documents import BOM, MAX_BYTES
+from .documents import MAX_BYTES
 from .encoding import plain, respell
-from .paging import numbered
+from .paging import Mask, numbered
 
 _MAX_PLACES = 10_000
 _HINT_CHARACTERS = 2_000
 
 
 def replace(
-    name: str, text: str, old: str, new: str, *, everywhere: bool, seen: str | None
+    name: str, text: str, old: str, new: str, *, everywhere: bool, seen: str | None, mask: Mask = str
 ) -> tuple[str, list[int]]:
-    """The new text, and the lines where `old` began. `seen` is the file as the agent last read it."""
+    """Gives the new text, and the lines where `old` began: none if the edit has been made already.
+
+    `seen` is the file as the agent last read it. `mask` hides secrets in what an error quotes.
+    """
     view, old, new = plain(text), plain(old).removeprefix(BOM), plain(new).removeprefix(BOM)
     if not old:
         raise NightdeskError("`old` is empty. Give the text to replace, or use write_file for a new file.")
     if old == new:
         raise NightdeskError("`old` and `new` are the same, so there is nothing to change.")
     starts = _occurrences(view, old, len(old) if everywhere else 1)
+    if _is_applied(view, starts, old, new):
+        return text, []
     previous = view if seen is None or seen == text else plain(seen)
     if previous != view and old in previous and (not starts or _is_stale(previous, view, starts, old)):
-        diff = clip(unified(previous, view, name), _HINT_CHARACTERS)
+        diff = clip(unified(mask(previous), mask(view), name), _HINT_CHARACTERS)
         raise NightdeskError(
             f"Not changed: that text was changed since you read {name}. Read it again.\n{diff}"
         )
     if not starts:
-        raise NightdeskError(f"`old` is not in {name}. {_nearest(view, old)}")
+        done = "`new` is, so the edit may have been made. " if new.strip() and view.count(new) == 1 else ""
+        raise NightdeskError(f"`old` is not in {name}. {done}{_nearest(mask(view), mask(old))}")
     gaps = zip([0, *starts], starts, strict=False)
     lines = list(accumulate((view.count("\n", *gap) for gap in gaps), initial=1))[1:]
     if len(starts) > 1 and not everywhere:
@@ -57,6 +64,15 @@ def _occurrences(view: str, old: str, step: int) -> list[int]:
         starts.append(start)
         start = view.find(old, start + step)
     return starts
+
+
+def _is_applied(view: str, starts: list[int], old: str, new: str) -> bool:
+    """An edit that adds text beside `old` still matches once it is made, and a retry would add it twice."""
+    offsets = _occurrences(new, old, 1)[:100]
+    return bool(starts) and all(
+        any(start >= offset and view.startswith(new, start - offset) for offset in offsets)
+        for start in starts
+    )
 
 
 def _is_stale(previous: str, view: str, starts: list[int], old: str) -> bool:

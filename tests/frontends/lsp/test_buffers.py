@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from lsprotocol import types
 
 from server.core.lines import editor_lines
+from server.frontends.lsp.buffers import Buffers
 from server.frontends.lsp.lines import line_edit
 from tools.drivers.lsp_client import editor_on, until
 from tools.scripted.model import Say, ScriptedModel
@@ -63,6 +64,16 @@ async def test_a_clean_buffer_that_is_only_a_rendering_leaves_every_other_byte_a
             editor.open("calc.py", shown)
             await editor.ask()
     assert (workspace / "calc.py").read_bytes() == disk.replace(b"a + b", b"b + a")
+
+
+@pytest.mark.parametrize(
+    ("shown", "unsaved"),
+    [("# 中文\n", False), ("# ÖÐÎÄ\n", False), ("# \ufffd\ufffd\ufffd\ufffd\n", False), ("# 中文字\n", True)],
+)
+async def test_a_change_of_only_other_letters_counts_as_unsaved(tmp_path, shown, unsaved):
+    (path := tmp_path / "a.py").write_bytes("# 中文\r\n".encode("gbk"))
+    (buffers := Buffers()).open(path.as_uri(), shown, 1)
+    assert await buffers.unsaved() == [path] * unsaved
 
 
 async def test_a_clean_buffer_does_not_hide_what_a_command_wrote(workspace):

@@ -23,8 +23,12 @@ from tests.support.files import Desk
         (b"a\r\nb\nc\r\n", "b", "b\nx", b"a\r\nb\nx\nc\r\n"),
         (b"a\r\nb", "b", "b\nc", b"a\r\nb\r\nc"),
         (b"a\r\nb\r\n", "\nb", "", b"a\r\n"),
-        (b"caf\xe9 = 1 # \xff\n", "caf\ufffd = 1", "caf\ufffd = 2", b"caf\xe9 = 2 # \xff\n"),
-        (b"caf\xe9 na\xefve\n", "caf\ufffd na\ufffdve", "na\ufffdve caf\ufffd", b"na\xefve caf\xe9\n"),
+        (b"caf\xe9 = 1 # \xff\n", "café = 1", "café = 2", b"caf\xe9 = 2 # \xff\n"),
+        (b"caf\xe9 na\xefve\n", "café naïve", "naïve café", b"na\xefve caf\xe9\n"),
+        (b"\xc3\xa9 = 1 # \xff\n", "1 # \ufffd", "2 # \ufffd", b"\xc3\xa9 = 2 # \xff\n"),
+        ("# 中文\r\n".encode("gbk"), "中文", "文字\n# 中", "# 文字\r\n# 中\r\n".encode("gbk")),
+        ("; 設定\n".encode("shift_jis"), "設定", "都市の設定", "; 都市の設定\n".encode("shift_jis")),
+        ("a\r\nb\r\n".encode("utf-16"), "b", "é\n😀", "a\r\né\r\n😀\r\n".encode("utf-16")),
     ],
 )
 async def test_an_edit_and_its_undo_keep_every_other_byte(desk, file, before, old, new, after):
@@ -132,8 +136,8 @@ async def test_a_clean_buffer_is_saved_and_new_errors_come_back(desk, file):
 
     desk.user.buffers[file] = Buffer(file.read_text(), unsaved=False)
     desk.user.diagnostics = problems
-    assert (await desk.edit(file, "two", "2wo")).text.endswith("new errors:\nline 2: new")
-    assert "2wo" in file.read_text()
+    assert (await desk.edit(file, "two", "tw0")).text.endswith("new errors:\nline 2: new")
+    assert "tw0" in file.read_text()
 
 
 async def test_a_rejection_changes_no_byte(desk, file, workspace):

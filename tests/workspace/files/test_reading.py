@@ -1,10 +1,12 @@
 import os
+from base64 import b64decode
 
 import pytest
 
 from server.core.errors import NightdeskError, RejectedError
 from server.core.ports import Decision
 from server.guard.secrets.files import is_secret_file
+from server.workspace.files.bounds import from_git_bash
 
 
 async def test_lines_are_numbered_and_paged_and_nothing_is_created(desk, file, home):
@@ -46,10 +48,10 @@ async def test_a_gigabyte_is_read_in_pages_and_never_edited(desk, file):
 
 
 async def test_what_is_not_text_is_refused_by_name(desk, workspace, file):
-    (workspace / "a.png").write_bytes(b"\x89PNG\0\0")
+    (workspace / "a.so").write_bytes(b"\x7fELF\0\0")
     (workspace / "loop").symlink_to("loop")
     os.mkfifo(workspace / "pipe")
-    causes = {"a.png": "binary", "pipe": "pipe", ".": "folder", "F.py": "Similar.*f.py", "loop": "opened"}
+    causes = {"a.so": "binary", "pipe": "pipe", ".": "folder", "F.py": "Similar.*f.py", "loop": "opened"}
     for path, cause in (causes | {"f.py/x": "opened", "a\0": "NUL", "n" * 300: "opened"}).items():
         with pytest.raises(NightdeskError, match=cause):
             await desk.read(path)
@@ -69,6 +71,17 @@ async def test_secrets_and_outside_files_need_a_yes_also_through_links(desk, wor
         await desk.edit(".env", "KEY=hunter", "KEY=")
     desk.user.verdict = Decision(decision="once")
     assert await desk.read("harmless") == "1\tKEY=hunter2"
+
+
+async def test_an_image_is_shown_as_the_type_that_it_really_has(desk, workspace):
+    (workspace / "shot.PNG").write_bytes(data := b"\xff\xd8\xff\xe0\0\x10JFIF\0")
+    (image,) = (await desk.read("shot.PNG")).images
+    assert (image.media_type, b64decode(image.data)) == ("image/jpeg", data)
+
+
+def test_a_git_bash_path_names_its_drive():
+    given = ["/c/x", "/d", "/cygdrive/e/y", "/code/x", "c/x"]
+    assert [*map(from_git_bash, given)] == ["C:/x", "D:/", "E:/y", "/code/x", "c/x"]
 
 
 async def test_background_output_needs_no_yes(desk, places):
