@@ -1,6 +1,6 @@
 """Language models behind one port. Importing this package imports no SDK."""
 
 from .choice import Choice, LocalServer, choose
-from .pool import Models
+from .pool import Models, model_names
 
-__all__ = ["Choice", "LocalServer", "Models", "choose"]
+__all__ = ["Choice", "LocalServer", "Models", "choose", "model_names"]

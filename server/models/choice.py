@@ -93,7 +93,10 @@ def choose(settings: Settings, *, aux: bool = False) -> Choice:
     if settings.base_url:
         base_url = _api_root(settings.base_url.strip(), provider)
     elif provider == "openai-compatible":
-        raise ModelError("The provider openai-compatible needs NIGHTDESK_BASE_URL, the server's address.")
+        raise ModelError(
+            "The provider openai-compatible needs NIGHTDESK_BASE_URL, the server's address.",
+            remedy=SET_UP_MODEL,
+        )
     elif provider in _CLOUD_CREDENTIALS:
         variable = variable if key else _CLOUD_CREDENTIALS[provider]
     else:
@@ -101,7 +104,7 @@ def choose(settings: Settings, *, aux: bool = False) -> Choice:
             variable = _KEY_VARIABLES[provider]
             key = os.environ.get(variable, "")
         if not key.strip():
-            raise ModelError(f"The provider {provider} needs a key. Set {variable}.")
+            raise ModelError(f"The provider {provider} needs a key. Set {variable}.", remedy=SET_UP_MODEL)
         if not model:
             model, aux_model = _DEFAULT_MODELS[provider], aux_model or _DEFAULT_AUX_MODELS[provider]
     if provider in _CLOUD_PROTOCOLS and not (model := model or _DEFAULT_MODELS.get(provider, "")):
@@ -139,7 +142,9 @@ def _api_root(given: str, provider: Provider) -> str:
         valid = False
     if not valid or " " in given or not given.isprintable():
         raise ModelError(
-            "NIGHTDESK_BASE_URL is not a valid URL. It should look like http://localhost:11434/v1."
+            "The server's address is not a valid URL, such as http://localhost:11434/v1. "
+            "Check NIGHTDESK_BASE_URL.",
+            remedy=SET_UP_MODEL,
         )
     path = re.sub(r"/(chat/completions|responses|messages)$", "", url.path.rstrip("/"))
     if provider == "azure":

@@ -32,7 +32,8 @@ def check_reply(request: Request, usage: Usage, loaded: LoadedModel) -> None:
     counted = usage.tokens - usage.output_tokens
     if counted and loaded.window and loaded.engine.cuts_silently:
         size = _size(request)
-        if counted >= loaded.window or (size > loaded.window / 2 and counted < size / 2):
+        # A reply that runs past the window pushes the start of the request out of it.
+        if usage.tokens > loaded.window or (size > loaded.window / 2 and counted < size / 2):
             raise ContextOverflowError(_explain(loaded, "It cut this request, so its reply was not used."))
 
 

@@ -9,6 +9,7 @@ from .draft import PartialCall, PartialReply, openai_usage
 from .failures import from_event
 from .history import safe_arguments, safe_content, safe_id, safe_name
 from .images import data_url
+from .quirks import Quirk
 from .wire import Json, Wire
 
 
@@ -119,7 +120,8 @@ class OpenAIResponses(Wire):
             "prompt_cache_key": hashlib.sha256(request.cache_key.encode(errors="replace")).hexdigest()[:32],
         }
         reasoning: Json = {"effort": self.effort} if self.effort else {}
-        if self.effort != "none" and not self.declined & {"reasoning.summary", "reasoning summaries"}:
+        reasons = self.effort != "none" if self.effort else Quirk.HIDES_THINKING in self.quirks
+        if reasons and not self.declined & {"reasoning.summary", "reasoning summaries"}:
             reasoning["summary"] = "auto"
         if reasoning:
             parameters["reasoning"] = reasoning

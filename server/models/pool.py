@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ..core.errors import ModelError
 from ..core.ports import Model
 from ..core.settings import Settings
-from .choice import Choice, choose
+from .choice import SET_UP_MODEL, Choice, choose
 
 if TYPE_CHECKING:
     from .endpoint import Endpoint
@@ -60,6 +60,26 @@ class Models:
         return StreamingModel(choice, endpoint, facts)
 
 
+async def model_names(settings: Settings) -> list[str]:
+    """The models that the server lists, which checks its address and key. Raises `ModelError`."""
+    choice = choose(settings)
+    endpoint = await asyncio.to_thread(_open_endpoint, choice)
+
+    from .failures import AttemptError, Kind
+    from .probes import listed_models
+
+    try:
+        if not choice.base_url:
+            await asyncio.to_thread(endpoint.load_sdk)
+        return [] if choice.cloud else sorted(listed_models(await endpoint.get("models")))
+    except AttemptError as error:
+        if error.kind is Kind.NOT_FOUND:
+            return []
+        raise ModelError(error.cause(choice)) from None
+    finally:
+        await endpoint.close()
+
+
 def _open_endpoint(choice: Choice) -> "Endpoint":
     from . import model  # noqa: F401 (loaded here so that the event loop does not have to)
     from .endpoint import Endpoint
@@ -75,12 +95,14 @@ async def _only_model(choice: Choice, endpoint: "Endpoint") -> str:
         names = sorted(listed_models(await endpoint.get("models")))
     except AttemptError as error:
         raise ModelError(
-            f"NIGHTDESK_MODEL is not set, and no list of models came. {error.explain(choice)}"
+            f"NIGHTDESK_MODEL is not set, and no list of models came. {error.explain(choice)}",
+            remedy=SET_UP_MODEL,
         ) from None
     if len(names) == 1:
         return names[0]
-    offer = f"Set it to one of: {', '.join(names[:30])}{', …' if len(names) > 30 else '.'}"
+    offer = f"Set NIGHTDESK_MODEL to one of: {', '.join(names[:30])}{', …' if len(names) > 30 else '.'}"
     raise ModelError(
-        f"NIGHTDESK_MODEL is not set, and {choice.server} lists {len(names)} models. "
-        + (offer if names else "Load one there, or give its name.")
+        f"No model is chosen, and {choice.server} lists {len(names)} models. "
+        + (offer if names else "Load one there, or give its name."),
+        remedy=SET_UP_MODEL,
     )

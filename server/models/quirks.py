@@ -12,8 +12,8 @@ _MISTRAL = r"mistral|mixtral|(code|dev|magi|mini|pix)stral"
 class Quirk(Enum):
     """Who is known to have it, as a pattern for "host model", and the error by which any other shows it."""
 
-    HIDES_THINKING = (r"claude-[a-z]+-[5-9]", None)
-    """Thinks unasked, and sends that and its progress notes empty unless a display is asked for."""
+    HIDES_THINKING = (r"claude-[a-z]+-[5-9]|gpt-[5-9]| o\d", None)
+    """Thinks unasked, and shows neither that nor Claude's progress notes unless a summary is asked for."""
     ALWAYS_REASONS = (r"claude-(sonnet-5-6|opus-5-[56]|fable|mythos)|gpt-6[.\d]*-astra|gpt-6\.\d-sol", None)
     """Has no effort `none`."""
     REASONING_FIELD = (

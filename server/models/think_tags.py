@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Literal
 
 _OPEN, _CLOSE = "<think>", "</think>"
-_LONE_CLOSE = re.compile(r"</think>[ \t]*(?:\r?\n|$)\s*")
+_LONE_CLOSE = re.compile(r"(?:^|(?<=[.!?]))</think>\s*", re.MULTILINE)
 
 
 class ThinkTags:

@@ -22,9 +22,10 @@ from ..core.errors import NightdeskError, needs_extra
 from ..core.events import Event, Notice, Spent
 from ..core.git import git
 from ..core.places import config_file
+from ..core.settings import Provider, Settings
 from ..core.shape import Shape
 from ..core.text import counted
-from ..models import LocalServer, choose
+from ..models import LocalServer, choose, model_names
 from ..models.ping import ping
 from ..workspace.commands.environment import bash
 from ..workspace.commands.sandbox import sandbox_problem
@@ -41,6 +42,12 @@ class DoctorParams(Shape):
     ping: bool = False
 
 
+class ListModelsParams(Shape):
+    provider: Provider | None = None
+    base_url: str | None = None
+    api_key: str | None = None
+
+
 class Check(Shape):
     name: str
     state: Literal["ok", "warning", "error"]
@@ -48,9 +55,7 @@ class Check(Shape):
 
 
 async def doctor(app: App, params: DoctorParams) -> list[Check]:
-    checks = await asyncio.to_thread(_local_checks, app)
-    if any(check.name == "model" and check.state == "error" for check in checks):
-        checks += map(_offer, await local_models(app, NoParams()))
+    checks = await asyncio.to_thread(_local_checks, app, await _model_checks(app))
     try:
         sessions = await app.log.recent(1)
         checks.append(Check("sessions", "ok", f"last used {sessions[0].updated}" if sessions else "none yet"))
@@ -66,6 +71,25 @@ async def local_models(app: App, params: NoParams) -> list[LocalServer]:
     local = await asyncio.to_thread(import_module, "..models.local", __package__)
     servers: list[LocalServer] = await local.find_local_servers(app.settings)
     return servers
+
+
+async def list_models(app: App, params: ListModelsParams) -> list[str]:
+    """Check an address and a key before they are saved. Nothing of the saved settings goes along."""
+    return await model_names(
+        Settings(provider=params.provider, base_url=params.base_url, api_key=params.api_key)
+    )
+
+
+async def _model_checks(app: App) -> list[Check]:
+    try:
+        if supplied := await app.frontend.supply_model(app.settings.model):
+            model = f"{supplied.name}, from the editor"
+        else:
+            choice = choose(app.settings)
+            model = f"{choice.model or 'the only model'} at {choice.server}"
+    except NightdeskError as error:
+        return [Check("model", "error", str(error)), *map(_offer, await local_models(app, NoParams()))]
+    return [Check("model", "ok", f"{model}; approval mode {app.settings.approval}")]
 
 
 def _offer(server: LocalServer) -> Check:
@@ -94,13 +118,13 @@ async def _ping(app: App) -> list[Check]:
     return [Check("ping", "ok" if outcome == "used" else "warning", detail), *notices]
 
 
-def _local_checks(app: App) -> list[Check]:
+def _local_checks(app: App, model: list[Check]) -> list[Check]:
     root, config = app.places.root, config_file()
     sandbox = sandbox_problem()
     return [
         Check("nightdesk", "ok", f"{VERSION}, on Python {sys.version.split()[0]}"),
         Check("settings", "ok", str(config) if config.exists() else f"defaults (there is no {config})"),
-        _check("model", lambda: _model(app)),
+        *model,
         _check("git", lambda: _git(root)),
         _check("ripgrep", ripgrep.executable),
         _check("shell", lambda: str(bash())),
@@ -121,11 +145,6 @@ def _check(name: str, describe: Callable[[], str]) -> Check:
         return Check(name, "ok", describe())
     except (NightdeskError, OSError, sqlite3.Error) as error:
         return Check(name, "error", str(error))
-
-
-def _model(app: App) -> str:
-    choice = choose(app.settings)
-    return f"{choice.model or 'the only model'} at {choice.server}; approval mode {app.settings.approval}"
 
 
 def _git(root: Path) -> str:

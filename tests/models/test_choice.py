@@ -1,5 +1,6 @@
 import asyncio
 import os
+import socket
 import subprocess
 import sys
 
@@ -7,7 +8,7 @@ import pytest
 
 from server.core.errors import ModelError
 from server.core.settings import Settings
-from server.models import choose
+from server.models import choose, model_names
 from tests.models.talk import Talk, user
 
 AMBIENT = {
@@ -115,6 +116,19 @@ async def test_the_only_model_is_used_and_several_are_listed(provider, server, c
     del server.pages["/v1/models"]
     with pytest.raises(ModelError, match="NIGHTDESK_MODEL is not set"):
         await connect(provider, model=None, effort="low")
+
+
+async def test_an_address_and_a_key_are_checked_by_listing_the_models(provider, server):
+    settings = Settings(provider=provider, base_url=server.url, api_key="new-key")
+    assert await model_names(settings) == ["scripted"]
+    assert server.probes[0].headers["authorization"] == "Bearer new-key"
+    del server.pages["/v1/models"]
+    assert await model_names(settings) == []
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(ModelError, match="cannot be reached") as raised:
+            await model_names(Settings(base_url=f"http://127.0.0.1:{closed.getsockname()[1]}"))
+    assert "NIGHTDESK" not in str(raised.value)
 
 
 async def window_becomes(model, tokens):

@@ -36,9 +36,9 @@ async def test_a_request_that_ollama_would_cut_is_not_sent(provider, server, con
     assert not server.requests
 
 
-@pytest.mark.parametrize("counted", [4096, 22])
-async def test_a_reply_to_a_request_that_was_cut_after_all_is_not_used(server, connect, counted):
-    usage = sse({"usage": {"prompt_tokens": counted, "completion_tokens": 1}})
+@pytest.mark.parametrize(("counted", "written"), [(4096, 1), (22, 1), (3500, 900)])
+async def test_a_reply_to_a_request_that_was_cut_after_all_is_not_used(server, connect, counted, written):
+    usage = sse({"usage": {"prompt_tokens": counted, "completion_tokens": written}})
     server.script, talk = [Say(stream=chat_stream({"content": "Hi"}) + usage)], Talk(user("word " * 3000))
     with pytest.raises(ContextOverflowError, match="It cut this request"):
         await talk.step(await connect())
@@ -88,6 +88,8 @@ async def test_running_servers_are_found_and_nothing_is_loaded(server):
     [
         ("\n<think>Hmm <b>.</think>\n\nHello.", "Hello."),
         ("Hmm.\n</think>\n\nHello.", "Hello."),
+        ("Hmm.</think>Hello.", "Hello."),
+        ("The closing tag is </think>\nand it ends the reasoning.", None),
         ("<thing> is no tag", None),
         ("Strip `<think>` and `</think>` here.", None),
         ("The end is:\n```\n</think>\n```", None),

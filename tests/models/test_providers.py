@@ -26,6 +26,12 @@ async def test_reasoning_is_shown_unasked(server, connect, default):
     assert "".join(event.text for event in talk.emitted(Reasoning)) == "I will read a."
 
 
+@pytest.mark.parametrize(("provider", "name"), [("anthropic", "claude-haiku-4-5"), ("openai", "gpt-4.1")])
+async def test_an_older_model_is_not_asked_to_reason(server, connect, provider, name):
+    await Talk().step(await connect(provider, model=name))
+    assert not {"thinking", "reasoning"} & set(server.requests[0].body)
+
+
 async def test_a_long_write_is_not_taken_for_a_stall(server, connect, monkeypatch):
     assert retries.SILENCE_IN_OUTPUT > 31  # Claude's pings come just over 30 seconds apart.
     monkeypatch.setattr(retries, "SILENCE_IN_OUTPUT", 5)
