@@ -1,0 +1,135 @@
+"""The code index of one workspace folder, as the rest of Nightdesk uses it."""
+
+import asyncio
+import logging
+import os
+import sqlite3
+import subprocess
+import sys
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from subprocess import DEVNULL, PIPE
+
+from ...core.errors import NightdeskError
+from ...core.files import write_atomically
+from ...core.places import Places
+from ...core.text import one_line
+from .lookup import Located, Lookup, Question
+from .network import fitted
+from .past_requests import PastRequests
+from .reader import Catalogue, reading
+from .sources import read_text
+from .store import FILE_NAME, index_folder, is_damage
+
+log = logging.getLogger(__name__)
+
+
+class CodeIndex:
+    """Finds the code that a request is likely to change. Paths are relative to the workspace's root."""
+
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        self._past = PastRequests(places)
+        self._catalogue: Catalogue | None = None
+        self._building = asyncio.Lock()
+        self._asked = self._served = 0
+
+    async def refresh(self, *, detach: bool = False) -> None:
+        """Builds or updates the index in a child process. Cancelling ends it, and keeps what it finished.
+
+        With `detach` it returns at once, and the build outlives this process.
+        """
+        if detach:
+            threading.Thread(target=(await asyncio.to_thread(self._start, True)).wait, daemon=True).start()
+            return
+        self._asked = asked = self._asked + 1
+        async with self._building:
+            if self._served >= asked:  # By a build that began after this call did.
+                return
+            serving, child = self._asked, self._start(False)
+            try:
+                _, said = await asyncio.to_thread(child.communicate)
+            finally:
+                child.kill()
+            if child.returncode:
+                cause = said.decode(errors="replace").strip().rpartition("\n")[2] or "it was ended"
+                raise NightdeskError(
+                    f"The code index could not be built: {one_line(cause, 300).rstrip('.')}."
+                )
+            self._served = serving
+
+    async def locate(
+        self,
+        request: str,
+        *,
+        budget: int = 3_000,
+        unsaved: Mapping[str, str] | None = None,
+        anchors: Sequence[tuple[str, str]] = (),
+        open_file: str = "",
+        known: Mapping[str, Sequence[range]] | None = None,
+    ) -> Located:
+        """Uses the index as far as it is built, and gives nothing if there is none.
+
+        `budget` is in tokens, and covers a header for each excerpt and a number for each line. `anchors` are
+        pairs of a path and a symbol, of which either may be empty. `known` holds the lines, from 1, that the
+        model already has.
+        """
+        try:
+            past = await self._past.all()
+            question = Question(request, budget, unsaved or {}, anchors, open_file, known or {}, past)
+            return await asyncio.to_thread(self._answer, question)
+        except (sqlite3.Error, NightdeskError) as error:
+            log.debug("No code was located: %s", error)
+            return Located()
+
+    async def remember(self, session: str, request: str, changed: Iterable[str]) -> None:
+        """Makes the files that a turn changed likelier for similar requests."""
+        await self._past.add(session, request, changed)
+
+    async def forget(self, session: str) -> None:
+        """Erases all that `remember` kept of a session."""
+        await self._past.forget(session)
+
+    async def close(self) -> None:
+        await self._past.close()
+
+    def _answer(self, question: Question) -> Located:
+        file = index_folder(self._places) / FILE_NAME
+        try:
+            with reading(file, self._catalogue) as reader:
+                self._catalogue = reader.catalogue
+                return Lookup(reader, question, partial(read_text, self._places.root)).answer(fitted())
+        except sqlite3.DatabaseError as error:
+            if is_damage(error):  # An update reads too little of the file to notice.
+                with suppress(OSError):
+                    file.unlink()
+            raise
+
+    def _start(self, detach: bool) -> "subprocess.Popen[bytes]":
+        self._places.create_private()
+        folder, root = index_folder(self._places), self._places.root
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            if not (folder / "root").exists():
+                write_atomically(folder / "root", bytes(root))
+            return subprocess.Popen(
+                # With -P and our own import path, so that no module of the workspace is imported.
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    f"{__package__}.build",
+                    root,
+                    folder,
+                    "skip" if detach else "wait",
+                ],
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path))},
+                stdin=DEVNULL,
+                stdout=DEVNULL,
+                stderr=DEVNULL if detach else PIPE,
+                start_new_session=detach,
+            )
+        except OSError as error:
+            raise NightdeskError(f"The code index could not be built: {error}.") from error
