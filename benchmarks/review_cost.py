@@ -68,7 +68,10 @@ async def _replay(places, run, last_word, tally):
         app = App(places, load_settings(model.settings("anthropic") | {"context_window": WINDOW}), tally)
         tools = app.runtime.roles.built_in
         tools[:] = [replace(tool, run=recorded_output) if tool.name == "shell" else tool for tool in tools]
-        prompt, session = f"{next(m.content for m in run if m.role == 'user')}\n\n{PREFERENCE}", None
+        prompt, session = (
+            f"{next(m.content for m in run if m.role == 'user')}\n\n{PREFERENCE} Use python -m pytest.",
+            None,
+        )
         try:
             for start in range(0, len(replies), CALLS_PER_TURN):
                 queues[False].extend(

@@ -52,6 +52,7 @@ _workspace_option = click.option(
     context_settings={"help_option_names": ["-h", "--help"]},
     table={
         "run": "turns:run",
+        "brief": "briefing:brief",
         "undo": "turns:undo",
         "review": "turns:review",
         "compact": "turns:compact",

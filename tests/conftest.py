@@ -8,6 +8,7 @@ from server.context.log import SessionLog
 from server.core.places import Places
 from tests.support.files import Desk
 from tools.drivers.commands import git
+from tools.scripted.model import ScriptedModel
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -64,3 +65,9 @@ def file(workspace):
     path = workspace / "f.py"
     path.write_text("one = 1\ntwo = 2\nthree = 3\nfour = 4\n")
     return path
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel() as model:
+        yield model

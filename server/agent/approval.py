@@ -8,7 +8,7 @@ import msgspec
 from ..core.errors import NightdeskError, RejectedError
 from ..core.events import Notice, Sink
 from ..core.places import Places
-from ..core.ports import Approval, Questions
+from ..core.ports import Approval, Decision, Questions
 from ..core.settings import ApprovalMode
 from ..workspace.commands.read_only import is_read_only
 from ..workspace.commands.rules import Rules, command_rule
@@ -25,12 +25,25 @@ _NOT_DONE = {
 _PLAN_MODE = "Plan mode is read-only. Describe the change instead; only the user can switch modes."
 
 
+ALLOWED = Decision(decision="once")
+
+
 class ReadOnlyCommand(Approval):
     """A command that its tool has already found to be plainly read-only."""
 
 
 class UnsandboxedCommand(Approval):
     """A command that mode `auto` must ask about after all, as there is no sandbox to run it in."""
+
+
+class NobodyToAsk:
+    """The gate for work that may do only what needs no yes."""
+
+    def mode(self, session_id: str) -> ApprovalMode:
+        return "plan"
+
+    async def check(self, request: Approval) -> Decision:
+        raise RejectedError("Nobody can be asked.")
 
 
 class Approvals:
@@ -43,24 +56,25 @@ class Approvals:
         self._for_session: set[tuple[str, str, str]] = set()
         self._asking = asyncio.Lock()
 
-    async def check(self, request: Approval) -> None:
+    async def check(self, request: Approval) -> Decision:
         if self._mode_allows(request) or await self._only_reads(request):
-            return
+            return ALLOWED
         rule = self._rule(request)
         if self._is_settled(request, rule):
-            return
+            return ALLOWED
         async with self._asking:
             # The answer to an earlier question, or a change of mode, may have settled this one.
             if self._mode_allows(request) or self._is_settled(request, rule):
-                return
+                return ALLOWED
             answer = await self._questions.approve(msgspec.structs.replace(request, always=rule))
             if not answer.allowed:
-                raise _rejection(request, answer.reason, by_user=answer.decision == "reject")
+                raise rejection(request, answer.reason, by_user=answer.decision == "reject")
             always = answer.decision == "always" and bool(rule)
             if request.kind == "fetch" or (always and request.kind == "edit"):
                 self._for_session.add((request.session_id, request.kind, rule))
             if always and request.kind != "edit":
                 await self._keep(request.kind, rule)
+            return answer
 
     def _mode_allows(self, request: Approval) -> bool:
         if request.kind == "edit":
@@ -76,7 +90,7 @@ class Approvals:
     def _is_settled(self, request: Approval, rule: str) -> bool:
         """Whether an earlier answer allows it. No answer outranks plan mode."""
         if self.mode(request.session_id) == "plan" and request.kind in ("edit", "command", "tool"):
-            raise _rejection(request, _PLAN_MODE, by_user=False)
+            raise rejection(request, _PLAN_MODE, by_user=False)
         remembered = (request.session_id, request.kind, rule) in self._for_session
         return bool(rule) and (remembered or self._rules.allows(request.kind, rule))
 
@@ -105,7 +119,7 @@ async def only_reads(command: str, places: Places) -> bool:
     return await asyncio.to_thread(is_read_only, command, places)
 
 
-def _rejection(request: Approval, reason: str, *, by_user: bool) -> RejectedError:
+def rejection(request: Approval, reason: str, *, by_user: bool) -> RejectedError:
     advice = f"Reason: {reason}" if reason else "Do not try it another way; ask the user what they want."
     error = RejectedError(f"{_NOT_DONE[request.kind]} {advice}")
     error.by_user, error.reason = by_user, reason if by_user else ""

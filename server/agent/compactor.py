@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from msgspec.structs import replace
 
 from ..context.compaction import Compaction, load_engine
+from ..context.compaction.default import THRESHOLD
 from ..context.compaction.exchanges import exchanges, pairing_fault
 from ..context.compaction.gauge import Gauge, calibrate, next_request_tokens
 from ..core.errors import NightdeskError
@@ -37,7 +38,7 @@ class Compactor:
     async def make_room(self, transcript: Transcript, role: Role, emit: Sink, force: bool) -> bool:
         """Compact if it is due, or if the provider refused the request. Tells whether it did."""
         tokens = next_request_tokens(transcript, role.model.window)
-        if not force and not self._engine.should_compress(tokens, role.model.window):
+        if not force and not self._engine.should_compress(tokens, _economic_window(role.model)):
             return False
         size, moment = self._paused.get(transcript.session_id, (0, 0.0))
         if not force and tokens < size and time.monotonic() < moment:
@@ -65,13 +66,15 @@ class Compactor:
         messages = [*transcript.messages]
         gauge = await asyncio.to_thread(calibrate, transcript)
         tokens = next_request_tokens(transcript, role.model.window)
-        if not messages or (cause == "due" and _is_futile(gauge, tokens, role.model.window)):
+        if not messages or (cause == "due" and _is_futile(gauge, tokens, _economic_window(role.model))):
             return None
         budgets = _budgets(gauge, role.model.window, cause, any(m.context_tokens for m in messages))
+        if role.model.compact_at:  # A view near the threshold would soon have to be paid for again.
+            budgets = [min(budget, role.model.compact_at // 3) for budget in budgets]
         history = await transcript.history()
 
         async def writer() -> Writer:
-            return loop.writer("summary", await self._summariser(), emit, role.budget)
+            return loop.writer("summary", await self._summariser(), emit, role.budget, whole=True)
 
         for budget in budgets:
             view = await self._ask(
@@ -90,6 +93,12 @@ class Compactor:
         await transcript.compact(view + transcript.messages[len(messages) :])
         self._paused.pop(transcript.session_id, None)
         emit(done)
+        if messages[-1].role == "user" and all(message.text != messages[-1].text for message in view):
+            emit(
+                Notice(
+                    message="Your message was too long for the model's window, so its middle was left out."
+                )
+            )
         return done
 
     async def _ask(self, job: Compaction) -> list[Message]:
@@ -103,6 +112,11 @@ class Compactor:
         if not isinstance(view, list) or not all(isinstance(message, Message) for message in view):
             raise _failed("The context engine gave something other than a list of messages.")
         return view
+
+
+def _economic_window(model: Model) -> int:
+    """A window of a million tokens is too dear to fill, so an engine is shown the part that pays."""
+    return min(model.window, int(model.compact_at / THRESHOLD)) if model.compact_at else model.window
 
 
 def _budgets(gauge: Gauge, window: int, cause: str, counted: bool) -> list[int]:

@@ -94,8 +94,10 @@ async def complete(role_name: str, model: Model, request: Request, emit: Sink, b
     return reply
 
 
-def writer(role_name: str, model: Model, emit: Sink, budget: Budget | None = None) -> Writer:
-    """One-shot text with no tools. Its cost is reported, its words are not."""
+def writer(
+    role_name: str, model: Model, emit: Sink, budget: Budget | None = None, *, whole: bool = False
+) -> Writer:
+    """One-shot text with no tools. Only its cost is reported. With `whole`, a reply that is cut off fails."""
 
     def quietly(event: Event) -> None:
         if isinstance(event, Spent):
@@ -106,6 +108,8 @@ def writer(role_name: str, model: Model, emit: Sink, budget: Budget | None = Non
         reply = await complete(role_name, model, request, quietly, budget or Budget())
         if reply.finish == "refusal":
             raise ModelError(f"The model refused. {reply.message.text}".strip())
+        if whole and reply.finish == "length":
+            raise ModelError("The model's reply was cut off at its output limit.")
         return reply.message.text
 
     return Writer(write, model.window)

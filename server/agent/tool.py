@@ -1,9 +1,11 @@
 """What a tool is. A tool fails by raising `NightdeskError`, whose message becomes its result."""
 
-from collections.abc import Awaitable, Callable, Mapping
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Generic, Protocol, TypeVar
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import msgspec
 from msgspec import inspect
@@ -12,10 +14,14 @@ from ..core.budget import Budget
 from ..core.errors import NightdeskError
 from ..core.events import FileLocation, Sink, ToolKind
 from ..core.messages import Image, Outcome, ToolSpec
-from ..core.ports import Approval, Model
+from ..core.ports import Approval, Decision, Model
 from ..core.settings import ApprovalMode
-from ..core.text import one_line
+from ..core.text import encodable, one_line
 from ..core.transcript import Transcript
+from ..workspace.files.documents import PlannedEdit
+from ..workspace.runs import Run
+from .approval import ALLOWED
+from .edit_review import EditReview
 
 A = TypeVar("A")
 _type_of: Callable[[Any], inspect.Type] = cache(inspect.type_info)
@@ -32,6 +38,8 @@ class ToolResult:
     skills: dict[str, str] = field(default_factory=dict)
     hinted: tuple[str, ...] = ()
     images: tuple[Image, ...] = ()
+    runs: tuple[Run, ...] = ()
+    """For the run record: the commands that did work."""
     locations: tuple[FileLocation, ...] = ()
     """For the front end: where the call turned out to act, such as the line of an edit."""
 
@@ -49,13 +57,13 @@ class Tool(Generic[A]):
     title: tuple[str, ...] = ()
     """The arguments that say in a line what a call does; by default, the first one that is text."""
     locations: Callable[[A], tuple[FileLocation, ...]] = lambda _: ()
+    kind_of: Callable[[A], ToolKind] | None = None
+    """For a tool whose kind depends on its arguments."""
     schema: dict[str, Any] | None = None
     """Given only where it cannot be derived from `arguments`."""
 
-    @property
-    def concurrent(self) -> bool:
-        """It only reads, so it may run beside other such calls of one reply."""
-        return self.kind in ("read", "search", "fetch", "skill")
+    prepare: Callable[[A, "Call", Mapping[Path, str]], Awaitable[PlannedEdit]] | None = None
+    """Works out an edit without making it, given the texts that earlier edits of the reply will leave."""
 
     def parse(self, arguments: str) -> A:
         try:
@@ -78,7 +86,7 @@ class Tool(Generic[A]):
 class Gate(Protocol):
     def mode(self, session_id: str) -> ApprovalMode: ...
 
-    async def check(self, request: Approval) -> None:
+    async def check(self, request: Approval) -> Decision | None:
         """Return if the approval mode or the user allows it; raise `RejectedError` if not."""
         ...
 
@@ -96,6 +104,7 @@ class Role:
     budget: Budget = field(default_factory=Budget)
     make_room: Callable[[Transcript, "Role", Sink, bool], Awaitable[bool]] | None = None
     """Compacts if due, or if the last argument forces it; tells whether it did."""
+    watchers: Sequence["Watcher"] = ()
     last_word: str = ""
     """A reply that ends with it is final once its calls succeed, which saves a request."""
 
@@ -112,20 +121,53 @@ class Call:
     """The user's session, also in a subagent, whose transcript has an id of its own."""
     turn: int
     """The id of the user's message that began this turn."""
+    review: EditReview = field(default_factory=EditReview)
+    withdrawn: set[str] = field(default_factory=set)
+    """The calls of the reply that were cancelled while they waited for a yes."""
 
     @property
     def mode(self) -> ApprovalMode:
         return self.role.gate.mode(self.session_id)
 
-    async def approve(self, request: Approval) -> None:
+    async def approve(self, request: Approval) -> Decision:
         """Pass the role's gate, or raise `RejectedError`."""
         request.session_id, request.call_id = self.session_id, self.id
-        await self.role.gate.check(request)
+        try:
+            return (not self.review.settles(request) and await self.role.gate.check(request)) or ALLOWED
+        except asyncio.CancelledError:
+            self.withdrawn.add(self.id)
+            raise
 
     @property
     def output_limit(self) -> int:
         """Characters of result, in proportion to the model's window."""
         return max(2_000, min(50_000, self.role.model.window // 2))
+
+
+class Note(NamedTuple):
+    """Text to append for the model; see `Message.facts`."""
+
+    text: str = ""
+    facts: Mapping[str, str] = {}
+
+    @classmethod
+    def joined(cls, notes: Sequence["Note"]) -> "Note":
+        text = encodable("\n\n".join(note.text for note in notes if note.text))
+        return cls(text, {topic: fact for note in notes for topic, fact in note.facts.items()})
+
+
+class Watcher:
+    """Follows the calls of a reply, and may add a note to their results. This base adds none."""
+
+    async def before_edits(self, call: Call, paths: Sequence[str]) -> None:
+        """A run of edits is about to begin."""
+
+    async def after_edits(self, call: Call, changed: Sequence[str]) -> Note:
+        return Note()
+
+    async def after_calls(self, call: Call, touched: Sequence[str]) -> Note:
+        """The reply's last call has ended."""
+        return Note()
 
 
 def _unknown(given: object, wanted: inspect.Type) -> list[str]:

@@ -11,22 +11,22 @@ from .shapes import ContextDiagnostic, EditorContext, Selection
 _MOST_DIAGNOSTICS = 20
 
 
-class Situation(NamedTuple):
+class EditorView(NamedTuple):
     text: str = ""
     file: str = ""
     errors: tuple[str, ...] = ()
 
 
-def situation(context: EditorContext | str | None, root: Path, limit: int) -> Situation:
+def editor_view(context: EditorContext | str | None, root: Path, limit: int) -> EditorView:
     if not context:
-        return Situation()
+        return EditorView()
     if isinstance(context, str):
-        return Situation(f"[From the editor]\n{clip(context, limit)}")
+        return EditorView(f"[From the editor]\n{clip(context, limit)}")
     path = _path(context.file or context.uri or "", root)
     name = (path.relative_to(root) if path.is_relative_to(root) else path).as_posix() if path else ""
     lines = [f"Current file: {name}"] if name else []
     if path and is_secret_file(path):
-        return Situation(f"[From the editor]\n{lines[0]} (it holds secrets, so none of it is shown)", name)
+        return EditorView(f"[From the editor]\n{lines[0]} (it holds secrets, so none of it is shown)", name)
     selection = Selection(context.selection) if isinstance(context.selection, str) else context.selection
     if selection and (selection.text or selection.start_line):
         where = f" (lines {selection.start_line}-{selection.end_line or selection.start_line})"
@@ -39,7 +39,7 @@ def situation(context: EditorContext | str | None, root: Path, limit: int) -> Si
     errors = tuple(map(_describe, context.diagnostics[:_MOST_DIAGNOSTICS]))
     if errors:
         lines += ["Diagnostics:", *(f"- {error}" for error in errors)]
-    return Situation("\n".join(["[From the editor]", *lines]) if lines else "", name, errors)
+    return EditorView("\n".join(["[From the editor]", *lines]) if lines else "", name, errors)
 
 
 def _path(given: str, root: Path) -> Path | None:

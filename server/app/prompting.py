@@ -1,32 +1,28 @@
 """The user's message as it is sent. All that we add goes into `appended`, where it is never evidence."""
 
-import asyncio
-import os
-import re
 from dataclasses import dataclass
-from pathlib import Path
 
-from ..agent.tool import Call
-from ..agent.tools.files import ReadArguments, read_file
+from ..agent.rules import Rules
+from ..agent.situation import Situation
+from ..agent.tool import Call, Note
 from ..core.errors import NightdeskError
 from ..core.events import SkillMatch, SkillsOffered
 from ..core.messages import Message
 from ..core.text import encodable
+from ..core.tokens import estimate
 from ..review.feedback.log import FeedbackLog
 from ..skills.library import Library
-from ..skills.presentation import for_model
-from ..skills.ranking import Ranking, render_offer
 from ..workspace.files import Files
-from .editor_context import situation
+from ..workspace.secret_files import SecretFiles
+from .briefing import Briefer
+from .editor_context import editor_view
+from .mentions import invoked_skills, mentioned_files
 from .recall import Recall
 from .shapes import AskParams
 
 MOST_CHARACTERS = 2_000_000
 MOST_IMAGES, MOST_IMAGE_BYTES = 20, 5_000_000
-_MOST_ATTACHED = 5
-_ATTACHED_LINES = 400
-_SKILL_MENTION = re.compile(r"(?<!\S)/(\w[\w.-]*\w|\w)(?![\w/])")
-_FILE_MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]{1,300})"|(\S{1,300}))')
+_MOST_OF_WINDOW = 0.6
 
 
 def check_prompt(params: AskParams) -> None:
@@ -42,71 +38,60 @@ def check_prompt(params: AskParams) -> None:
         )
 
 
+def check_fits(prompt: str, window: int) -> None:
+    """Refuse a prompt that would have to be cut."""
+    if len(prompt) > window // 8 and (tokens := estimate(prompt)) > window * _MOST_OF_WINDOW:
+        raise NightdeskError(
+            f"The prompt takes about {tokens:,} tokens, which leaves no room to work in the model's "
+            f"window of {window:,}. Save it to a file and name that, so that the model can read it in parts."
+        )
+
+
 @dataclass
 class Prompting:
     files: Files
+    secrets: SecretFiles
     library: Library
-    ranking: Ranking
+    briefer: Briefer
+    situation: Situation
+    rules: Rules
     recall: Recall
     feedback: FeedbackLog
 
-    async def prepare(self) -> None:
-        """Call at the start of each turn, before the model is loaded."""
-        await self.recall.prepare()
-        await self.files.tidy()
-
-    async def message(self, params: AskParams, call: Call, *, steering: bool = False) -> Message:
+    async def message(
+        self, params: AskParams, call: Call, *, steering: bool = False, moved_from: str = ""
+    ) -> Message:
         """`call` stands for the reads that the message makes."""
-        prompt = encodable(params.prompt)
-        here = situation(params.context, self.files.places.root, call.output_limit)
-        invoked = await self._invoked_skills(prompt, call.output_limit)
-        mentioned = await self._mentioned_files(prompt, call)
-        loaded = {*invoked, *(name for message in call.transcript.messages for name in message.skills)}
-        offered = await self.ranking.offer(prompt, file=here.file, errors=here.errors)
-        if matches := [match for match in offered if match.skill.name not in loaded]:
-            call.emit(SkillsOffered(skills=[SkillMatch(match.skill.name, match.why) for match in matches]))
-        parts = [
-            here.text,
-            *mentioned,
-            *(f"[The user invoked this skill. Follow it.]\n{text}" for text in invoked.values()),
-            render_offer(matches) if matches else "",
-            await self.recall.recall(prompt, call.session_id),
+        await self.secrets.refresh()
+        prompt, mask = encodable(params.prompt), self.files.documents.masker.mask
+        here = editor_view(params.context, self.files.places.root, call.output_limit)
+        invoked = await invoked_skills(self.library, prompt, call)
+        mentioned = await mentioned_files(self.files, prompt, call)
+        briefing = await self.briefer.brief(prompt, here, call, call.role.model.window, invoked)
+        if briefing.matches:
+            call.emit(SkillsOffered(skills=[SkillMatch(m.skill.name, m.why) for m in briefing.matches]))
+        if briefing.loaded or briefing.excerpts or briefing.facts:
+            call.emit(briefing.event())
+        briefed = tuple(dict.fromkeys(excerpt.path for excerpt in briefing.excerpts))
+        notes = [
+            self.situation.note(call, moved_from=moved_from),
+            *map(Note, [mask(here.text), *mentioned.values()]),
+            *(Note(f"[The user invoked this skill. Follow it.]\n{text}") for text in invoked.values()),
+            Note(briefing.text, briefing.facts),
+            await self.rules.after_calls(call, [*briefed, *mentioned]),
+            Note(await self.recall.recall(prompt, call.session_id)),
         ]
         # Last, since feedback is handed out only once and what comes before may be cancelled.
         feedback = None if steering else await self.feedback.message(call.session_id)
+        appended = Note.joined([Note(mask(feedback.appended) if feedback else ""), *notes])
         return Message(
             role="user",
             text=prompt,
-            appended=encodable("\n\n".join(filter(None, [feedback.appended if feedback else "", *parts]))),
+            appended=appended.text,
+            facts=dict(appended.facts),
             images=tuple(params.images),
             evidence=feedback.evidence if feedback else (),
-            skills=invoked,
-            hinted=tuple(match.skill.name for match in matches),
+            skills=invoked | briefing.loaded,
+            hinted=tuple(match.skill.name for match in briefing.matches),
+            briefed=briefed,
         )
-
-    async def _invoked_skills(self, prompt: str, limit: int) -> dict[str, str]:
-        def load(names: list[str]) -> dict[str, str]:
-            skills = [skill for name in names if (skill := self.library.get(name))][:_MOST_ATTACHED]
-            warnings = self.library.stale(skills)
-            return {skill.name: for_model(skill, limit, warnings.get(skill.name, "")) for skill in skills}
-
-        names = list(dict.fromkeys(_SKILL_MENTION.findall(prompt)))[:50]
-        return await asyncio.to_thread(load, names) if names else {}
-
-    async def _mentioned_files(self, prompt: str, call: Call) -> list[str]:
-        """Read by the model's own tool, so that buffers, secrets and limits are treated alike."""
-        names = [quoted or bare.rstrip(".,;:!?)") for quoted, bare in _FILE_MENTION.findall(prompt)]
-        if not names:
-            return []
-        sections = []
-        for name in await asyncio.to_thread(_existing, self.files.places.root, [*dict.fromkeys(names)][:50]):
-            try:
-                text = await read_file(self.files, ReadArguments(name, limit=_ATTACHED_LINES), call)
-            except (NightdeskError, OSError) as error:
-                text = str(error)
-            sections.append(f"[The user mentioned {name}]\n{text}")
-        return sections
-
-
-def _existing(root: Path, names: list[str]) -> list[str]:
-    return [name for name in names if os.path.isfile(root / name)][:_MOST_ATTACHED]

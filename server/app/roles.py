@@ -8,7 +8,8 @@ from typing import Any, Protocol
 
 from ..agent.compactor import Compactor
 from ..agent.prompt import system_prompt
-from ..agent.tool import Call, Gate, Role, Tool
+from ..agent.rules import Rules, RuleText
+from ..agent.tool import Call, Gate, Role, Tool, Watcher
 from ..agent.tools.delegate import delegate_tool
 from ..context.log import SessionLog
 from ..core.budget import Budget
@@ -32,6 +33,8 @@ class Roles:
     built_in: list[Tool[Any]]
     extra: ExtraTools
     gate: Gate
+    rules: Rules
+    watchers: Sequence[Watcher]
     model: ModelSource
     log: SessionLog
     library: Library
@@ -56,7 +59,7 @@ class Roles:
         tools = {name: tool for name, tool in self.tools.items() if may_learn or tool.kind != "learn"}
         model, budget = await self.model(settings), Budget(cost=settings.max_turn_cost)
         make_room = self.compactor(settings).make_room
-        return Role("agent", model, tools, self.gate, settings.max_steps, budget, make_room)
+        return Role("agent", model, tools, self.gate, settings.max_steps, budget, make_room, self.watchers)
 
     def compactor(self, settings: Settings) -> Compactor:
         """Kept from turn to turn, since it pauses after a failure."""
@@ -66,19 +69,18 @@ class Roles:
             )
         return self._compactors[key]
 
-    async def system_prompt(self, model: Model) -> str:
+    async def system_prompt(self, model: Model) -> tuple[str, RuleText]:
+        """Also gives the rule files that it holds."""
         index = await self.ranking.index()
 
-        def build() -> str:
+        def build() -> tuple[str, RuleText]:
             parts = self.library.memory_prompt(), index, *self.lookup.index_warnings(index)
-            learned = "\n\n".join(filter(None, parts))
-            return system_prompt(
-                self.library.places.root, learned=learned, instruction_limit=model.window // 2
-            )
+            learned, rules = "\n\n".join(filter(None, parts)), self.rules.for_prompt(model.window)
+            return system_prompt(self.library.places.root, rules.text, learned=learned), rules
 
         return await asyncio.to_thread(build)
 
     async def _subagent_transcript(self, tools: Sequence[ToolSpec], call: Call) -> Transcript:
-        limit = call.role.model.window // 2
-        system = await asyncio.to_thread(system_prompt, self.library.places.root, instruction_limit=limit)
+        rules = await asyncio.to_thread(self.rules.for_prompt, call.role.model.window)
+        system = system_prompt(self.library.places.root, rules.text)
         return await self.log.create(system, tools, parent=call.session_id)

@@ -6,18 +6,23 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from ..agent.after_edits import Formatter, NewErrors
 from ..agent.approval import Approvals
+from ..agent.command_output import recorded
 from ..agent.hints import Hints
+from ..agent.rules import Rules
+from ..agent.situation import Situation
 from ..agent.tool import Role, Tool
 from ..agent.tools import workspace_tools
 from ..agent.tools.session_search import session_search_tool
 from ..agent.tools.skills import skill_view_tool
+from ..agent.tools.symbol import symbol_tool
 from ..agent.turn import Activity
 from ..context.ledger import Ledger
 from ..context.log import SessionLog
 from ..context.search import SessionSearch
 from ..core.events import Sink
-from ..core.ports import Frontend
+from ..core.ports import Frontend, LanguageServices
 from ..core.settings import Settings
 from ..review.curator import Curator
 from ..review.feedback.log import FeedbackLog
@@ -33,7 +38,12 @@ from ..workspace.commands import Commands, sandbox_for
 from ..workspace.files import Files
 from ..workspace.files.database import EditDatabase
 from ..workspace.files.documents import Documents
+from ..workspace.index import CodeIndex
+from ..workspace.runs import RunRecord
+from ..workspace.secret_files import SecretFiles
+from .briefing import Briefer
 from .extras import ExtraTools
+from .indexing import Indexing
 from .options import SessionOptions
 from .prompting import Prompting
 from .recall import Recall
@@ -60,46 +70,101 @@ class Runtime:
     ranking: Ranking
 
     def __post_init__(self) -> None:
-        places, frontend, log, library = self.library.places, self.frontend, self.log, self.library
-        documents, edits = Documents(places, frontend), EditDatabase(places)
+        self._parts = AsyncExitStack()
+        self._open_workspace()
+        self._equip_agent()
+        self._join_learning()
+
+    def _open_workspace(self) -> None:
+        places, frontend = self.library.places, self.frontend
+        self.secrets, self.runs, self.index = SecretFiles(places), RunRecord(places), CodeIndex(places)
+        documents, edits = Documents(places, frontend, self.secrets.masker), EditDatabase(places)
         self.feedback = FeedbackLog(edits if self.settings().feedback else EditDatabase(None), documents)
-        self.files = Files(documents, frontend, edits, self.feedback)
-        commands = Commands(places, frontend, sandbox=lambda: sandbox_for(self.settings(), places.root))
-        self.options = SessionOptions(log, self.settings)
-        extra_tools, repairs = ExtraTools(places, self.settings), Repairs(library)
-        hints = Hints(places.root, self.lookup, self.ranking)
+        # An editor that reports on every file is asked once for a reply's edits, and not after each.
+        self.files = Files(
+            documents, LanguageServices() if frontend.has_language_servers else frontend, edits, self.feedback
+        )
+        self._commands = Commands(places, frontend, sandbox=lambda: sandbox_for(self.settings(), places.root))
+        for part in (self.secrets, self.runs, self.files, self._commands):
+            self._parts.push_async_callback(part.close)
+
+    def _equip_agent(self) -> None:
+        places, frontend, log, library, files = (
+            self.library.places,
+            self.frontend,
+            self.log,
+            self.library,
+            self.files,
+        )
+        self.options, self._repairs = SessionOptions(log, self.settings), Repairs(library)
+        self._situation, hints = (
+            Situation(places, self.settings),
+            Hints(places.root, self.lookup, self.ranking),
+        )
+        self._rules = Rules(places, self.secrets.masker.mask)
+        on_files = [
+            recorded(tool, files, self.secrets, self.runs) if tool.kind == "execute" else tool
+            for tool in workspace_tools(files, self._commands)
+        ]
         tools: list[Tool[Any]] = [
-            *map(hints.wrap, workspace_tools(self.files, commands)),
+            *map(hints.wrap, on_files),
+            *([symbol_tool(files, frontend)] if frontend.has_language_servers else []),
             skill_view_tool(library, self.ranking),
-            *learning_tools(library, repairs),
+            *learning_tools(library, self._repairs, self.runs.runs),
             session_search_tool(log, self.search),
         ]
+        watchers = (
+            Formatter(files, self._commands, lambda: self.settings().formatter),
+            NewErrors(files, frontend),
+            self._rules,
+            self._situation,
+        )
+        extra = ExtraTools(places, self.settings)
+        self._parts.push_async_callback(extra.close)
         gate = Approvals(places, frontend, self.emit, lambda session: self.options.now(session).approval)
-        self.roles = Roles(tools, extra_tools, gate, self.model, log, library, self.ranking, self.lookup)
+        self.roles = Roles(
+            tools, extra, gate, self._rules, watchers, self.model, log, library, self.ranking, self.lookup
+        )
         self.sessions = Sessions(places, log, self.roles)
 
-        activity, recall = Activity(self.emit), Recall(log, self.settings, self.semantic, self.emit)
-        curator = partial(Curator, library, self.usage, self.model, self.emit)
+    def _join_learning(self) -> None:
+        log, library, settings, emit = self.log, self.library, self.settings, self.emit
+        activity, recall = Activity(emit), Recall(log, settings, self.semantic, emit)
+        indexing = Indexing(self.index, settings, one_shot=self.one_shot)
+        curator = partial(Curator, library, self.usage, self.model, emit)
         self.outcomes = Outcomes(log, self.usage, self.feedback)
         self.reviews = Reviews(
-            log,
-            library,
-            self.ledger,
-            repairs,
-            activity,
-            self._learning_role,
-            curator,
-            self.settings,
-            self.emit,
+            log, library, self.ledger, self._repairs, activity, self._learning_role, curator, settings, emit
         )
-        prompting = Prompting(self.files, library, self.ranking, recall, self.feedback)
-        listeners = (self.outcomes.turn_ended, recall.turn_ended, self.reviews.turn_ended)
+        self.briefer = Briefer(
+            self.files, library, self.lookup, self.ranking, self.index, self.runs, settings
+        )
         self.turns = Turns(
-            self.sessions, self.options, self.roles, prompting, activity, listeners, self.emit, self.one_shot
+            self.sessions,
+            self.options,
+            self.roles,
+            Prompting(
+                self.files,
+                self.secrets,
+                library,
+                self.briefer,
+                self._situation,
+                self._rules,
+                recall,
+                self.feedback,
+            ),
+            activity,
+            preparations=(self.secrets.start, recall.prepare, self.files.tidy, indexing.turn_started),
+            listeners=(
+                self.outcomes.turn_ended,
+                recall.turn_ended,
+                indexing.turn_ended,
+                self.reviews.turn_ended,
+            ),
+            emit=emit,
+            one_shot=self.one_shot,
         )
-
-        self._parts = AsyncExitStack()
-        for part in (self.files, commands, extra_tools, recall):
+        for part in (recall, indexing):
             self._parts.push_async_callback(part.close)
 
     async def close(self) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
 from ..agent import loop
@@ -14,7 +14,7 @@ from ..core.events import Event, Failure, Sink, Steered, TurnEnd, TurnStart
 from ..core.messages import Message
 from ..core.tasks import Tasks
 from .options import SessionOptions
-from .prompting import Prompting, check_prompt
+from .prompting import Prompting, check_fits, check_prompt
 from .roles import Roles
 from .sessions import Sessions
 from .shapes import Answer, AskParams
@@ -35,6 +35,7 @@ class Turn:
     """Set once it is known whether the turn can be steered."""
     budget: Budget = field(default_factory=Budget)
     stream: ReplyStream = field(default_factory=ReplyStream)
+    message_id: int = 0
     cancelled: bool = False
 
     def emit(self, event: Event) -> None:
@@ -68,6 +69,7 @@ class Turns:
     roles: Roles
     prompting: Prompting
     activity: Activity
+    preparations: Sequence[Callable[[], Awaitable[None]]]
     listeners: Sequence[TurnListener]
     emit: Sink
     one_shot: bool
@@ -122,25 +124,34 @@ class Turns:
                 "error", str(error) if expected else f"Nightdesk failed unexpectedly: {error!r}."
             )
             turn.emit(Failure(message=ending.text, remedy=getattr(error, "remedy", None)))
-        turn.emit(TurnEnd(stop=ending.stop))
+        plan = ending.stop == "done" and self.options.now(turn.session_id).approval == "plan"
+        turn.emit(TurnEnd(stop=ending.stop, message_id=turn.message_id, plan=plan))
         return Answer(turn.session_id, ending.text, ending.stop, turn.budget.usage)
 
     async def _run(self, turn: Turn, params: AskParams) -> loop.Ending:
-        await self.prompting.prepare()  # first, so that optional parts load while the SDK does
+        for prepare in self.preparations:  # first, so that optional parts load while the SDK does
+            await prepare()
         await self.roles.refresh(turn.emit)
         settings = await self.options.load(turn.session_id, params)
         role = await self.roles.agent(settings)
+        check_fits(params.prompt, role.model.window)
         turn.budget = role.budget
-        turn.session_id = turn.session_id or await self.sessions.start(role.model)
+        rules = None
+        if not turn.session_id:
+            turn.session_id, rules = await self.sessions.start(role.model)
         async with self.sessions.hold(turn.session_id) as transcript:
             transcript.may_pause = not self.one_shot
             await self.options.keep(turn.session_id, settings)
-            turn.emit(TurnStart(prompt=params.prompt, model=role.model.name))
+            turn.emit(TurnStart(prompt=params.prompt, model=role.model.name, approval=settings.approval))
+            if rules:
+                rules.announce(turn.emit)
             await self.sessions.equip(transcript, role.model)
             await transcript.answer_open_calls()
             reader = Call("mention", role, transcript, turn.emit, turn.session_id, 0)
-            message = await self.prompting.message(params, reader)
+            moved_from = await self.sessions.begin_turn(turn.session_id)
+            message = await self.prompting.message(params, reader, moved_from=moved_from)
             await transcript.append(message)
+            turn.message_id = message.id
             ending = loop.Ending("cancelled", "")
             try:
                 turn.steerable = reader

@@ -65,11 +65,7 @@ class SessionLog:
                 transcript.system, transcript.tools = msgspec.json.decode(
                     row[0], type=tuple[str, list[ToolSpec]]
                 )
-            replaced, view = db.execute(
-                "SELECT replaces, view FROM compactions WHERE session = ? ORDER BY rowid DESC", (session,)
-            ).fetchone() or (0, b"[]")
-            transcript.messages = msgspec.json.decode(view, type=list[Message])
-            transcript.messages += tables.read_messages(db, session, replaced)
+            transcript.messages = _view(db, session, tables.session_size(db, session))
             return transcript
 
         return await self._read(session_id, work)
@@ -99,7 +95,25 @@ class SessionLog:
 
         await self._write(session_id, work)
 
-    async def history(self, session_id: str, after: int = 0) -> list[Message]:
+    async def rewind(self, session_id: str, message_id: int) -> Message:
+        """Make the view what it was before this message of the user's, which is given back.
+
+        What came from there on is abandoned: it stays searchable, and is left out of the history.
+        """
+
+        def work(db: sqlite3.Connection) -> Message:
+            session = tables.session_number(db, session_id)
+            position = reading.position_of(db, session, message_id)
+            later, state = tables.read_messages(db, session, position), _state(db, session)
+            abandoned = [*state.get("abandoned", ()), (message_id, later[-1].id)]
+            row = (session, position + len(later), tables.encode(_view(db, session, position)))
+            db.execute("INSERT INTO compactions VALUES (?, ?, ?)", row)
+            _set_state(db, session, {"abandoned": abandoned})
+            return later[0]
+
+        return await self._database.write(work)
+
+    async def history(self, session_id: str, after: int = 0, *, abandoned: bool = False) -> list[Message]:
         """The originals with an id above `after`. Only those that are new since the last call are read."""
 
         def work(db: sqlite3.Connection, session: int) -> list[Message]:
@@ -108,7 +122,12 @@ class SessionLog:
             self._histories[key] = known + tables.read_messages(db, session, len(known))
             if len(self._histories) > _REMEMBERED_HISTORIES:
                 del self._histories[next(iter(self._histories))]
-            return [message for message in self._histories[key] if message.id > after]
+            spans = () if abandoned else _state(db, session).get("abandoned", ())
+            return [
+                message
+                for message in self._histories[key]
+                if message.id > after and not any(first <= message.id <= last for first, last in spans)
+            ]
 
         return await self._read(session_id, work)
 
@@ -125,14 +144,12 @@ class SessionLog:
 
         return await self.view(session_id, work)
 
-    async def last_id(self, session_id: str) -> int:
-        """The id of the last original message, or 0."""
+    async def revision(self, session_id: str) -> tuple[int, int]:
+        """Changes whenever the session's view does, by a message, a compaction or a rewind."""
 
-        def work(db: sqlite3.Connection, session: int) -> int:
-            row = db.execute(
-                "SELECT id FROM messages WHERE session = ? ORDER BY position DESC LIMIT 1", (session,)
-            ).fetchone()
-            return row[0] if row else 0
+        def work(db: sqlite3.Connection, session: int) -> tuple[int, int]:
+            (views,) = db.execute("SELECT count(*) FROM compactions WHERE session = ?", (session,)).fetchone()
+            return tables.session_size(db, session), views
 
         return await self._read(session_id, work)
 
@@ -141,10 +158,14 @@ class SessionLog:
 
     async def set_state(self, session_id: str, **values: Any) -> None:
         """Set these keys, and leave the others."""
+        await self._write(session_id, lambda db, session: _set_state(db, session, values))
+
+    async def add_note(self, session_id: str, text: str) -> None:
+        """Keep a line for the chat alone, such as the outcome of an undo."""
 
         def work(db: sqlite3.Connection, session: int) -> None:
-            state = tables.encode(_state(db, session) | values)
-            db.execute("UPDATE sessions SET state = ? WHERE number = ?", (state.decode(), session))
+            (last,) = db.execute("SELECT max(id) FROM messages WHERE session = ?", (session,)).fetchone()
+            _set_state(db, session, {"notes": [*_state(db, session).get("notes", ()), (last or 0, text)]})
 
         await self._write(session_id, work)
 
@@ -186,6 +207,9 @@ class SessionLog:
         # Once begun it is finished, or a session could be left that is listed but cannot be found.
         await asyncio.shield(self._delete(family))
 
+    async def force_to_disk(self) -> None:
+        await self._database.force_to_disk()
+
     async def close(self) -> None:
         await self._follower.close()
         await self._reader.close()
@@ -214,3 +238,16 @@ class SessionLog:
 def _state(db: sqlite3.Connection, session: int) -> dict[str, Any]:
     (state,) = db.execute("SELECT state FROM sessions WHERE number = ?", (session,)).fetchone()
     return msgspec.json.decode(state, type=dict[str, Any])
+
+
+def _set_state(db: sqlite3.Connection, session: int, values: dict[str, Any]) -> None:
+    state = tables.encode(_state(db, session) | values)
+    db.execute("UPDATE sessions SET state = ? WHERE number = ?", (state.decode(), session))
+
+
+def _view(db: sqlite3.Connection, session: int, size: int) -> list[Message]:
+    """What the model saw when the session had `size` messages."""
+    query = "SELECT replaces, view FROM compactions WHERE session = ? AND replaces <= ? ORDER BY rowid DESC"
+    replaced, view = db.execute(query, (session, size)).fetchone() or (0, b"[]")
+    since = tables.read_messages(db, session, replaced)[: size - replaced]
+    return msgspec.json.decode(view, type=list[Message]) + since

@@ -27,6 +27,8 @@ class SessionInfo(Shape):
     messages: int
     updated: str
     """ISO 8601, in UTC."""
+    folder: str = ""
+    """Where its last turn ran; empty if that is not known."""
 
 
 class LogEntry(NamedTuple):
@@ -76,15 +78,14 @@ def position_of(db: sqlite3.Connection, session: int, message_id: int) -> int:
 
 
 def describe(db: sqlite3.Connection, session: int) -> SessionInfo:
-    session_id, size, updated = db.execute(
-        "SELECT sessions.id, coalesce(position + 1, 0), coalesce(time, 0) FROM sessions"
+    session_id, state, size, updated = db.execute(
+        "SELECT sessions.id, state, coalesce(position + 1, 0), coalesce(time, 0) FROM sessions"
         " LEFT JOIN messages ON messages.id ="
         " (SELECT id FROM messages WHERE session = ?1 ORDER BY position DESC LIMIT 1) WHERE number = ?1",
         (session,),
     ).fetchone()
-    return SessionInfo(
-        session_id=session_id, title=_title(db, session), messages=size, updated=timestamp(updated)
-    )
+    folder = msgspec.json.decode(state, type=dict).get("folder", "")
+    return SessionInfo(session_id, _title(db, session), size, timestamp(updated), folder)
 
 
 def recent(db: sqlite3.Connection, limit: int) -> list[SessionInfo]:

@@ -12,7 +12,7 @@ class Remedy(Shape):
 
     title: str
     command: str
-    """An operation, such as `skills.sync`; or `setUpModel` or `openSettings`, which the editor serves."""
+    """An operation, such as `skills.sync`; or the editor's `setUpModel`, `openSettings` or `openReport`."""
     argument: dict[str, Any] = field(default_factory=dict)
     ask_for: str = ""
     """A field of the argument that the user must fill in first."""

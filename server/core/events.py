@@ -40,6 +40,8 @@ class Steered(BaseEvent, tag="steered", kw_only=True):
 
 class TurnEnd(BaseEvent, tag="turnEnd", kw_only=True):
     stop: Stop
+    message_id: int = 0
+    """Of the user's message that began the turn."""
     plan: bool = False
     """It ended with a plan: `nightdesk.plan.accept` leaves plan mode and starts the work."""
 

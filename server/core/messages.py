@@ -7,7 +7,8 @@ from msgspec import Struct, field
 
 from .shape import Shape
 
-Outcome = Literal["ok", "failed", "rejected"]
+Outcome = Literal["ok", "failed", "rejected", "skipped", "interrupted"]
+"""A `skipped` call never ran. An `interrupted` one began, and may have had some effect."""
 
 
 class ToolSpec(Struct, frozen=True):
@@ -62,6 +63,8 @@ class Message(Struct, kw_only=True, omit_defaults=True, dict=True):
     """Skills that this message names without loading them."""
     briefed: tuple[str, ...] = ()
     """Files of which this message's briefing holds excerpts."""
+    facts: dict[str, str] = {}
+    """What `appended` tells the model, by topic, so that it is told again only when it changes."""
 
     @property
     def content(self) -> str:

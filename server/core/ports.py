@@ -29,6 +29,11 @@ class Model(Protocol):
     window: int
     """Tokens. Lowered when an overflow error tells the true figure."""
 
+    @property
+    def compact_at(self) -> int | None:
+        """The tokens from which compacting costs less than carrying on; None if that is not known."""
+        ...
+
     async def complete(self, request: Request, emit: Sink) -> Reply:
         """Stream one reply, retrying visibly. Raises `ModelError`.
 
@@ -170,8 +175,8 @@ class LanguageServices:
     async def symbol(self, query: SymbolQuery) -> SymbolAnswer:
         return SymbolAnswer(problem="No editor is attached.")
 
-    async def errors(self, edited: Sequence[Path] = ()) -> list[Diagnostic]:
-        """The errors in every file, once the servers have had a moment to see those just edited."""
+    async def errors(self, edited: Sequence[Path] = (), *, settle: bool = False) -> list[Diagnostic]:
+        """The errors in every file. `edited` are about to change or, with `settle`, just have."""
         return []
 
     async def diagnostics(self, path: Path, *, settle: bool = False) -> list[Diagnostic]:

@@ -1,6 +1,6 @@
 """A conversation as the model sees it, and the port through which it is stored."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -8,6 +8,7 @@ from .messages import Message, ToolSpec
 from .ports import Request
 
 _INTERRUPTED = "This call was interrupted. It may have had some effect, or none; check before relying on it."
+_NEVER_RAN = "This call never ran: the turn was stopped first."
 
 
 class Journal(Protocol):
@@ -46,6 +47,11 @@ class Transcript:
     @property
     def last_id(self) -> int:
         return next((message.id for message in reversed(self.messages) if message.id), 0)
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """What the model has been told, as far as it can still see."""
+        return {topic: fact for message in self.messages for topic, fact in message.facts.items()}
 
     def request(self) -> Request:
         return Request(self.system, self.tools, self.messages, self.session_id, self.may_pause)
@@ -91,15 +97,18 @@ class Transcript:
         while self.inbox:
             await self.append(self.inbox.pop(0))
 
-    async def answer_open_calls(self, reason: str = _INTERRUPTED) -> None:
+    async def answer_open_calls(self, never_ran: Collection[str] = ()) -> None:
         """Give a result to each call that a cancel or a crash left without one."""
         answered = set()
         for message in reversed(self.messages):
             if message.role != "tool":
                 for call in message.calls:
                     if call.id not in answered:
-                        await self.append(
-                            Message(role="tool", call_id=call.id, text=reason, outcome="failed")
+                        result = Message(
+                            role="tool", call_id=call.id, text=_INTERRUPTED, outcome="interrupted"
                         )
+                        if call.id in never_ran:
+                            result.text, result.outcome = _NEVER_RAN, "skipped"
+                        await self.append(result)
                 return
             answered.add(message.call_id)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..core.budget import Budget, BudgetSpentError, spending
-from ..core.errors import NightdeskError
+from ..core.errors import NightdeskError, Remedy
 from ..core.events import Notice, Progress
 from ..core.files import write_atomically
 from ..core.locks import exclusively
@@ -50,7 +50,9 @@ async def run_in(
         except BaseException:
             if evolution.population.organisms:
                 await asyncio.to_thread(_save, folder, title, evolution.result(), budget)
-                options.emit(Notice(message=f"Run it again to resume. The report so far: {folder / REPORT}"))
+                message = f"Run it again to resume. The report so far: {folder / REPORT}"
+                remedy = Remedy("Open Report", "openReport", {"path": str(folder / REPORT)})
+                options.emit(Notice(message=message, remedy=remedy))
             raise
         await asyncio.to_thread(_save, folder, title, evolution.result(), budget)
         return evolution.result()

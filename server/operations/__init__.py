@@ -12,6 +12,8 @@ from ..core.shape import Shape
 
 OPERATIONS = {
     "ask": "turns:ask",
+    "plan.accept": "turns:accept_plan",
+    "brief": "briefing:brief",
     "cancel": "turns:cancel",
     "undo": "turns:undo",
     "review": "turns:review",

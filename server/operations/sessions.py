@@ -18,7 +18,7 @@ from ..context.reading import LogEntry, SessionInfo, describe, entries, timestam
 from ..context.search import SessionHit
 from ..context.trajectories.replies import Replies
 from ..core.errors import NightdeskError
-from ..core.events import ToolStart
+from ..core.events import Stop, ToolStart
 from ..core.messages import Outcome, ToolCall
 from ..core.places import config_file
 from ..core.shape import Shape
@@ -72,11 +72,20 @@ class ShownMessage(Shape):
     outcome: Outcome
 
 
+class ShownNote(Shape):
+    after_message_id: int
+    text: str
+
+
 class ShownSession(Shape):
     session_id: str
     title: str
     updated: str
     messages: list[ShownMessage]
+    folder: str
+    state: Stop | Literal["running", "interrupted"]
+    """How its last turn stands. One that a crash cut short is `interrupted`."""
+    notes: list[ShownNote]
 
 
 async def list_sessions(app: App, params: ListSessionsParams) -> list[SessionInfo]:
@@ -88,16 +97,22 @@ async def search(app: App, params: SearchSessionsParams) -> list[SessionHit]:
 
 
 async def show(app: App, params: ShowSessionParams) -> ShownSession:
-    """Every original message, compacted or not, without what was appended for the model alone."""
-    tools = app.runtime.roles.tools
+    """The original messages, without what a rewind abandoned or what was appended for the model alone."""
+    tools, state = app.runtime.roles.tools, await app.log.get_state(params.session_id)
+    stop = state.get("stop", "done")
+    if not stop:
+        stop = "running" if await app.runtime.sessions.is_busy(params.session_id) else "interrupted"
+    notes = [ShownNote(*note) for note in state.get("notes", ())]
 
     def work(db: sqlite3.Connection, session: int) -> ShownSession:
         info = describe(db, session)
-        shown = (_shown(entry, tools) for entry in entries(db, session, 0, info.messages))
-        messages = [each for each in shown if each.text or each.images or each.calls or each.call_id]
-        return ShownSession(
-            session_id=info.session_id, title=info.title, updated=info.updated, messages=messages
+        shown = (
+            _shown(entry, tools)
+            for entry in entries(db, session, 0, info.messages)
+            if not any(first <= entry.message.id <= last for first, last in state.get("abandoned", ()))
         )
+        messages = [each for each in shown if each.text or each.images or each.calls or each.call_id]
+        return ShownSession(info.session_id, info.title, info.updated, messages, info.folder, stop, notes)
 
     return await app.log.view(params.session_id, work)
 
@@ -120,7 +135,8 @@ async def delete(app: App, params: DeleteSessionParams) -> SessionInfo:
     # The log goes last, so that after a failure the session is still there to be deleted again.
     async with app.runtime.sessions.hold(info.session_id):
         await app.own(Replies(app.places)).forget()
-        await app.runtime.files.forget(info.session_id)
+        for records in (app.runtime.files, app.runtime.runs, app.runtime.index):
+            await records.forget(info.session_id)
         for store in app.library.stores():
             await asyncio.to_thread(store.quotes.forget, info.session_id)
         await app.log.delete(info.session_id)

@@ -75,7 +75,7 @@ async def compress(app: App, params: TrajectoryCompressParams) -> CompressionRep
             model = await app.model(aux=True)
         except ModelError as error:
             raise NightdeskError(str(error)) from error  # no fault of the run that happened to ask
-        paid = writer("compress", model, app.emit, budget)
+        paid = writer("compress", model, app.emit, budget, whole=True)
         return replies.remembering(paid, f"{app.settings.base_url} {model.name}")
 
     fit_one = partial(fit, target=params.target_max_tokens, count=count, writer=summariser)

@@ -1,5 +1,7 @@
 """Work in a session: ask, cancel, undo, review, curate and compact."""
 
+from typing import Literal
+
 from ..app import runtime  # noqa: F401 (operations load in a thread, so the event loop need not)
 from ..app.app import App
 from ..app.shapes import Answer, AskParams
@@ -22,6 +24,10 @@ class CompactParams(SessionParams):
 
 class Cancelled(Shape):
     turns: int
+
+
+class AcceptPlanParams(SessionParams):
+    approval: Literal["ask", "edits", "auto"] = "ask"
 
 
 class CurateParams(Shape):
@@ -74,3 +80,9 @@ async def compact(app: App, params: CompactParams) -> Compacted:
     async with sessions.hold(session_id) as transcript:
         await sessions.equip(transcript, role.model)
         return await roles.compactor(settings).compact(transcript, role, emit, params.focus)
+
+
+async def accept_plan(app: App, params: AcceptPlanParams) -> Answer:
+    """Leave plan mode, and start the work in the same session."""
+    session_id = await app.runtime.sessions.choose(params.session_id)
+    return await ask(app, AskParams("Go ahead with the plan.", session_id, approval=params.approval))

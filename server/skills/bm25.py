@@ -51,6 +51,10 @@ class Query(NamedTuple):
         return query
 
     @property
+    def telling_terms(self) -> set[str]:
+        return {term for term in self.weights if not _says_little(term)}
+
+    @property
     def is_small_talk(self) -> bool:
         return bool(self.weights) and self.weights.keys() <= _SMALL_TALK
 

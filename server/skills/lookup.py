@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ..core.errors import NightdeskError
@@ -43,6 +44,23 @@ class SkillLookup:
 
         naming = [skill for skill in listed if mentions_in(skill.description)]
         return list(self._library.stale(naming).values())[:_INDEX_WARNINGS]
+
+    def anchored(self, skills: list[Skill]) -> list[tuple[str, str]]:
+        """The path, and the symbol if any, of what these skills name in the workspace. Blocks."""
+        anchors, root = self._library.anchors, self._library.places.root
+        local = [skill for skill in skills if skill.scope in ("workspace", "found")]
+        places: dict[tuple[str, str], None] = {}
+        with suppress(NightdeskError, OSError):
+            for found in anchors.check(anchors.pages(local), search=False) if local else ():
+                symbol = found.anchor.reference if found.anchor.kind == "symbol" else ""
+                for path in (anchors.base / path for path in found.status.paths):
+                    if (
+                        found.anchor.kind != "command"
+                        and not found.status.problem
+                        and path.is_relative_to(root)
+                    ):
+                        places[path.relative_to(root).as_posix(), symbol] = None
+        return list(places)
 
     async def about_file(self, file: str) -> list[Skill]:
         # Each request has looked at the skill folders already.

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.fusion import fuse
 from ..core.text import counted, one_line
+from ..core.words import terms
 from .bm25 import Bm25, Query, score_skills
 from .format import Skill
 from .library import Library
@@ -27,9 +28,8 @@ INDEX_BYTES, OFFER_BYTES = 2000, 1700
 _MOST_OFFERED = 3
 _SHORTLIST = 30
 _STALE_WEIGHT = 0.6
-_INDEX_HEAD = (
-    "Skills hold what is known about working here. Before a task that one covers, read it with skill_view."
-)
+_SURE, _SURE_IF_LEARNED_HERE = 2.0, 1.0
+_INDEX_HEAD = "Skills of this workspace:"
 _OFFER_HEAD = "Skills that may fit this request; read those that do with skill_view:"
 _NOTES = {"probation": " (new, unproven)", "demoted": " (work that used it went badly)"}
 
@@ -41,6 +41,13 @@ class Match(NamedTuple):
     standing: Standing
     warning: str = ""
     """Names what it mentions that the code no longer has."""
+    fit: float = 0
+
+    @property
+    def is_sure(self) -> bool:
+        """It fits well enough to be loaded unasked. Less will do for a skill that is about this code."""
+        needed = _SURE_IF_LEARNED_HERE if self.skill.scope == "workspace" else _SURE
+        return self.fit >= needed and self.standing.state != "demoted"
 
 
 class Ranking:
@@ -67,6 +74,7 @@ class Ranking:
 
     async def offerable(self, skills: list[Skill]) -> list[Skill]:
         """Keep the skills that may be named unasked, the most valuable first."""
+        skills = [skill for skill in skills if _may_be_offered(skill, Query.of())]
         ranked = await asyncio.to_thread(self._by_value, skills, await self._usage.history())
         return [skill for skill, _ in ranked]
 
@@ -97,7 +105,7 @@ class Ranking:
             found = self._search(skills, query)
             if semantic and query is queries[0]:
                 found = semantic.rescore(prompt, skills, found)
-            good = [pair for pair in found if pair[1].fit >= 1]
+            good = [pair for pair in found if pair[1].fit >= 1 and _may_be_offered(pair[0], query)]
             ranked = self._ranked(nlargest(_SHORTLIST, good, key=lambda pair: pair[1].score), query, history)
             shown = self._stale_lower([m for m in ranked if not m.standing.is_withheld], _MOST_OFFERED)
             lists.append([match for match in shown[:_MOST_OFFERED] if match.score >= shown[0].score / 2])
@@ -119,7 +127,7 @@ class Ranking:
     def _ranked(self, found: list[tuple[Skill, Bm25]], query: Query, history: History) -> list[Match]:
         standings = self._standings([skill for skill, _ in found], history)
         matches = (
-            Match(skill, bm25.score * now.weight, _why(bm25, query), now)
+            Match(skill, bm25.score * now.weight, _why(bm25, query), now, fit=bm25.fit)
             for (skill, bm25), now in zip(found, standings, strict=True)
         )
         return sorted(matches, key=lambda match: (-match.score, match.skill.name))
@@ -150,7 +158,7 @@ class Ranking:
         return sorted((pair for pair in pairs if not pair[1].is_withheld), key=lambda pair: -_value(*pair))
 
     def _index(self, history: History) -> str:
-        skills = self._library.skills()
+        skills = [skill for skill in self._library.skills() if _may_be_offered(skill, Query.of())]
         lines, room = [], INDEX_BYTES - _size(f"{_INDEX_HEAD}\n{_more(len(skills))}")
         for skill, now in self._by_value(skills, history):
             line = _line(skill, now.state)
@@ -170,6 +178,13 @@ def render_offer(matches: Sequence[Match]) -> str:
         if _size("\n".join([_OFFER_HEAD, *lines])) > OFFER_BYTES:
             lines[index] = f"- {matches[index].skill.name}{_NOTES.get(matches[index].standing.state, '')}"
     return "\n".join([_OFFER_HEAD, *lines]) if lines else ""
+
+
+def _may_be_offered(skill: Skill, query: Query) -> bool:
+    """A bundled skill waits for a request with one of its trigger words."""
+    if skill.scope == "bundled":
+        return not query.weights.keys().isdisjoint(terms(skill.metadata.get("triggers", "")))
+    return not skill.user_only
 
 
 def _value(skill: Skill, now: Standing) -> float:

@@ -89,14 +89,19 @@ async def test_it_starts_at_three_quarters_by_the_providers_count(places):
             assert made is due
 
 
-@pytest.mark.parametrize("bad", [Say("Down.", status=400), Say("<think>Hm</think>")])
+@pytest.mark.parametrize(
+    "bad",
+    [Say("Down.", status=400), Say("<think>Hm</think>"), Say("<html><body>502 Bad Gateway</body></html>")],
+)
 async def test_a_failed_summary_drops_nothing_and_is_not_retried_at_every_step(places, bad):
     async with replay(places, 16_000) as session:
         session.summarise = lambda seen: bad
         assert not await session.play(user("Go.") + work(60, lines=45))
         assert session.transcript.messages == await session.transcript.history()
         assert "nothing was dropped" in session.failures[0]
-        assert len(session.summary_requests) <= 8
+        assert len(session.summary_requests) <= 8 * (
+            1 if bad.status == 400 else 3
+        )  # An empty reply is retried.
         session.summarise = lambda seen: Say(SUMMARY)
         assert await session.play(work(1)) and session.compactions
 

@@ -6,14 +6,8 @@ import pytest
 
 from tools.drivers.commands import nightdesk
 from tools.drivers.lsp_client import editor_on
-from tools.scripted.model import Say, ScriptedModel
+from tools.scripted.model import Say
 from tools.scripted.scripts import call
-
-
-@pytest.fixture
-def model():
-    with ScriptedModel() as model:
-        yield model
 
 
 async def test_a_session_keeps_its_options_across_a_restart_and_others_keep_theirs(workspace, model):

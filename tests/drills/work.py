@@ -74,11 +74,12 @@ class Work:
         name = f"taught-{next(self._numbers)}"
         notes = {"action": "write_file", "file": "references/notes.md"}
         self._agent = [call("skill_manage", **lesson(name)), call("skill_manage", **lesson(name) | notes)]
-        return self._ask(editor, RULE)
+        return self._ask(editor, f"{RULE} Run make {name}.")
 
     async def review(self, editor):
-        await self.say(editor, RULE)
-        self._reviewer = [call("skill_manage", **lesson(f"noticed-{next(self._numbers)}")), Say("DONE")]
+        name = f"noticed-{next(self._numbers)}"
+        await self.say(editor, f"{RULE} Run make {name}.")
+        self._reviewer = [call("skill_manage", **lesson(name)), Say("DONE")]
         return editor.command("review", sessionId=self.session)
 
     async def compaction(self, editor):
@@ -102,8 +103,9 @@ class Work:
         return editor.command("skills.sync")
 
     async def teach(self, editor, name=None):
-        self._agent = [call("skill_manage", **lesson(name or f"taught-{next(self._numbers)}"))]
-        await self._ask(editor, RULE)
+        name = name or f"taught-{next(self._numbers)}"
+        self._agent = [call("skill_manage", **lesson(name))]
+        await self._ask(editor, f"{RULE} Run make {name}.")
 
     async def say(self, editor, prompt):
         self._agent = []

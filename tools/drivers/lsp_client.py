@@ -20,6 +20,7 @@ class Editor:
         self.events, self.questions, self.buffers, self.problems = [], [], {}, []
         self.answer = lambda question: "once"
         """Gives `once`, `always`, `reject` or a reason for rejecting; it may be a coroutine function."""
+        self.symbol, self.errors = lambda query: {}, lambda params: []
         self.skips_edits = False
         self._version = 0
         for method, handler in {
@@ -30,6 +31,8 @@ class Editor:
             "nightdesk/edit": self._edit,
             "nightdesk/save": self._save,
             "nightdesk/diagnostics": lambda params: self.problems if params.settle else [],
+            "nightdesk/symbol": lambda params: self.symbol(plain(params)),
+            "nightdesk/errors": lambda params: self.errors(plain(params)),
         }.items():
             self.client.protocol.fm.features[method] = handler
 
@@ -88,6 +91,8 @@ class Editor:
 
     async def _approve(self, params):
         answer = await self._decide(plain(params))
+        if isinstance(answer, dict):
+            return answer
         known = answer in ("once", "always", "reject")
         return {"decision": answer} if known else {"decision": "reject", "reason": answer}
 
@@ -117,7 +122,7 @@ class Editor:
 
 
 @asynccontextmanager
-async def editor_on(root, env=None, *, rich=False, options=None, versioned=True):
+async def editor_on(root, env=None, *, rich=False, options=None, versioned=True, languages=False):
     editor = Editor(root, rich)
     await editor.client.start_io(NIGHTDESK, "lsp", env=os.environ | (env or {}))
     capabilities = types.ClientCapabilities(
@@ -125,7 +130,7 @@ async def editor_on(root, env=None, *, rich=False, options=None, versioned=True)
             apply_edit=True, workspace_edit=types.WorkspaceEditClientCapabilities(document_changes=versioned)
         ),
         window=types.WindowClientCapabilities(work_done_progress=True),
-        experimental={"nightdesk": True} if rich else None,
+        experimental={"nightdesk": True, "nightdeskLanguageServers": languages} if rich else None,
     )
     params = types.InitializeParams(capabilities, root_uri=root.as_uri(), initialization_options=options)
     try:

@@ -28,6 +28,7 @@ export type Event =
 /** Each is the command `nightdesk.<name>`. */
 export interface Commands {
   "ask": { params: AskParams; result: Answer };
+  "brief": { params: BriefParams; result: ShownBriefing };
   "cancel": { params: SessionParams; result: Cancelled };
   "compact": { params: CompactParams; result: Compacted };
   "complete": { params: CompleteParams; result: Completion[] };
@@ -36,6 +37,7 @@ export interface Commands {
   "doctor": { params: DoctorParams; result: Check[] };
   "evolve": { params: EvolveParams; result: EvolveResult };
   "index": { params: NoParams; result: null };
+  "plan.accept": { params: AcceptPlanParams; result: Answer };
   "review": { params: SessionParams; result: Reviewed };
   "sessions.delete": { params: DeleteSessionParams; result: SessionInfo };
   "sessions.import": { params: ImportSessionsParams; result: ImportReport };
@@ -82,6 +84,11 @@ export interface Requests {
   "nightdesk/chat": { params: ChatParams; result: ChatResult };
 }
 
+export interface AcceptPlanParams {
+  sessionId?: string | null;
+  approval?: "ask" | "auto" | "edits";
+}
+
 export interface AllowSkillParams {
   path: string;
 }
@@ -119,6 +126,10 @@ export interface AskParams {
   model?: string | null;
   effort?: "high" | "low" | "max" | "medium" | "none" | "xhigh" | null;
   approval?: "ask" | "auto" | "edits" | "plan" | null;
+}
+
+export interface BriefParams {
+  prompt: string;
 }
 
 export interface Briefed {
@@ -288,6 +299,7 @@ export interface EditorContext {
 
 export interface ErrorsParams {
   edited: string[];
+  settle: boolean;
 }
 
 export interface EvolveParams {
@@ -593,6 +605,7 @@ export interface SessionHit {
   title: string;
   messages: number;
   updated: string;
+  folder: string;
   messageId: number;
   role: string;
   snippet: string;
@@ -605,6 +618,7 @@ export interface SessionInfo {
   title: string;
   messages: number;
   updated: string;
+  folder: string;
 }
 
 export interface SessionParams {
@@ -615,6 +629,13 @@ export interface ShowSessionParams {
   sessionId: string;
 }
 
+export interface ShownBriefing {
+  text: string;
+  files: string[];
+  excerpts: BriefedLines[];
+  skills: string[];
+}
+
 export interface ShownMessage {
   messageId: number;
   role: "assistant" | "tool" | "user";
@@ -623,7 +644,12 @@ export interface ShownMessage {
   images: number;
   calls: ToolStart[];
   callId: string;
-  outcome: "failed" | "ok" | "rejected";
+  outcome: "failed" | "interrupted" | "ok" | "rejected" | "skipped";
+}
+
+export interface ShownNote {
+  afterMessageId: number;
+  text: string;
 }
 
 export interface ShownSession {
@@ -631,6 +657,9 @@ export interface ShownSession {
   title: string;
   updated: string;
   messages: ShownMessage[];
+  folder: string;
+  state: "budget" | "cancelled" | "done" | "error" | "interrupted" | "running";
+  notes: ShownNote[];
 }
 
 export interface SkillCommitted {
@@ -827,7 +856,7 @@ export interface ToolEnd {
   sessionId: string;
   subagent: string;
   callId: string;
-  outcome: "failed" | "ok" | "rejected";
+  outcome: "failed" | "interrupted" | "ok" | "rejected" | "skipped";
   result: string;
   locations: FileLocation[];
 }
@@ -945,6 +974,7 @@ export interface TurnEnd {
   sessionId: string;
   subagent: string;
   stop: "budget" | "cancelled" | "done" | "error";
+  messageId: number;
   plan: boolean;
 }
 

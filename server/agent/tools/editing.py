@@ -64,6 +64,7 @@ def editing_tools(files: Files) -> list[Tool[Any]]:
             label=label,
             locations=lambda given: (FileLocation(given.path),),
             title=("path",),
+            prepare=prepare,
         )
         for name, description, arguments, prepare, label in described
     ]

@@ -70,7 +70,7 @@ def session_search_tool(log: SessionLog, search: SessionSearch) -> Tool[Argument
 async def _positions_in_view(log: SessionLog, transcript: Transcript) -> set[int]:
     """Messages that the model can see whole. One that a compaction cut short is still worth finding."""
     try:
-        history = await log.history(transcript.session_id)
+        history = await log.history(transcript.session_id, abandoned=True)
     except UnknownSessionError:
         return set()
     seen = {message.id: (message.text, message.calls, message.appended) for message in transcript.messages}

@@ -3,7 +3,8 @@
 import asyncio
 import os
 import re
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
 from typing import Annotated, Any, Protocol
@@ -20,6 +21,7 @@ from ...workspace.commands.job import Job
 from ...workspace.commands.output import Output, plain
 from ...workspace.commands.read_only_git import leaving_the_index_alone
 from ...workspace.commands.tracing import Tracer
+from ...workspace.runs import Run
 from ..approval import ReadOnlyCommand, UnsandboxedCommand, only_reads
 from ..tool import Call, Tool, ToolResult
 
@@ -70,7 +72,7 @@ def shell_tool(commands: Commands, files: Watcher) -> Tool[ShellArguments]:
                 files.watch_background(job.closed)
                 return await _started(commands, job, log, line, sandbox, call, unsaved)
             timeout = min(arguments.timeout, _MAX_SECONDS) if arguments.timeout > 0 else _DEFAULT_SECONDS
-            tracer = Tracer(line)
+            tracer, began = Tracer(line), time.monotonic()
             job = await commands.start(
                 tracer.script(),
                 sandbox,
@@ -80,14 +82,25 @@ def shell_tool(commands: Commands, files: Watcher) -> Tool[ShellArguments]:
                 report=_streamer(call),
             )
             finished = await commands.finish(job, timeout)
+            seconds = time.monotonic() - began
         notes = [_ending(finished, timeout), _sandbox_note(sandbox, line, finished), unsaved]
         return ToolResult(
             _join(tracer.as_written(finished.output).rstrip() or "(no output)", notes),
             "failed" if finished.status or finished.timed_out else "ok",
             evidence=() if finished.timed_out else tracer.evidence(finished.status),
+            runs=tuple(_runs(tracer, finished, seconds)),
         )
 
     return Tool("shell", _DESCRIPTION, ShellArguments, run, "execute", "Run", ("command",))
+
+
+def _runs(tracer: Tracer, finished: Finished, seconds: float) -> Iterator[Run]:
+    for command, passed in tracer.results(finished.status):
+        if finished.timed_out and not passed:
+            yield Run(command, False, seconds, timed_out=True)
+            return
+        if passed is not None:
+            yield Run(command, passed, seconds)
 
 
 def _checked(line: str) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from ...core.errors import NightdeskError
 from ...core.text import clip
 from ...skills import presentation
 from ...skills.format import Skill
@@ -25,8 +26,10 @@ def skill_view_tool(library: Library, ranking: Ranking) -> Tool[View]:
 
     async def view(arguments: View, call: Call) -> ToolResult | str:
         if arguments.name:
-            return await asyncio.to_thread(_load, library, arguments, call.output_limit)
+            loaded = {name for message in call.transcript.messages for name in message.skills}
+            return await asyncio.to_thread(_load, library, arguments, call.output_limit, loaded)
         skills = await (find(arguments.query) if arguments.query else asyncio.to_thread(library.skills))
+        skills = [skill for skill in skills if not skill.user_only]
         listing = "\n".join(f"{skill.name}: {skill.description}" for skill in skills)
         if len(listing) > call.output_limit:
             names = clip(", ".join(skill.name for skill in skills), call.output_limit - 200)
@@ -37,8 +40,10 @@ def skill_view_tool(library: Library, ranking: Ranking) -> Tool[View]:
     return Tool("skill_view", description, View, view, "skill", "Load skill", ("query", "name", "file"))
 
 
-def _load(library: Library, arguments: View, limit: int) -> ToolResult:
+def _load(library: Library, arguments: View, limit: int, loaded: set[str]) -> ToolResult:
     skill = library.require(arguments.name)
+    if skill.user_only and skill.name not in loaded:
+        raise NightdeskError(f"Only the user can start {skill.name}, by typing /{skill.name}.")
     if arguments.file not in ("", skill.path.name):
         return ToolResult(presentation.support_file(skill, arguments.file, limit))
     text = presentation.for_model(skill, limit, library.stale([skill]).get(skill.name, ""))

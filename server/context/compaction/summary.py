@@ -97,6 +97,10 @@ def tidy(reply: str, headings: list[str], tokens: int) -> str:
         bodies[heading.lower()] = f"{bodies[heading.lower()]}\n{body.strip()}".strip()
     if not any(bodies.values()):
         raise ModelError("The model's summary was empty.")
+    if not rest and re.match(
+        r'\s*(<(!doctype|html|head|body|\?xml)\b|\{\s*"(error|detail|message)")', opening, re.I
+    ):
+        raise ModelError("The server sent an error page in place of a summary.")
     texts = [body or "Not stated." for body in bodies.values()]
     frame = sum(estimate(f"## {heading}\n\n\n") for heading in headings)
     cap = max(10, fair_cap(list(map(estimate, texts)), tokens - frame))

@@ -9,16 +9,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...agent import loop
+from ...agent.approval import ALLOWED
 from ...agent.compactor import Compactor
 from ...agent.dispatch import describe
 from ...agent.prompt import system_prompt
+from ...agent.rules import Rules
 from ...agent.tool import Role
 from ...agent.tools import workspace_tools
 from ...core.budget import Budget, BudgetSpentError
 from ...core.errors import ContextOverflowError, NightdeskError, RejectedError
 from ...core.events import Event, Sink, Spent
 from ...core.messages import Message
-from ...core.ports import Approval, LanguageServices, Model, OpenFiles, Reply, Request
+from ...core.ports import Approval, Decision, LanguageServices, Model, OpenFiles, Reply, Request
 from ...core.settings import ApprovalMode
 from ...core.text import clip, one_line
 from ...core.transcript import Transcript
@@ -68,7 +70,12 @@ class Agent:
             budget = Budget(parent=self.budget)
             role = Role(_ROLE, model, tools, _InCopy(copy), self.max_steps, budget, compactor.make_room)
             support = root / f".skill-{os.urandom(3).hex()}"
-            system, request = await in_thread(lambda: (system_prompt(root), _request(ready, skill, support)))
+            system, request = await in_thread(
+                lambda: (
+                    system_prompt(root, Rules(commands.places).for_prompt().text),
+                    _request(ready, skill, support),
+                )
+            )
             transcript = Transcript(_ROLE, system, [tool.spec() for tool in tools.values()])
             await transcript.append(request)
             ending = await loop.run(role, transcript, emit)
@@ -92,12 +99,13 @@ class _InCopy(NamedTuple):
     def mode(self, session_id: str) -> ApprovalMode:
         return "auto"
 
-    async def check(self, request: Approval) -> None:
+    async def check(self, request: Approval) -> Decision:
         if request.kind == "command":
-            return
+            return ALLOWED
         path = await asyncio.to_thread(Path(request.subject).resolve)
         if not (request.kind in ("read", "edit") and path.is_relative_to(self.copy)):
             raise RejectedError("That is outside the workspace, and nobody is there to allow it.")
+        return ALLOWED
 
 
 class _Watched:
@@ -106,6 +114,10 @@ class _Watched:
     def __init__(self, model: Model) -> None:
         self._model, self.name, self.window = model, model.name, model.window
         self.fault: NightdeskError | None = None
+
+    @property
+    def compact_at(self) -> int | None:
+        return self._model.compact_at
 
     async def summariser(self) -> Model:
         return self

@@ -67,6 +67,8 @@ def adopt(library: Library, skill: Skill, result: Result, model: str) -> Committ
         if not text or parse(text).body != skill.body:
             raise NightdeskError(f"{skill.name} was changed during the run, so the winner is not committed.")
         draft.subject = f"skill({skill.name}): {gain}"
+        if skill.pinned:
+            draft.propose_because("the skill is pinned")
         body = result.best.text.strip()
         draft.write(path, patch(text, skill.body, body) if skill.body else f"{text.rstrip()}\n\n{body}\n")
 

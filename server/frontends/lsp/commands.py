@@ -20,6 +20,7 @@ COMMANDS = {f"nightdesk.{name}": name for name in operations.OPERATIONS}
 
 _LONG = {
     "ask": "Nightdesk",
+    "plan.accept": "Nightdesk",
     "review": "Nightdesk: reviewing",
     "compact": "Nightdesk: compacting",
     "curate": "Nightdesk: curating",

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _ECHO_SECONDS = 2
-_DIAGNOSTICS_SECONDS, _SYMBOL_SECONDS = 3, 60
+_DIAGNOSTICS_SECONDS, _ERRORS_SECONDS, _SYMBOL_SECONDS = 3, 10, 60
 _DIFF_CHARACTERS = 4_000
 _UNANSWERED = Decision(decision="unanswered", reason="The editor could not ask the user.")
 
@@ -183,10 +183,12 @@ class RichEditor(BaseEditor):
                 return await self._request(protocol.SYMBOL, query, silent)
         return silent
 
-    async def errors(self, edited: Sequence[Path] = ()) -> list[Diagnostic]:
+    async def errors(self, edited: Sequence[Path] = (), *, settle: bool = False) -> list[Diagnostic]:
         with suppress(TimeoutError):
-            async with asyncio.timeout(_DIAGNOSTICS_SECONDS):
-                return await self._request(protocol.ERRORS, protocol.ErrorsParams([*map(str, edited)]), [])
+            async with asyncio.timeout(_ERRORS_SECONDS):
+                return await self._request(
+                    protocol.ERRORS, protocol.ErrorsParams([*map(str, edited)], settle), []
+                )
         return []
 
     async def _request(self, method: str, params: object, otherwise: T) -> T:

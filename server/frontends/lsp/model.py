@@ -67,6 +67,8 @@ class EditorModel:
     window: int
     models: EditorModels
 
+    compact_at = None
+
     async def complete(self, request: Request, emit: Sink) -> Reply:
         pieces: list[str] = []
 

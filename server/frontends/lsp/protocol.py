@@ -53,9 +53,9 @@ class DiagnosticsParams(Shape):
 
 class ErrorsParams(Shape):
     edited: list[str]
-    """The paths of files that were just changed, open or not. Tell their servers, and those of the files
-    that refer to them, and give them a second at most to report; wait for nothing if they have no server.
-    """
+    """Paths, open or not. Have the servers look at these files, and at the files that refer to them."""
+    settle: bool
+    """They were just changed: give the servers a second at most to report. Otherwise they are about to be."""
 
 
 class ModelParams(Shape):

@@ -97,7 +97,7 @@ def _heading(text: str) -> None:
 
 
 class Recording:
-    name, window = "recorded-replies", 200_000
+    name, window, compact_at = "recorded-replies", 200_000, None
 
     def __init__(self) -> None:
         text = (_SAMPLE / "replies.json").read_text("utf-8").replace("PYTHON", Path(sys.executable).name)

@@ -22,7 +22,9 @@ class Terminal(Frontend):
     def __init__(self, *, yes: bool, quiet: bool) -> None:
         """`quiet` keeps stdout for JSON, and stderr for what needs attention."""
         self._yes, self._quiet = yes, quiet
-        self._mid_line = False
+        self._open_line: bool | None = None
+        """Whether the line that has yet to end is on stderr; None if there is none."""
+        self._held: list[str] = []
         self._commands: set[str] = set()
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # a pipe on Windows takes only the local code page
@@ -40,6 +42,7 @@ class Terminal(Frontend):
             case events.Notice():
                 self._note(event.message, fg="yellow")
             case events.Retry():
+                self._held.clear()
                 self._note(f"Retrying in {event.wait_seconds:.0f} s: {event.reason}", fg="yellow")
             case _ if not self._quiet:
                 self._narrate(event)
@@ -47,9 +50,16 @@ class Terminal(Frontend):
     def _narrate(self, event: events.Event) -> None:
         indent = "    " if event.subagent else ""
         match event:
-            case events.Text() if event.text:
-                click.echo(printable(event.text.replace("\r", "")), nl=False)
-                self._mid_line = not event.text.endswith("\n")
+            case events.Text() if sys.stdout.isatty():
+                self._stream(event.text, err=False)
+            case events.Text():  # A pipe cannot take back what a retry makes void.
+                self._held.append(event.text)
+            case events.Spent(answered=True):
+                self._release()
+            case events.Reasoning():
+                self._stream(event.text, err=True, dim=True, italic=True)
+            case events.Briefed():
+                self._note(f"◆ {event.summary}", fg="magenta")
             case events.ToolStart():
                 self._note(f"{indent}● {event.name} {event.title}", fg="cyan")
                 if event.kind == "execute":
@@ -73,6 +83,7 @@ class Terminal(Frontend):
             case events.Progress():
                 self._note(event.message, dim=True)
             case events.TurnEnd():
+                self._release()
                 self._end_line()
 
     async def approve(self, request: Approval) -> Decision:
@@ -109,10 +120,21 @@ class Terminal(Frontend):
         self._end_line()
         click.secho(printable(text), err=True, **style)
 
+    def _stream(self, text: str, *, err: bool, **style: Any) -> None:
+        if text:
+            if self._open_line != err:
+                self._end_line()
+            click.secho(printable(text.replace("\r", "")), nl=False, err=err, reset=bool(style), **style)
+            self._open_line = None if text.endswith("\n") else err
+
+    def _release(self) -> None:
+        text, self._held = "".join(self._held), []
+        self._stream(text, err=False)
+
     def _end_line(self) -> None:
-        if self._mid_line:
-            click.echo()
-            self._mid_line = False
+        if self._open_line is not None:
+            click.echo(err=self._open_line)
+            self._open_line = None
 
 
 async def _read_line() -> str:

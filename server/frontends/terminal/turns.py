@@ -24,6 +24,7 @@ _session_argument = click.argument("session", required=False)
 @click.command()
 @click.argument("prompt")
 @click.option("--session", metavar="ID", help="Continue this session.")
+@click.option("--continue", "-c", "resume", is_flag=True, help="Continue this folder's latest session.")
 @click.option(
     "--image", "images", multiple=True, type=click.Path(exists=True, dir_okay=False, path_type=Path)
 )
@@ -33,18 +34,30 @@ _session_argument = click.argument("session", required=False)
 @yes_option
 @json_option
 def run(
-    prompt: str, session: str | None, images: list[Path], yes: bool, as_json: bool, **choices: Any
+    prompt: str,
+    session: str | None,
+    resume: bool,
+    images: list[Path],
+    yes: bool,
+    as_json: bool,
+    **choices: Any,
 ) -> None:
     """Work on PROMPT for one turn. A PROMPT of - is read from stdin."""
     text = sys.stdin.read() if prompt == "-" else prompt
     params = AskParams(prompt=text, session_id=session, images=[_image(path) for path in images], **choices)
 
     async def ask(app: App, params: AskParams) -> Answer:
+        if resume and not session:
+            params.session_id = await app.runtime.sessions.latest_here()
         answer = await turns.ask(app, params)
         if as_json:
             print_json(answer)
         elif answer.session_id:
             say(f"Session {answer.session_id} · {describe(answer.usage)}", err=True, dim=True)
+            if answer.stop == "done" and app.runtime.options.now(answer.session_id).approval == "plan":
+                say(
+                    'To carry it out: nightdesk run --continue --approval ask "Go ahead."', err=True, dim=True
+                )
         await app.runtime.reviews.tasks.finish()
         return answer
 

@@ -30,8 +30,11 @@ def usage(days: int, session: str | None, as_json: bool) -> None:
             f"{role:<10}{calls:>7,}{used.input_tokens:>13,}{used.cache_read_tokens:>13,}"
             f"{used.cache_write_tokens:>13,}{used.output_tokens:>11,}{f'${used.cost:,.2f}':>10}"
         )
+    if estimated := total[2].estimated_cost:
+        say(f"${estimated:,.2f} of that is an estimate, for a model with no listed price.", dim=True)
 
 
 def describe(used: Usage) -> str:
     cached = f" ({used.cache_read_tokens:,} cached)" if used.cache_read_tokens else ""
-    return f"{used.tokens:,} tokens{cached}" + (f" · ${used.cost:.3f}" if used.cost else "")
+    about = "about " if used.estimated_cost else ""
+    return f"{used.tokens:,} tokens{cached}" + (f" · {about}${used.cost:.3f}" if used.cost else "")

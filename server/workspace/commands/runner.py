@@ -68,11 +68,12 @@ class Commands:
         env: Mapping[str, str] | None = None,
         memory_limit: int | None = None,
         output_limit: int = 50_000,
+        sandboxed: bool = True,
     ) -> Finished:
         """Run a command, asking nobody. `memory_limit` is in bytes for each process, and holds on Linux."""
         if memory_limit and sys.platform == "linux":
             command = f"ulimit -d {memory_limit // 1024}; {command}"
-        sandbox = await asyncio.to_thread(self.sandbox)
+        sandbox = await asyncio.to_thread(self.sandbox) if sandboxed else None
         job = await self.start(command, sandbox, output_limit, stdin=stdin, cwd=cwd, env=env)
         return await self.finish(job, timeout)
 

@@ -91,6 +91,23 @@ class Tracer:
                 stretches.append((start, end, works))
         return tuple(dict.fromkeys(self._line[start:end].strip() for start, end, works in stretches if works))
 
+    def results(self, status: int) -> list[tuple[str, bool | None]]:
+        """Each command of the line that did work, after any `cd` before it, and whether it succeeded.
+
+        None is for one that never reported: it did not run, or was still running.
+        """
+        succeeded = {0: status == 0} if self._alone else self._succeeded
+        found, prefix = [], ""
+        for index, command in enumerate(self._commands):
+            if not command.words or self._vouched_end(command) < command.end:
+                continue
+            text = self._line[command.start : command.end].strip().removesuffix("2>&1").strip()
+            if command.words[0].text in ("cd", "source", ".", "export"):
+                prefix += f"{text} && "
+            elif effect(command) == "work":
+                found.append((prefix + text, succeeded.get(index)))
+        return found
+
     def _vouched_end(self, command: Command) -> int:
         """A command's status says nothing of a substitution in it, nor of the text that it is fed."""
         words = [*command.assignments, *command.words, *(target for _, target in command.redirections)]

@@ -1,0 +1,128 @@
+"""Gives the model the user's rule files: some with the system prompt, others when their files are touched."""
+
+import asyncio
+import os
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..context.compaction.cutting import fair_cap
+from ..core.events import Briefed, Notice, Sink
+from ..core.places import Places
+from ..core.text import encodable, one_line
+from ..workspace.rules.discovery import Rule, rules_of_folder, rules_of_user
+from .tool import Call, Note, Watcher
+
+MOST_CHARACTERS = 32_000
+_SHORTEST_REPEAT = 60
+
+
+class RuleText(NamedTuple):
+    text: str
+    loaded: list[str]
+    later: list[str]
+    """Those that come with their files, or on request."""
+    problems: list[str]
+    """What was cut or refused."""
+
+    def announce(self, emit: Sink) -> None:
+        if self.loaded:
+            summary = f"Rules: {one_line(', '.join(self.loaded), 200)}"
+            emit(Briefed(summary=summary, text=self.text, skills=[], excerpts=[]))
+        if self.problems:
+            emit(Notice(message=one_line(" ".join(self.problems), 1_000)))
+
+
+class Rules(Watcher):
+    def __init__(self, places: Places, mask: Callable[[str], str] = str) -> None:
+        self._root, self._top, self._mask = places.root, places.checkout or places.root, mask
+        self._turn: tuple[str, int] | None = None
+        self._found: dict[Path | None, list[Rule]] = {}
+        """By folder, for one turn. None is for those that a session starts with."""
+
+    def for_prompt(self, window: int = 2 * MOST_CHARACTERS) -> RuleText:
+        """The user's rules, and those of each folder from the top of the checkout down. Blocks."""
+        rules = self._at_start()
+        written = self._write([rule for rule in rules if rule.when in ("always", "never")], window, "")
+        offered = [
+            f"- {self._name(rule)}: {one_line(rule.description, 200)}"
+            for rule in rules
+            if rule.when == "on request" and rule.description
+        ]
+        listing = "\n".join(["# Further rules: read one when it applies", *offered[:30]]) if offered else ""
+        later = [f"{self._name(rule)} ({rule.when})" for rule in rules if rule.when.startswith("on ")]
+        return written._replace(text="\n\n".join(filter(None, [written.text, listing])), later=later)
+
+    async def after_calls(self, call: Call, touched: Sequence[str]) -> Note:
+        """The rules that cover these files, unless the model has them."""
+        if self._turn != (turn := (call.session_id, call.turn)):
+            self._turn, self._found = turn, {}
+        found, due = self._found, dict[Path, Rule]()
+        for file in (Path(_normal(self._root, path)) for path in dict.fromkeys(touched)):
+            nested = [folder for folder in reversed(file.parents) if self._root in folder.parents]
+            if missing := [folder for folder in (None, *nested) if folder not in found]:
+                found |= await asyncio.to_thread(self._discover, missing)
+            due |= {r.path: r for r in found[None] if r.when == "on its files" and r.covers(file)}
+            due |= {
+                r.path: r for folder in nested for r in found[folder] if r.covers(file) or r.when == "never"
+            }
+        told = call.transcript.facts if due else {}
+        if not (new := [rule for rule in due.values() if f"rule {self._name(rule)}" not in told]):
+            return Note()
+        written = self._write(new, call.role.model.window // 2, call.transcript.system)
+        written.announce(call.emit)
+        return Note(written.text, {f"rule {self._name(rule)}": "" for rule in new})
+
+    def _discover(self, folders: Sequence[Path | None]) -> dict[Path | None, list[Rule]]:
+        return {
+            folder: rules_of_folder(folder, self._top) if folder else self._at_start() for folder in folders
+        }
+
+    def _at_start(self) -> list[Rule]:
+        folders = [
+            folder
+            for folder in (*reversed(self._root.parents), self._root)
+            if folder.is_relative_to(self._top)
+        ]
+        return [
+            *rules_of_user(self._top),
+            *(r for folder in folders for r in rules_of_folder(folder, self._top)),
+        ]
+
+    def _write(self, rules: Sequence[Rule], window: int, known: str) -> RuleText:
+        problems = [
+            f"{self._name(rule)} is not loaded: {rule.text.rstrip('.')}."
+            for rule in rules
+            if rule.when == "never"
+        ]
+        texts: dict[str, str] = {}
+        for rule in rules:
+            if rule.when != "never" and (text := _without_repeats(self._mask(rule.text), known)):
+                texts[self._name(rule)] = text
+                known += f"\n\n{text}\n\n"
+        share = fair_cap([*map(len, texts.values())], min(window // 2, MOST_CHARACTERS))
+        sections = []
+        for name, text in texts.items():
+            rest = f"\n[Cut here. Read {name} for the rest.]" if len(text) > share else ""
+            sections.append(f"# Instructions from {name}\n{text[:share].rstrip()}{rest}")
+            problems += [f"Only the first {share:,} characters of {name} are loaded."] * bool(rest)
+        return RuleText(encodable("\n\n".join(sections)), list(texts), [], problems)
+
+    def _name(self, rule: Rule) -> str:
+        inside = rule.path.is_relative_to(self._root)
+        return encodable((rule.path.relative_to(self._root) if inside else rule.path).as_posix())
+
+
+def _normal(root: Path, path: str) -> str:
+    return os.path.normpath(os.path.join(root, path))
+
+
+def _without_repeats(text: str, known: str) -> str:
+    """People keep one text in several tools' files. Code blocks stay whole, and so do short lines."""
+    blocks = re.findall(r"(?ms)^```.*?^```[^\n]*|[^\n]+(?:\n(?!```)[^\n]+)*", text)
+    repeated = [block for block in blocks if f"{block}\n" in f"{known}\n" and (f"\n{block}") in known]
+    if len(repeated) == len(blocks):
+        return ""
+    long = {block for block in repeated if len(block) >= _SHORTEST_REPEAT and not block.startswith("```")}
+    return "\n\n".join(block for block in blocks if block not in long) if long else text

@@ -1,0 +1,47 @@
+"""`brief`: what the first request of a task would carry."""
+
+from dataclasses import dataclass, field
+
+from ..app.app import App
+from ..app.editor_context import EditorView
+from ..core.errors import RejectedError
+from ..core.events import BriefedLines
+from ..core.ports import Approval
+from ..core.shape import Shape
+from ..core.text import encodable
+from ..core.transcript import Transcript
+
+_USUAL_WINDOW = 200_000
+
+
+class BriefParams(Shape):
+    prompt: str
+
+
+class ShownBriefing(Shape):
+    text: str
+    files: list[str]
+    """Up to 20, best first."""
+    excerpts: list[BriefedLines]
+    skills: list[str]
+    """The one that it holds whole, if any, comes first."""
+
+
+@dataclass
+class _NoSession:
+    session_id: str = ""
+    turn: int = 0
+    transcript: Transcript = field(default_factory=lambda: Transcript("", "", []))
+
+    async def approve(self, request: Approval) -> None:
+        raise RejectedError("A briefing asks nobody.")
+
+
+async def brief(app: App, params: BriefParams) -> ShownBriefing:
+    """Waits for the code index, and calls no model."""
+    briefer, window = app.runtime.briefer, app.settings.context_window or _USUAL_WINDOW
+    if app.settings.briefing:
+        await briefer.index.refresh()
+    await app.runtime.secrets.refresh()
+    found = await briefer.brief(encodable(params.prompt), EditorView(), _NoSession(), window)
+    return ShownBriefing(found.text, list(found.files), found.excerpts, [m.skill.name for m in found.matches])
