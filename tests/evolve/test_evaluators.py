@@ -96,7 +96,7 @@ def test_a_cell_is_a_number_unless_the_database_holds_it_as_text(tmp_path):
     case = sql.sql_case(row, ordered=False, typed=False, texts=sql.stored_texts(database, [row]))
     assert case.parameters == {"key": "1.10", "price": 2.5, "comma": 2.5, "name": "bob"}
     assert case.score([[2.5]]) == 1
-    for unclear in ("1,234", "1.234,5"):
+    for unclear in ("1,234", "1.234,5", "1\xa0234,5"):
         with pytest.raises(NightdeskError, match="two ways"):
             sql.sql_case({"expected": unclear}, ordered=False, typed=False)
 

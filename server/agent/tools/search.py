@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 from ...core.errors import NightdeskError
 from ...core.lines import count_lines
+from ...core.symbols import supports
 from ...core.text import one_line
 from ...workspace.files import Files
 from ...workspace.files.documents import Document, offload
@@ -81,10 +82,10 @@ async def _lines(
     advice = "More matches are left out. Give a narrower pattern, path or glob."
     rows: list[str] = []
     room, budget = call.output_limit - len(advice) - 2, _PARSED_CHARACTERS
-    for number, (_, group) in enumerate(groupby(sorted(matches[:_LINES]), lambda match: match.path)):
+    for number, (name, group) in enumerate(groupby(sorted(matches[:_LINES]), lambda match: match.path)):
         if room < 0:
             break
-        parse = number < _PARSED_FILES and budget > 0
+        parse = number < _PARSED_FILES and budget > 0 and supports(name)
         document, found = await _excerpts(files, list(group), context, parse)
         text = document.existing_text() if document else ""
         budget -= len(text)

@@ -18,7 +18,7 @@ from .confined import SPARE_RESULTS, Limits, overlap, score_confined
 
 _DECIMALS = 6
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
-_GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|-?[1-9]\d{0,2}(?:\.\d{3})+,\d+")
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|-?[1-9]\d{0,2}(?:[.\s']\d{3})+,\d+")
 
 
 class SqlCase(NamedTuple):
@@ -128,7 +128,7 @@ def _cleaned(cell: str) -> str:
 def _check_clear(cell: str) -> None:
     if _GROUPED.fullmatch(cell):
         raise NightdeskError(
-            f"The commas in the cell {one_line(cell)} can be read in two ways. Write the number with "
+            f"The separators in the cell {one_line(cell)} can be read in two ways. Write the number with "
             "a decimal point and no other separator, or give the cases as JSON Lines."
         )
 

@@ -6,6 +6,8 @@ from string import ascii_letters, digits
 import pytest
 
 from server.core.errors import NightdeskError
+from server.core.places import Places
+from tests.support.files import Desk
 
 KEY = "ghp_" + "".join(Random(1).choices(ascii_letters + digits, k=36))
 
@@ -53,3 +55,11 @@ async def test_an_edit_keeps_a_masked_value_and_writes_no_mask(desk, file, resta
 async def test_a_secrets_file_that_the_user_allowed_is_shown_as_it_is(desk, workspace):
     (workspace / ".env").write_text(f"TOKEN={KEY}\n")
     assert KEY in await desk.read(".env") and len(desk.user.asked) == 1
+
+
+async def test_a_search_of_the_home_folder_shows_no_key(tmp_path):
+    for name in (".ssh/id_work", ".aws/credentials", ".config/gh/hosts.yml", ".bashrc", ".zsh_history"):
+        (path := tmp_path / "me" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"token: {KEY}\n")
+    found = await Desk(Places(tmp_path / "me"), recorded=False).run("search", pattern="token")
+    assert ".bashrc:1:token: [masked" in found and KEY[4:12] not in found
