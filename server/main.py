@@ -107,6 +107,8 @@ def sessions() -> None:
         "diff": "skills:diff",
         "revert": "skills:revert",
         "pin": "skills:pin",
+        "archive": "skills:archive",
+        "erase": "skills:erase",
         "restore": "skills:restore",
         "proposals": "skills:proposals",
         "accept": "skills:accept",

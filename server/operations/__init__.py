@@ -35,6 +35,8 @@ OPERATIONS = {
     "skills.diff": "skill_history:diff",
     "skills.revert": "skills:revert",
     "skills.pin": "skills:pin",
+    "skills.archive": "skills:archive",
+    "skills.erase": "skills:erase",
     "skills.restore": "skills:restore",
     "skills.proposals": "skill_history:proposals",
     "skills.accept": "skills:accept",

@@ -6,10 +6,12 @@ from contextlib import ExitStack, asynccontextmanager
 from functools import partial
 from typing import Annotated, Literal
 
-from msgspec import Meta, field
+from msgspec import Meta, field, to_builtins
+from msgspec.structs import replace
 
 from ..app.app import App
-from ..core.errors import NightdeskError, RejectedError
+from ..app.healing import heal_stores
+from ..core.errors import NightdeskError, RejectedError, Remedy
 from ..core.events import Notice, Progress
 from ..core.places import config_file
 from ..core.shape import Shape
@@ -48,6 +50,7 @@ class HubOutcome(Shape):
     message: str
     commit: str = ""
     proposal: str = ""
+    remedy: Remedy | None = None
     """Holds the source's version of lines that were also changed here."""
 
 
@@ -70,6 +73,7 @@ class HubMatch(Shape):
 
 
 async def install(app: App, params: HubInstallParams) -> HubResult:
+    await heal_stores(app.library)
     store = app.library.store_for("user" if params.user else "workspace")
     async with _opened(app, "skills.install", parse(params.source, app.places.root, params.ref)) as fetched:
         offers = await asyncio.to_thread(packages.offers, fetched, params.skills)
@@ -84,10 +88,12 @@ async def install(app: App, params: HubInstallParams) -> HubResult:
         for offer, name in zip(offers, names, strict=True):
             plan = partial(plans.install, app.library, store, fetched, offer, name)
             outcomes.append(await settle(app, name, plan, "Install", "installed"))
+            outcomes[-1].remedy = complete_remedy(outcomes[-1].remedy, "skills.install", params)
     return summed_up(outcomes)
 
 
 async def update(app: App, params: HubUpdateParams) -> HubResult:
+    await heal_stores(app.library)
     installed = await asyncio.to_thread(_installed, app, params.names)
     groups: dict[Source, list[tuple[Store, str, receipts.Receipt]]] = {}
     outcomes = []
@@ -156,6 +162,10 @@ async def settle(
     if commit:
         outcome.commit = commit.commit
         app.emit(commit.event(name, plan.provenance.origin))
+    problems = await asyncio.to_thread(app.library.problems)
+    if held := next((problem.notice() for problem in problems if problem.name == name), None):
+        outcome.message += f" {held.message}"
+        outcome.remedy = held.remedy
     if proposal:
         outcome.proposal = proposal.commit
         outcome.message += (
@@ -165,10 +175,19 @@ async def settle(
     return outcome
 
 
+def complete_remedy(remedy: Remedy | None, operation: str, params: Shape) -> Remedy | None:
+    """Give a remedy that runs the same operation again the arguments that it had."""
+    if remedy and remedy.command == operation:
+        return replace(remedy, argument=to_builtins(params) | remedy.argument)
+    return remedy
+
+
 def summed_up(outcomes: list[HubOutcome]) -> HubResult:
     message = "\n".join(outcome.message for outcome in outcomes)
     if all(outcome.status in ("declined", "refused") for outcome in outcomes):
-        raise NightdeskError(message)
+        raise NightdeskError(
+            message, remedy=next((outcome.remedy for outcome in outcomes if outcome.remedy), None)
+        )
     return HubResult(message=message, skills=outcomes)
 
 
@@ -183,7 +202,12 @@ async def _opened(app: App, operation: str, source: Source) -> AsyncIterator[Fet
 
 
 def _refused(name: str, done: str, error: Exception) -> HubOutcome:
-    return HubOutcome(name=name, status="refused", message=encodable(f"{name} was not {done}. {error}"))
+    return HubOutcome(
+        name=name,
+        status="refused",
+        message=encodable(f"{name} was not {done}. {error}"),
+        remedy=error.remedy if isinstance(error, NightdeskError) else None,
+    )
 
 
 def _installed(app: App, names: list[str]) -> list[tuple[Store, str]]:

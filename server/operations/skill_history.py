@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from ..app.app import App
+from ..app.healing import heal_stores
 from ..core.errors import NightdeskError
 from ..core.shape import Shape
 from ..core.text import encodable, one_line
@@ -15,10 +16,10 @@ from ..skills import layout
 from ..skills.library import Library
 from ..skills.store import Commit, Store, actions
 from ..skills.store.quotes import WITHHELD
-from . import NoParams
+from .looking import LookParams, heal_unless_passive
 
 
-class SkillLogParams(Shape):
+class SkillLogParams(LookParams):
     name: str = ""
     """A skill, `MEMORY.md` or `USER.md`; empty for everything."""
     limit: Annotated[int, Meta(ge=1, le=1_000_000)] = 20
@@ -75,10 +76,12 @@ async def log(app: App, params: SkillLogParams) -> list[SkillLogEntry]:
             app.library.require(name)
         return entries[: params.limit]
 
+    await heal_unless_passive(app, params)
     return await asyncio.to_thread(read)
 
 
-async def proposals(app: App, params: NoParams) -> list[SkillLogEntry]:
+async def proposals(app: App, params: LookParams) -> list[SkillLogEntry]:
+    await heal_unless_passive(app, params)
     return await asyncio.to_thread(_entries, app.library, actions.proposals)
 
 
@@ -100,6 +103,7 @@ async def diff(app: App, params: SkillTargetParams) -> SkillDiff:
             ],
         )
 
+    await heal_stores(app.library)
     return await asyncio.to_thread(read)
 
 

@@ -6,7 +6,8 @@ from functools import partial
 from msgspec import field
 
 from ..app.app import App
-from ..core.errors import NightdeskError
+from ..app.healing import heal_stores
+from ..core.errors import NightdeskError, Remedy
 from ..core.events import Notice, Progress
 from ..core.locks import exclusively
 from ..core.shape import Shape
@@ -18,7 +19,7 @@ from ..skills.store import Commit
 from ..skills.sync import Pulled, Sync
 from ..skills.sync.merge import SUBJECT
 from .consent import require_yes
-from .hub import HubResult, settle, summed_up
+from .hub import HubResult, complete_remedy, settle, summed_up
 
 _ATTEMPTS = 5
 
@@ -57,8 +58,19 @@ class SkillPromoteParams(Shape):
 
 
 async def sync(app: App, params: TeamSyncParams) -> TeamSyncResult:
-    private = await asyncio.to_thread(app.places.create_private)
-    async with exclusively(private / "sync.lock", busy="Another sync of this workspace is under way."):
+    await heal_stores(app.library)
+    try:
+        return await _sync(app, params)
+    except NightdeskError as error:
+        error.remedy = complete_remedy(error.remedy, "skills.sync", params)
+        raise
+
+
+async def _sync(app: App, params: TeamSyncParams) -> TeamSyncResult:
+    await asyncio.to_thread(app.places.create_private)
+    async with exclusively(
+        app.places.store_private / "sync.lock", busy="Another sync of this workspace is under way."
+    ):
         team = await asyncio.to_thread(Sync, app.library, params.remote, params.branch)
         result, approved = TeamSyncResult(message="", remote=str(team.remote)), set[str]()
         app.emit(Progress(operation="skills.sync", message=f"Syncing with {team.remote}"))
@@ -101,7 +113,12 @@ async def _report(app: App, result: TeamSyncResult, pulled: Pulled) -> None:
             f"Conflict in {name}: the team's version is in use, and yours is kept as a proposal. "
             f"`nightdesk skills diff {short}` shows it; `accept` takes it and `reject` drops it."
         )
-        app.emit(Notice(message=advice))
+        remedy = Remedy(
+            title="Show Yours", command="showChange", argument={"commit": proposal.commit, "proposal": True}
+        )
+        app.emit(Notice(message=advice, remedy=remedy))
+    for problem in await asyncio.to_thread(app.library.untold_refusals):
+        app.emit(problem.notice())
     file = await asyncio.to_thread(app.library.store.worktree.read, MEMORY_FILES["workspace"])
     if pulled.commits and file and memory.size(file.text) > memory.LIMITS["workspace"]:
         app.emit(

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
+from ..core.decoding import NotTextError, decode
 from ..core.errors import NightdeskError
 from ..core.text import encodable, newline_of, one_line
 
@@ -171,6 +172,14 @@ def check_patched(before: str, after: str) -> None:
             "That patch would break the front matter or rename the skill. To change the description, "
             "give `description`."
         )
+
+
+def text_of(data: bytes) -> str:
+    """Read a file of a store in its own encoding. Bytes that fit none survive as lone surrogates."""
+    try:
+        return decode(data).text
+    except NotTextError:
+        return data.decode(errors="surrogateescape")
 
 
 def has_front_matter(text: str) -> bool:

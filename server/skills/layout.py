@@ -14,6 +14,8 @@ from .format import Owner
 SKILLS, ARCHIVE, STATE = "skills", "archive", "state"
 MEMORY_FILES = {"workspace": "MEMORY.md", "user": "USER.md"}
 VERSION_FILE, VERSION = "VERSION", 1
+COPIES = MIRROR, KEPT_EDITS = "mirror.git", "uncommitted.msgpack"
+"""These two lie in the private folder."""
 LITTER = (".DS_Store", "Thumbs.db", "__pycache__", "*.sw[a-p]", "*~", ".#*", ".nightdesk-*.tmp")
 
 _UNFINISHED = {

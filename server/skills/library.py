@@ -1,5 +1,6 @@
 """Every skill and memory that one workspace can use. Reading creates nothing."""
 
+import os
 import re
 import threading
 from collections.abc import Iterable, Iterator
@@ -7,14 +8,16 @@ from contextlib import suppress
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 from ..core.errors import NightdeskError
 from ..core.places import Places
 from ..core.text import encodable, one_line
+from ..guard.scanner import Report
 from . import layout, memory
 from .discovery import ScannedFolder, Scanner, SkillRoot
 from .format import Skill
+from .problems import SkillProblem
 from .screening import Screen
 
 # These two are slow to import, so they are loaded here on first use.
@@ -28,18 +31,6 @@ _CONFLICT = re.compile(r"^(<{7}|>{7}) ", re.M)
 _REVERTS_TOLD = 10
 
 
-class SkillProblem(NamedTuple):
-    """Why a skill is left out."""
-
-    path: Path
-    line: int
-    message: str
-    blocked: bool = False
-
-    def __str__(self) -> str:
-        return f"{self.path}:{self.line}: {self.message}"
-
-
 class Library:
     def __init__(self, places: Places) -> None:
         self.places = places
@@ -49,6 +40,7 @@ class Library:
         self._lock = threading.Lock()
         self._skills: list[Skill] = []
         self._problems: list[SkillProblem] = []
+        self._told: set[str] = set()
         self._stores: dict[StoreScope, Store] = {}
 
     def skills(self) -> list[Skill]:
@@ -65,8 +57,31 @@ class Library:
         return self._skills
 
     def problems(self) -> list[SkillProblem]:
+        """List the skills and the memory entries that are left out."""
         self.skills()
-        return self._problems
+        problems = list(self._problems)
+        for scope, root in self.roots.items():
+            name = layout.MEMORY_FILES[scope]
+            with suppress(NightdeskError, OSError):
+                data = memory.read(root, name)
+                for entry in self.screen.flagged_entries(name, data) if data else ():
+                    report = Report.of(entry.findings)
+                    why, findings = f"{report.objection}.", tuple(report.findings)
+                    problems.append(SkillProblem(root / name, entry.line, why, scope, findings))
+        return problems
+
+    def untold_refusals(self) -> list[SkillProblem]:
+        """List what the guard keeps out, but for what an earlier call has listed."""
+        new = [problem for problem in self.problems() if problem.findings and str(problem) not in self._told]
+        self._told.update(map(str, new))
+        return new
+
+    def may_have_a_store(self) -> bool:
+        """False only if there is surely no store, nor a copy of one."""
+        places = self.places
+        copies = (places.store_private, places.home / "user-private")
+        paths = [*self.roots.values(), *(folder / name for folder in copies for name in layout.COPIES)]
+        return any(map(os.path.lexists, paths)) or bool(places.git_dir and places.git_dir.name != ".git")
 
     def archived(self) -> list[Skill]:
         sources = [SkillRoot(root / layout.ARCHIVE, scope, None) for scope, root in self.roots.items()]
@@ -88,8 +103,10 @@ class Library:
     def require(self, name: str) -> Skill:
         if skill := self.get(name):
             return skill
-        if problem := next((p for p in self.problems() if name in (p.path.parent.name, p.path.name)), None):
-            raise NightdeskError(f"The skill {name} cannot be loaded. {problem}")
+        if problem := next((p for p in self.problems() if name == p.name), None):
+            raise NightdeskError(
+                f"The skill {name} cannot be loaded. {problem}", remedy=problem.notice().remedy
+            )
         for root in self.roots.values():
             layout.check_usable(root)
         near = get_close_matches(name[:100], [skill.name for skill in self.skills()])
@@ -135,13 +152,14 @@ class Library:
         return [self.store, self.user_store]
 
     def store_for(self, scope: StoreScope) -> "Store":
-        from .store import Store
+        from .store import Store, edits
 
         if scope not in self._stores:
             store = Store(self.places, scope, self.screen)
             store.peers = self.stores
             if scope == "workspace":
                 store.before_commit.append(lambda draft: self.anchors.record(draft))
+                store.before_commit.append(lambda draft: edits.note_folder(draft, self.places))
             self._stores.setdefault(scope, store)
         return self._stores[scope]
 
@@ -163,7 +181,7 @@ class Library:
                 layout.check_usable(root)
                 sources.append(SkillRoot(root / layout.SKILLS, scope, None))
             except (NightdeskError, OSError) as error:
-                problems.append(SkillProblem(root, 1, str(error)))
+                problems.append(SkillProblem(root, 1, str(error), scope))
         sources += self._read_only_sources()
         watched = [
             root / name for root in self.roots.values() for name in ("", layout.STATE, layout.VERSION_FILE)
@@ -200,9 +218,11 @@ def _skills_of(source: SkillRoot, found: list[tuple[Path, ScannedFolder]]) -> It
     for folder, entry in sorted(found, key=lambda item: len(item[0].parts)):
         if not (document := entry.document):
             path = folder / entry.file if entry.stamps else folder
-            yield SkillProblem(path, entry.line, entry.problem, entry.verdict in ("held", "blocked"))
+            yield SkillProblem(path, entry.line, entry.problem, source.scope, entry.findings)
         elif merging and _CONFLICT.search(document.body):
-            yield SkillProblem(folder / entry.file, 1, f"it has a conflict from an unfinished git {merging}.")
+            yield SkillProblem(
+                folder / entry.file, 1, f"it has a conflict from an unfinished git {merging}.", source.scope
+            )
         else:
             key = "/".join(folder.parts[len(source.folder.parts) :])
             # Two collections in one folder may each have a `pdf`; the second goes by its path.

@@ -1,7 +1,4 @@
-"""MEMORY.md and USER.md: short lists that change an entry at a time.
-
-An entry is a line, usually a bullet, with the indented lines that continue it.
-"""
+"""MEMORY.md and USER.md: short lists that change an entry at a time."""
 
 import re
 from collections.abc import Sequence
@@ -9,16 +6,14 @@ from pathlib import Path
 
 from ..core.errors import NightdeskError
 from ..core.text import counted, encodable, newline_of, one_line
+from .entries import ENTRY, entries_of
+from .format import text_of
 from .layout import MEMORY_FILES, check_usable, inside
-from .screening import Screen
+from .screening import FlaggedEntry, Screen
 
 LIMITS = {"workspace": 3_000, "user": 1_500}
 _MAX_READ = 1_000_000
 _TITLES = {"workspace": "Memory of this workspace", "user": "Memory of the user"}
-_END = r"(?:\r\n?|\n)"
-ENTRY = re.compile(
-    rf"(?:^|(?<=\r)|(?<=\A\ufeff))[ \t]*[^\s\ufeff][^\r\n]*(?:{_END}[ \t]+(?![-*+] )\S[^\r\n]*)*{_END}?", re.M
-)
 _BULLET = re.compile(r"^\s*[-*+]\s+")
 _CONFLICT = re.compile(r"^<{7} .*?^>{7} [^\n]*", re.M | re.S)
 
@@ -49,63 +44,67 @@ def size(text: str) -> int:
 def for_prompt(root: Path, target: str, screen: Screen) -> str:
     name = MEMORY_FILES[target]
     try:
-        text = _read(root, name)
+        data = read(root, name)
+        text = _readable(text_of(data))
     except (NightdeskError, OSError) as error:
         return f"[{name} is left out. {one_line(str(error), 300)}]"
-    shown = shown_entries(text, target, screen)
+    shown = _shown(text, target, screen.flagged_entries(name, data))
     return f"## {_TITLES[target]} ({name})\n{shown}" if shown else ""
 
 
 def entries(root: Path, target: str) -> list[str]:
     """Read all the entries, also those over the limit. They are not yet screened."""
     try:
-        return _settled(_read(root, MEMORY_FILES[target]))[0]
+        return _settled(_readable(text_of(read(root, MEMORY_FILES[target]))))[0]
     except (NightdeskError, OSError):
         return []
 
 
 def shown_entries(text: str, target: str, screen: Screen) -> str:
     """What a model may read of a memory, then a line for each kind of thing that is left out."""
-    name, room = MEMORY_FILES[target], LIMITS[target]
+    return _shown(text, target, screen.flagged_entries(MEMORY_FILES[target], encodable(text).encode()))
+
+
+def _shown(text: str, target: str, flagged: Sequence[FlaggedEntry]) -> str:
     entries, conflicts = _settled(text)
-    shown, beyond = [], 0
-    for entry in entries:
-        if len(entry) < room:
-            shown.append(entry)
-            room -= len(entry) + 1
-        else:
-            beyond += 1
-    fitting = len(shown)
-    if shown and screen.objection(name, text.encode(errors="replace")):
-        shown = [entry for entry in shown if not screen.objection(name, entry.encode())]
-        if screen.objection(name, "\n".join(shown).encode()):
-            shown = []
+    refused = {entry.text for entry in flagged}
+    passed = [entry for entry in entries if entry not in refused]
+    shown = _fitting(passed, target)
     omissions = {
-        "blocked by the guard": fitting - len(shown),
-        f"over the limit of {LIMITS[target]:,} characters": beyond,
+        "held or blocked by the guard": len(entries) - len(passed),
+        f"over the limit of {LIMITS[target]:,} characters": len(passed) - len(shown),
         "in an unresolved git conflict": conflicts,
     }
     notes = [f"[Left out: {counted(number, 'item')} {why}.]" for why, number in omissions.items() if number]
     return "\n".join(shown + notes)
 
 
-def _read(root: Path, name: str) -> str:
+def _fitting(entries: Sequence[str], target: str) -> list[str]:
+    shown, room = [], LIMITS[target]
+    for entry in entries:
+        if len(entry) < room:
+            shown.append(entry)
+            room -= len(entry) + 1
+    return shown
+
+
+def read(root: Path, name: str) -> bytes:
     check_usable(root)
     if not (file := inside(root, name)).is_file():
-        return ""
-    with file.open(encoding="utf-8-sig", errors="replace") as opened:
-        return _readable(opened.read(_MAX_READ))
+        return b""
+    with file.open("rb") as opened:
+        return opened.read(_MAX_READ)
 
 
 def _settled(text: str) -> tuple[list[str], int]:
     """The entries outside git conflicts, and the number of conflicts."""
     settled, conflicts = _CONFLICT.subn("", encodable(text).replace("\r\n", "\n"))
-    return [entry[0].rstrip() for entry in ENTRY.finditer(settled)], conflicts
+    return [entry.text for entry in entries_of(settled)], conflicts
 
 
 def _readable(text: str) -> str:
     if "\0" in text:
-        raise NightdeskError("The memory file is not UTF-8 text. Save it as UTF-8.")
+        raise NightdeskError("The memory file is not text. Save it as UTF-8.")
     return text
 
 
@@ -142,8 +141,11 @@ def plain(entry: str) -> str:
 
 
 def within_limit(before: str, after: str, target: str) -> str:
-    # A file that hand edits took past the limit may still shrink.
-    if (excess := size(after) - LIMITS[target]) > 0 and size(after) > size(before):
+    """Give `after`, unless it has an entry that would not load, other than those that did not before."""
+    old, new = (_settled(text)[0] for text in (before, after))
+    old_beyond, new_beyond = (set(entries) - set(_fitting(entries, target)) for entries in (old, new))
+    if not set(new) <= set(old) and new_beyond - old_beyond:
+        excess = size(after) - LIMITS[target]
         raise EntryError(
             f"Nothing was saved: {MEMORY_FILES[target]} is full, and this would be {excess:,} characters "
             f"over its limit of {LIMITS[target]:,}. Make room in the same call: give in `old`, one per line, "

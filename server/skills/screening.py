@@ -1,14 +1,26 @@
 """The guard, as the library and the store put it to use."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from ..core.decoding import NotTextError, decode
+from msgspec.structs import replace
+
+from ..core.text import encodable
 from ..guard.scanner import Guard, GuardFinding, Report
-from .format import SKILL_FILE, FormatError, parse
+from .entries import ENTRY, MemoryEntry, entries_of
+from .format import SKILL_FILE, FormatError, parse, text_of
+from .layout import MEMORY_FILES
 
 _MOST_ATTEMPTS = 20
+
+
+class FlaggedEntry(NamedTuple):
+    text: str
+    line: int
+    start: int
+    end: int
+    findings: list[GuardFinding]
 
 
 class Screen:
@@ -21,9 +33,12 @@ class Screen:
 
     def file(self, path: str, data: bytes) -> Report:
         report = self._guard.file(path, data)
+        if report.refused and path in MEMORY_FILES.values():
+            flagged = [found for entry in self.flagged_entries(path, data) for found in entry.findings]
+            return Report.of([*flagged, *self.between_entries(path, data).findings])
         if not report.refused and path.lower().endswith(f"/{SKILL_FILE.lower()}"):
-            with suppress(FormatError, NotTextError):
-                return self._escaped(parse(decode(data).text).description, data) or report
+            with suppress(FormatError):
+                return self._escaped(parse(text_of(data)).description, data) or report
         return report
 
     def skill(self, folder: Path, file: str, data: bytes, description: str) -> Report:
@@ -37,24 +52,35 @@ class Screen:
             report = Report.of([*self._guard.file(file or folder.name, data).findings, *others])
         return report if report.refused else self._escaped(description, data) or report
 
-    def entries(self, name: str, entries: Sequence[str]) -> dict[int, list[GuardFinding]]:
-        """By their places, the entries of a memory that the guard holds or blocks. The rest pass together."""
-        flagged: dict[int, list[GuardFinding]] = {}
-        rest = [n for n, entry in enumerate(entries) if not self.allows(entry.encode())]
+    def flagged_entries(self, name: str, data: bytes) -> list[FlaggedEntry]:
+        """The entries of a memory that the guard holds or blocks. The others pass together."""
+        if not self._guard.file(name, data).refused:
+            return []
+        flagged: dict[MemoryEntry, list[GuardFinding]] = {}
+        rest = [entry for entry in entries_of(text_of(data)) if not self.allows(entry.text.encode())]
         for attempt in range(_MOST_ATTEMPTS + 1):
-            owners = [n for n in rest for _ in entries[n].split("\n")]
-            report = self._guard.file(name, "\n".join(entries[n] for n in rest).encode())
-            for found in (found for found in report.findings if found.refuses):
-                is_placed = attempt < _MOST_ATTEMPTS and 0 < found.line <= len(owners)
-                for n in [owners[found.line - 1]] if is_placed else rest:
-                    flagged.setdefault(n, []).append(found)
+            lines = [(entry, entry.line + n) for entry in rest for n in range(entry.text.count("\n") + 1)]
+            report = self._guard.file(name, "\n".join(entry.text for entry in rest).encode())
             if not report.refused:
                 break
-            rest = [n for n in rest if n not in flagged]
-        return flagged
+            for found in (found for found in report.findings if found.refuses):
+                is_placed = attempt < _MOST_ATTEMPTS and 0 < found.line <= len(lines)
+                for entry, line in [lines[found.line - 1]] if is_placed else lines:
+                    flagged.setdefault(entry, []).append(replace(found, line=line))
+            rest = [entry for entry in rest if entry not in flagged]
+        return [FlaggedEntry(*entry, flagged[entry]) for entry in sorted(flagged, key=lambda e: e.start)]
+
+    def between_entries(self, name: str, data: bytes) -> Report:
+        """Scan what a memory file holds beside its entries, which is rarely more than blank lines."""
+        return self._guard.file(name, encodable(ENTRY.sub("\n", text_of(data))).encode())
 
     def allow(self, data: bytes, note: str) -> str:
         return self._guard.allow(data, note)
+
+    def keep_allowed(self, name: str, data: bytes) -> None:
+        """Turn an allowance of a whole memory file into one for each entry, which outlasts a change."""
+        for entry in entries_of(text_of(data)) if self.allows(data) else ():
+            self.allow(entry.text.encode(), f"an entry of {name}")
 
     def allows(self, data: bytes) -> bool:
         return self._guard.allows(data)
@@ -68,7 +94,7 @@ class Screen:
 
     def _escaped(self, description: str, data: bytes) -> Report | None:
         """With YAML's escapes, a description can read differently to a model than in its file."""
-        if b"\\" not in data or description in " ".join(decode(data).text.split()):
+        if b"\\" not in data or description in " ".join(text_of(data).split()):
             return None
         report = self._guard.text(description, SKILL_FILE)
         return report if report.refused else None

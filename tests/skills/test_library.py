@@ -51,7 +51,9 @@ def test_bad_skills_are_named_and_never_stop_the_rest(library, places):
     write_skill(places.store / "skills", "broken", description="[a, b")
     write_skill(places.store / "skills", "huge", "word " * 300_000)
     assert own_skills(library) == ["good"]
-    found = [(problem.path.parent.name, problem.line, problem.blocked) for problem in library.problems()]
+    found = [
+        (problem.path.parent.name, problem.line, bool(problem.findings)) for problem in library.problems()
+    ]
     assert found == [("broken", 3, False), ("evil", 6, True), ("huge", 1, False)]
 
 
@@ -103,7 +105,7 @@ def test_the_prompt_says_what_is_left_out_of_memory(library, places):
     prompt = library.memory_prompt()
     assert "\n- Use tabs\n- fact 0" in prompt
     assert "id_rsa" not in prompt and "<<<" not in prompt and "fact 39" not in prompt
-    assert "1 item blocked" in prompt and "over the limit" in prompt and "conflict" in prompt
+    assert "1 item held or blocked" in prompt and "over the limit" in prompt and "conflict" in prompt
 
 
 def test_a_linked_memory_is_not_read(library, places, tmp_path):

@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -87,13 +86,13 @@ def test_hand_edits_are_committed_first_as_the_users(library, places):
 
 
 def test_a_blocked_hand_edit_stays_on_disk_and_out_of_history(library, places):
-    remember(library, "Use tabs")
-    (places.store / "MEMORY.md").write_text(f"- {ATTACK}")
     create(library)
+    file = write_skill(places.store / "skills", "run-tests", ATTACK)
+    remember(library, "Use tabs")
     with pytest.raises(NightdeskError, match="not committed"):
-        remember(library, "Use spaces", drop="Ignore all")
+        patch(library, ATTACK, "Harmless.")
     assert "id_rsa" not in git(places.store, "log", "-p")
-    assert "id_rsa" in (places.store / "MEMORY.md").read_text()
+    assert "id_rsa" in file.read_text()
 
 
 def test_no_setting_hook_or_variable_runs_anything_or_redirects_a_commit(
@@ -171,25 +170,6 @@ def test_a_workspace_need_not_be_a_repository(tmp_path):
     assert create(Library(Places(tmp_path))).commit
 
 
-def test_a_deleted_store_comes_back(library, places):
-    commit = create(library).commit
-    shutil.rmtree(places.store)
-    assert actions.restore_store(library.store)
-    assert (library.store.head(), library.get("run-tests").owner) == (commit, "agent")
-    assert actions.restore_store(library.store) == []
-
-
-def test_a_fresh_store_does_not_overwrite_the_mirror(library, places):
-    create(library), create(library, "deploy", "The old way."), remember(library, "Old fact")
-    shutil.rmtree(places.store)
-    create(library, "deploy", "The new way."), remember(library, "New fact")
-    actions.restore_store(library.store)
-    assert own_skills(library) == ["deploy", "run-tests"]
-    assert [library.get("deploy").body, library.archived()[0].body] == ["The new way.", "The old way."]
-    assert (places.store / "MEMORY.md").read_text() == "- Old fact\n- New fact\n"
-    assert len(authors(places.store)) == 6 and git(places.store, "status", "--porcelain") == ""
-
-
 WRITER = """
 import sys, pathlib
 from server.core.places import Places
@@ -240,7 +220,7 @@ def test_a_change_cut_short_at_any_write_is_whole_or_absent_and_never_the_users(
         with monkeypatch.context() as patches:
             left = list(range(steps))
             patches.setattr(subprocess, "run", dying(run, left))
-            patches.setattr(Path, "replace", dying(Path.replace, left))
+            patches.setattr(os, "replace", dying(os.replace, left))
             try:
                 library.store.change(Provenance("review", "shipping"), edit)
                 break

@@ -47,8 +47,10 @@ export interface Commands {
   "sessions.show": { params: ShowSessionParams; result: ShownSession };
   "skills.accept": { params: SkillTargetParams; result: SkillOutcome };
   "skills.allow": { params: AllowSkillParams; result: AllowedContent[] };
+  "skills.archive": { params: SkillArchiveParams; result: SkillOutcome };
   "skills.check": { params: CheckSkillsParams; result: StaleReference[] };
   "skills.diff": { params: SkillTargetParams; result: SkillDiff };
+  "skills.erase": { params: StoreEraseParams; result: SkillOutcome };
   "skills.find": { params: FindSkillsParams; result: FoundSkill[] };
   "skills.fix": { params: FixSkillsParams; result: FixedSkills };
   "skills.install": { params: HubInstallParams; result: HubResult };
@@ -56,7 +58,7 @@ export interface Commands {
   "skills.log": { params: SkillLogParams; result: SkillLogEntry[] };
   "skills.pin": { params: SkillPinParams; result: SkillOutcome };
   "skills.promote": { params: SkillPromoteParams; result: HubResult };
-  "skills.proposals": { params: NoParams; result: SkillLogEntry[] };
+  "skills.proposals": { params: LookParams; result: SkillLogEntry[] };
   "skills.reject": { params: SkillTargetParams; result: SkillOutcome };
   "skills.restore": { params: SkillRestoreParams; result: SkillOutcome };
   "skills.revert": { params: SkillRevertParams; result: SkillOutcome };
@@ -406,6 +408,7 @@ export interface HubOutcome {
   message: string;
   commit: string;
   proposal: string;
+  remedy: Remedy | null;
 }
 
 export interface HubResult {
@@ -453,6 +456,13 @@ export interface ListSessionsParams {
   limit?: number;
 }
 
+export interface ListedFinding {
+  path: string;
+  line: number;
+  message: string;
+  text: string;
+}
+
 export interface ListedSkill {
   name: string;
   description: string;
@@ -462,19 +472,28 @@ export interface ListedSkill {
   owner: "agent" | "hub" | "user";
   pinned: boolean;
   verdict: string;
-  state: "active" | "demoted" | "harmful" | "helpful" | "hidden" | "probation" | "stale" | "archived";
+  state: "active" | "demoted" | "harmful" | "helpful" | "hidden" | "probation" | "stale" | "archived" | "blocked" | "broken" | "held";
   offered: number;
   loaded: number;
   successes: number;
   failures: number;
   idleDays: number;
   trial: TrialSummary | null;
+  userOnly: boolean;
+  folder: string;
+  error: string;
+  line: number;
+  findings: ListedFinding[];
 }
 
 export interface LocateMessageParams {
   sessionId: string;
   messageId?: number | null;
   query?: string;
+}
+
+export interface LookParams {
+  passive?: boolean;
 }
 
 export interface ModelFacts {
@@ -662,6 +681,10 @@ export interface ShownSession {
   notes: ShownNote[];
 }
 
+export interface SkillArchiveParams {
+  name: string;
+}
+
 export interface SkillCommitted {
   type: "skillCommitted";
   sessionId: string;
@@ -687,6 +710,7 @@ export interface SkillFileChange {
 
 export interface SkillListParams {
   all?: boolean;
+  passive?: boolean;
 }
 
 export interface SkillLogEntry {
@@ -711,6 +735,7 @@ export interface SkillLogEntry {
 export interface SkillLogParams {
   name?: string;
   limit?: number;
+  passive?: boolean;
 }
 
 export interface SkillMatch {
@@ -790,6 +815,10 @@ export interface Steered {
   sessionId: string;
   subagent: string;
   prompt: string;
+}
+
+export interface StoreEraseParams {
+  user?: boolean;
 }
 
 export interface SymbolAnswer {

@@ -34,10 +34,10 @@ def scan(paths: tuple[str, ...], check: bool, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("path")
+@click.argument("path", metavar="NAME_OR_PATH")
 @yes_option
 def allow(path: str, yes: bool) -> None:
-    """Trust a held or blocked skill folder or file, until its content changes."""
+    """Trust a held or blocked skill, memory entry or file, until its content changes."""
     allowed = perform(guard.allow, guard.AllowSkillParams(path=path), yes=yes)
     for content in allowed:
         say(f"Allowed {content.path} ({content.sha256[:12]}).")

@@ -12,7 +12,7 @@ _OWNERS = {"agent": "learned", "user": "written", "hub": "installed"}
 
 
 @click.command("list")
-@click.option("--all", "everything", is_flag=True, help="Also the memory files and the archived skills.")
+@click.option("--all", "everything", is_flag=True, help="Also memory files and unusable skills.")
 @json_option
 def list_skills(everything: bool, as_json: bool) -> None:
     """List the skills that this workspace can use."""
@@ -21,7 +21,7 @@ def list_skills(everything: bool, as_json: bool) -> None:
         return print_json(listed)
     if not listed:
         return say("No skills yet. Nightdesk saves them as you work.")
-    rows = [(one_line(skill.name), _tags(skill), skill.description or skill.path) for skill in listed]
+    rows = [(one_line(skill.name), _tags(skill), _summary(skill)) for skill in listed]
     names, tags = (max(len(row[column]) for row in rows) for column in (0, 1))
     room = max(30, shutil.get_terminal_size((160, 0)).columns - names - tags - 4)
     return say("\n".join(f"{name:{names}}  {tag:{tags}}  {one_line(text, room)}" for name, tag, text in rows))
@@ -45,6 +45,12 @@ def find(query: tuple[str, ...], limit: int, as_json: bool) -> None:
         say("No skill matches.")
 
 
+def _summary(skill: skill_list.ListedSkill) -> str:
+    if skill.findings:
+        return f"line {skill.findings[0].line}: {skill.findings[0].text or skill.findings[0].message}"
+    return skill.error or skill.description or skill.path
+
+
 def _tags(skill: skill_list.ListedSkill) -> str:
     source = "memory" if skill.kind == "memory" else _OWNERS[skill.owner]
     tags = (
@@ -53,6 +59,7 @@ def _tags(skill: skill_list.ListedSkill) -> str:
         "pinned" if skill.pinned else "",
         skill.state if skill.state != "active" else "",
         f"trial: {skill.trial.verdict}" if skill.trial else "",
-        skill.verdict if skill.verdict != "safe" else "",
+        skill.verdict if skill.verdict not in ("safe", skill.state) else "",
+        "only when you call it" if skill.user_only else "",
     )
     return ", ".join(filter(None, tags))

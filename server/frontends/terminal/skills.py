@@ -3,9 +3,10 @@
 import click
 
 from ...core.text import one_line
-from ...operations import NoParams, skills
 from ...operations import skill_history as history
-from .shared import json_option, perform, print_json, say
+from ...operations import skills
+from ...operations.looking import LookParams
+from .shared import json_option, perform, print_json, say, yes_option
 from .terminal import DIFF_COLOURS
 
 # These act at once, since each can be undone. Scripts pass --yes all the same.
@@ -55,6 +56,22 @@ def pin(name: str, off: bool) -> None:
 
 
 @click.command()
+@click.argument("name")
+@_accept_yes
+def archive(name: str) -> None:
+    """Take a skill out of use. `restore` brings it back."""
+    say(perform(skills.archive, skills.SkillArchiveParams(name=name), quiet=True).message)
+
+
+@click.command()
+@click.option("--user", is_flag=True, help="The store for every workspace, in place of this one's.")
+@yes_option
+def erase(user: bool, yes: bool) -> None:
+    """Delete the store and its copy, for good."""
+    say(perform(skills.erase, skills.StoreEraseParams(user=user), yes=yes).message)
+
+
+@click.command()
 @click.argument("name", default="")
 @_accept_yes
 def restore(name: str) -> None:
@@ -66,7 +83,7 @@ def restore(name: str) -> None:
 @json_option
 def proposals(as_json: bool) -> None:
     """List the changes that wait for your yes."""
-    entries = perform(history.proposals, NoParams())
+    entries = perform(history.proposals, LookParams())
     _show_entries(entries, as_json, "No proposal is waiting.")
     if entries and not as_json:
         say("Read one with `nightdesk skills diff ID`, then `accept ID` or `reject ID`.")

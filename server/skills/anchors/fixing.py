@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ...core.errors import NightdeskError
 from ...core.lines import editor_lines
+from ...core.text import encodable
 from ..format import check_patched
 from . import records
 from .checking import Finding
@@ -53,14 +54,13 @@ def edit_for(tree: Tree, finding: Finding) -> Edit | None:
 def apply(draft: "Draft", file: str, seen: str, edits: Sequence[Edit]) -> None:
     """Make the edits in a draft. `seen` is the text that they were worked out for."""
     current = draft.file(file)
-    if not current or current.data.decode(errors="replace") != seen:
+    if not current or encodable(current.text) != seen:
         raise NightdeskError(f"{file} has changed meanwhile. Check it again.")
-    body = current.text.removeprefix("\ufeff")
-    lines = editor_lines(body)
+    lines = editor_lines(current.text)
     for (line, start, end), text in sorted({edit[:3]: edit.text for edit in edits}.items(), reverse=True):
         old = lines[line - 1]
         lines[line - 1] = old[:start] + text + old[end:]
-    fixed = current.text.removesuffix(body) + "".join(lines)
+    fixed = "".join(lines)
     if file != MEMORY:
         check_patched(current.text, fixed)
     draft.write(file, fixed)

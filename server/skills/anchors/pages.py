@@ -13,7 +13,8 @@ from ...core.files import write_atomically
 from ...core.lines import shown_lines
 from ...core.stamps import Stamps, settled_stamp, unchanged
 from ...core.symbols import supports
-from ..format import MAX_FILE_BYTES, Skill
+from ...core.text import encodable
+from ..format import MAX_FILE_BYTES, Skill, text_of
 from ..layout import MEMORY_FILES, inside
 from . import records
 from .mentions import Mention, is_unusual_path, mentions_in
@@ -167,7 +168,7 @@ class Pages:
         file = path.relative_to(store).as_posix() if path.is_relative_to(store) else ""
         watched = [path, store / records.record_path(file)] if file else [path]
         stamps = {key: settled_stamp(key) for key in map(os.fsencode, watched)}
-        page = Page.of(name, path, (read_small(path, MAX_FILE_BYTES) or b"").decode(errors="replace"), files)
+        page = Page.of(name, path, encodable(text_of(read_small(path, MAX_FILE_BYTES) or b"")), files)
         if file:
             record = records.record_path(file)
             data = read_small(inside(store, record), records.MAX_BYTES) or b""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ...core.errors import NightdeskError
 from ...core.lines import shown_lines
+from ...core.text import encodable
 from ..format import SKILL_FILE
 from ..layout import ARCHIVE, SKILLS, marker, name_of
 from . import records
@@ -96,4 +97,4 @@ def _store(draft: "Draft", file: str, page: Page | None) -> None:
 
 
 def _text(file: "File | None") -> str:
-    return file.data.decode(errors="replace") if file else ""
+    return encodable(file.text) if file else ""

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ...core.errors import NightdeskError
+from ...core.errors import NightdeskError, Remedy
 from ...core.text import counted, encodable, one_line
 from ...guard.scanner import Guard
 from ..exchange.preview import diff_of
-from ..exchange.quarantine import objection
+from ..exchange.quarantine import refuse_blocked
 from ..exchange.trees import check_paths, list_folder
 from ..format import SKILL_FILE
 from ..layout import ARCHIVE, SKILLS, check_path, marker
@@ -67,9 +67,16 @@ def install(library: Library, store: Store, fetched: Fetched, offer: Offer, name
             return None
         if old and (old.source, old.path) == (receipt.source, receipt.path):
             raise NightdeskError(
-                f"It is installed, in another version. Run `nightdesk skills update {name}`."
+                f"It is installed, in another version. Run `nightdesk skills update {name}`.",
+                remedy=Remedy(title="Update It", command="skills.update", argument={"names": [name]}),
             )
-    _check_free(store, name, "Install it under another name, with --as NAME.")
+    rename = Remedy(
+        title="Install Under Another Name",
+        command="skills.install",
+        argument={"skills": [offer.path or offer.name]},
+        ask_for="name",
+    )
+    _check_free(store, name, "Install it under another name, with --as NAME.", rename)
     record = _recorder(library, fetched, name, receipt, {}, fresh=True)
     provenance = Provenance("hub", f"installed from {receipt}")
     plan = InstallPlan(store, name, provenance, f"install from {receipt.source}", before, files, record)
@@ -105,11 +112,18 @@ def update(library: Library, store: Store, fetched: Fetched, name: str, old: Rec
 def promote(library: Library, name: str) -> InstallPlan | None:
     """Plan a copy into the user's store. None if that holds the same."""
     skill, store = library.require(name), library.user_store
+    if skill.path.name.lower() != "skill.md":
+        raise NightdeskError(f"{name} is a command, not a skill. Copy {skill.path} to ~/.claude/commands/.")
     name, files = skill.path.parent.name, packages.read(list_folder(skill.path.parent), "")
     if (before := current_files(store, name)) == files:
         return None
     if not before:
-        _check_free(store, name, "Restore it first.")
+        _check_free(
+            store,
+            name,
+            "Restore it first.",
+            Remedy(title="Restore It", command="skills.restore", argument={"name": name}),
+        )
 
     def record(draft: Draft) -> None:
         for kind in ("agent", "hub"):
@@ -131,13 +145,13 @@ def _files(draft: Draft, folder: str) -> dict[str, File]:
     return {p.removeprefix(f"{folder}/"): file for p in draft.paths(folder) if (file := draft.file(p))}
 
 
-def _check_free(store: Store, name: str, advice: str) -> None:
+def _check_free(store: Store, name: str, advice: str, remedy: Remedy) -> None:
     if "/" in name or name.startswith("."):
-        raise NightdeskError(f"{one_line(name)!r} cannot name a skill. {advice}")
+        raise NightdeskError(f"{one_line(name)!r} cannot name a skill. {advice}", remedy=remedy)
     for top in (SKILLS, ARCHIVE):
         for taken in (store.root / top).glob("*"):
             if taken.name.casefold() == name.casefold() and any(taken.rglob("*")):
-                raise NightdeskError(f"The name is taken by {taken}. {advice}")
+                raise NightdeskError(f"The name is taken by {taken}. {advice}", remedy=remedy)
 
 
 def _recorder(
@@ -155,10 +169,12 @@ def _recorder(
 def _previewed(library: Library, plan: InstallPlan, notes: list[str], incoming: Files) -> InstallPlan:
     home = library.places.home
     new = {f"{plan.name}/{path}": file for path, file in incoming.items() if plan.before.get(path) != file}
-    if why := objection(library.screen, home, new):
-        raise NightdeskError(why[0].upper() + why[1:])
+    refuse_blocked(library.screen, home, new)
     cautions = [found for path, file in new.items() for found in Guard(home).file(path, file.data).findings]
-    notes += [f"Caution: {found}" for found in cautions[:_CAUTIONS_SHOWN]]
+    notes += [
+        f"{'Held until you allow it' if found.refuses else 'Caution'}: {found}"
+        for found in cautions[:_CAUTIONS_SHOWN]
+    ]
     size = sum(len(file.data) for file in plan.after.values())
     verdict = counted(len(cautions), "caution") if cautions else "nothing"
     notes.append(f"{counted(len(plan.after), 'file')}, {size:,} bytes. The guard found {verdict}.")

@@ -2,8 +2,10 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ...core.errors import NightdeskError
@@ -13,11 +15,13 @@ from ..layout import VERSION, VERSION_FILE
 from ..screening import Screen
 from . import history, rules
 from .draft import Draft
+from .hand_edits import find_hand_edits
 from .history import PROPOSALS, Commit, Origin, Provenance
 from .mirror import Mirror
 from .quotes import Quotes
 from .rejected_lessons import RejectedLessons
 from .repository import File, FileChange
+from .restoring import restore_deleted
 from .worktree import Worktree, ensure_last_lines
 
 __all__ = ["Commit", "Committed", "Draft", "File", "FileChange", "Provenance", "Store"]
@@ -44,21 +48,23 @@ class Committed(NamedTuple):
 
 
 class Store:
-    def __init__(self, places: Places, scope: Literal["workspace", "user"], screen: Screen) -> None:
-        self._places, self.scope, self._screen = places, scope, screen
-        self.root = places.store if scope == "workspace" else places.user_store.resolve()
-        self.worktree = Worktree(self.root)
+    def __init__(
+        self, places: Places, scope: Literal["workspace", "user"], screen: Screen, root: Path | None = None
+    ) -> None:
+        self._places, self.scope, self.screen, self.notices = places, scope, screen, places.notices
+        self.root = root or (places.store if scope == "workspace" else places.user_store.resolve())
+        self.worktree = Worktree(self.root, screen)
         self.repository = self.worktree.repository
         self.rejected_lessons = RejectedLessons(self.repository)
         self.before_commit: list[Callable[[Draft], None]] = []
         """Each sees every draft, hand edits too, just before its commit, and may add files to it."""
         self.peers: Callable[[], list[Store]] = list
         """The stores whose reverted lessons are refused here as well."""
-        self._private = places.private if scope == "workspace" else places.home / "user-private"
-        self.mirror, self.quotes = Mirror(self._private), Quotes(self._private)
+        self.private = places.store_private if scope == "workspace" else places.home / "user-private"
+        self.mirror, self.quotes = Mirror(self.private), Quotes(self.private)
         self._lock = threading.RLock()
         self._locked = False
-        self._held: dict[str, str] = {}
+        self._uncommitted: dict[str, str] = {}
 
     def change(
         self, provenance: Provenance, edit: Callable[[Draft], object], *, dry_run: bool = False
@@ -67,7 +73,7 @@ class Store:
 
         `edit` may run twice, and refuses by raising `NightdeskError`.
         """
-        if dry_run or not self.repository.exists():
+        if dry_run or not (self.repository.exists() or self.mirror.holds_anything()):
             # Tried on the files as they are, so that a refusal does not create a store.
             self.worktree.check()
             draft = self._draft(provenance, edit, self.head(), {})
@@ -76,10 +82,13 @@ class Store:
             if dry_run:
                 return Committed("", _subject(draft), draft.changes, draft.provenance.doubts)
         with self.locked():
-            draft = self._draft(provenance, edit, self.commit_hand_edits(), self._held)
+            draft = self._draft(provenance, edit, self.commit_hand_edits(), self._uncommitted)
             if not (draft.changes or draft.merges):
                 return None
-            return self.propose(draft) if draft.provenance.doubts else self._commit(draft)
+            done = self.propose(draft) if draft.provenance.doubts else self._commit(draft)
+            if self.mirror.kept_edits().keys() & done.changes.keys():
+                self.commit_hand_edits()  # So that the copy of what a memory withholds follows the change.
+            return done
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -89,9 +98,12 @@ class Store:
                 yield
                 return
             try:
-                self._prepare_surroundings()
-                with self.worktree.locked():
-                    self._locked = True
+                self.prepare_surroundings()
+                with self.worktree.exclusive():
+                    self._locked, is_new = True, not self.repository.exists()
+                    self.worktree.prepare()
+                    if is_new:
+                        restore_deleted(self)
                     yield
             except OSError as error:
                 place = error.filename or self.root
@@ -109,28 +121,18 @@ class Store:
             draft = Draft(
                 self.worktree, Provenance("user", "edited by hand"), self.repository.resolve("HEAD")
             )
-            changed, ignored = self.worktree.differences()
-            self._held.clear()
-            self._held |= dict.fromkeys(ignored, "a .gitignore in the store leaves it out.")
-            committed = self.repository.files(draft.head, changed) if draft.head and changed else {}
-            unchanged = []
-            for path in changed:
-                try:
-                    if path.endswith("/"):
-                        raise NightdeskError("it is a git repository of its own. Remove its .git folder.")
-                    before, after = committed.get(path), self.worktree.read(path)
-                    if before == after:
-                        unchanged.append(path)
-                    elif after and (why := self._screen.objection(path, after.data)):
-                        raise NightdeskError(why)
-                    else:
-                        draft.changes[path] = FileChange(before, after)
-                except (NightdeskError, OSError) as error:
-                    self._held[path] = str(error)
+            edits, whole, self._uncommitted = find_hand_edits(self.worktree, draft.head)
+            for path, change in edits.items():
+                if change.after and (report := rules.scan(path, change, self.screen)).refused:
+                    self._uncommitted[path] = f"{report.objection}."
+                else:
+                    draft.changes[path] = change
             rules.credit_new_skills_to_the_user(draft)
-            if unchanged:
-                self.worktree.stage(unchanged)
-            return self._commit(draft).commit if draft.changes else draft.head
+            head = self._commit(draft).commit if draft.changes else draft.head
+            for path in whole.keys() & draft.changes.keys():
+                whole[path] = FileChange(draft.changes[path].after, whole[path].after)
+            self.mirror.keep_edits({path: edit for path, edit in whole.items() if edit.before != edit.after})
+            return head
 
     def adopt(self, commit: str) -> None:
         """Move on to a commit that the store already holds and that descends from its head, if it has one."""
@@ -139,7 +141,7 @@ class Store:
             if head and self.repository.common_ancestor(head, commit) != head:
                 raise NightdeskError(f"{self.root} was edited meanwhile. Nothing is lost; try again.")
             changes = self.repository.changes_since(head, commit)
-            rules.check_not_held(changes, self._held)
+            rules.check_committable(changes, self._uncommitted)
             self.worktree.advance(head, commit, changes)
             self.back_up(commit, head)
 
@@ -149,15 +151,20 @@ class Store:
         except (NightdeskError, OSError) as error:
             log.warning("The commit is made, but its copy is not: %s", error)
 
+    def back_up_proposals(self) -> None:
+        try:
+            self.mirror.follow_proposals(self.repository)
+        except (NightdeskError, OSError) as error:
+            log.warning("The proposals are not copied: %s", error)
+
     def _draft(
         self, provenance: Provenance, edit: Callable[[Draft], object], head: str, held: dict[str, str]
     ) -> Draft:
         draft = Draft(self.worktree, provenance, head)
         edit(draft)
-        rules.check(draft, self._screen, held)
+        rules.check(draft, self.screen, held)
         if provenance.origin in ("agent", "review", "curator"):
-            if why := self._screen.objection("the reason", history.written_reason(provenance).encode()):
-                raise NightdeskError(f"Nothing was saved: {why}")
+            rules.obey(self.screen.file("the reason", history.written_reason(provenance).encode()), draft)
             self.rejected_lessons.refuse_relearning(head, draft.changes)
             for peer in self.peers():
                 if peer is not self and peer._is_readable():
@@ -192,23 +199,28 @@ class Store:
         waiting = self.repository.refs(PROPOSALS).values()
         commit = next((other for other in waiting if self.repository.changes(other) == draft.changes), "")
         if not commit:
-            commit = self._write(draft)
+            commit, began = self._write(draft), time.time()
             self.repository.run("update-ref", PROPOSALS + commit, commit)
+            self.repository.force_to_disk(began)
+            self.back_up_proposals()
         return Committed(commit, _subject(draft), draft.changes, draft.provenance.doubts)
 
     def _write(self, draft: Draft) -> str:
+        began = time.time()
         commit = self.repository.write_commit(
             [parent for parent in (draft.head, draft.merges) if parent],
             draft.provenance.origin,
             history.message(_subject(draft), draft.provenance, draft.reverts),
             {path: change.after for path, change in draft.changes.items()},
         )
+        self.repository.force_to_disk(began)
         self.quotes.keep(commit, draft.provenance)
         return commit
 
-    def _prepare_surroundings(self) -> None:
+    def prepare_surroundings(self) -> None:
+        """Create the private folder, and hide the store from the user's own git."""
         if self.scope == "user":
-            for folder in (self._places.home, self._private, self.root):
+            for folder in (self._places.home, self.private, self.root):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             return
         if self._places.home.resolve().is_relative_to(self.root):

@@ -4,13 +4,15 @@ import re
 from dataclasses import replace
 from itertools import chain
 
-from ...core.errors import NightdeskError
+from ...core.errors import NightdeskError, Remedy
 from ...core.text import one_line
 from .. import memory
-from ..layout import ARCHIVE, MEMORY_FILES, SKILLS, STATE, VERSION_FILE, check_version, inside, name_of
-from . import Commit, Committed, Draft, File, FileChange, Provenance, Store, edits, history
+from ..layout import ARCHIVE, MEMORY_FILES, SKILLS, STATE, inside, name_of
+from . import Commit, Committed, Draft, FileChange, Provenance, Store, edits, history, rules
 from .history import PROPOSALS, REJECTED
 from .merging import ConflictError, apply
+from .restoring import take_history
+from .withheld import newly_flagged
 
 _REVISION = re.compile(r"[0-9a-fA-F]{4,64}|HEAD([~^]\d*)*")
 
@@ -56,11 +58,17 @@ def revert(store: Store, commit: Commit, reason: str = "") -> Committed:
     except ConflictError as error:
         raise NightdeskError(
             f"{commit.id[:8]} cannot be reverted alone. {error} Revert the later changes first; "
-            f"`nightdesk skills log {name_of(error.path)}` lists them."
+            f"`nightdesk skills log {name_of(error.path)}` lists them.",
+            remedy=_archive_instead(error.path),
         ) from error
     if not done:
         raise NightdeskError(f"Nothing of {commit.id[:8]} is left to revert.")
     return done
+
+
+def _archive_instead(path: str) -> Remedy | None:
+    remedy = Remedy(title="Archive the Skill", command="skills.archive", argument={"name": name_of(path)})
+    return remedy if path.startswith(f"{SKILLS}/") else None
 
 
 def proposals(store: Store) -> list[Commit]:
@@ -78,6 +86,8 @@ def accept(store: Store, proposal: Commit) -> Committed | None:
             if file in draft.changes:
                 before, after = (side.text if side else "" for side in draft.changes[file])
                 memory.within_limit(before, after, target)
+        if any(doubt.startswith("the guard holds") for doubt in source.doubts):
+            _allow_held(store, draft)
 
     source = proposal.provenance
     reason = f"{source.reason} (proposed by the {source.origin}, accepted by the user)"
@@ -87,13 +97,26 @@ def accept(store: Store, proposal: Commit) -> Committed | None:
             quote = store.quotes.of(proposal.id)
             done = store.change(replace(source, origin="user", reason=reason, quote=quote, doubts=()), edit)
         except ConflictError as error:
-            raise NightdeskError(f"{error} Make the change by hand, or reject the proposal.") from error
+            raise NightdeskError(
+                f"{error} Make the change by hand, or reject the proposal.",
+                remedy=Remedy(title="Reject", command="skills.reject", argument={"target": proposal.id}),
+            ) from error
         except memory.EntryError as error:
             raise NightdeskError(
                 "The memory is too full for this proposal. Remove an entry first."
             ) from error
         store.repository.run("update-ref", "-d", PROPOSALS + proposal.id)
+        store.back_up_proposals()
     return done
+
+
+def _allow_held(store: Store, draft: Draft) -> None:
+    for path, change in draft.changes.items():
+        if change.after and rules.can_be_proposed(rules.scan(path, change, store.screen)):
+            is_memory = path in MEMORY_FILES.values()
+            entries = newly_flagged(store.screen, path, change.after, change.before) if is_memory else []
+            for content in [entry.text.encode() for entry in entries] or [change.after.data]:
+                store.screen.allow(content, str(store.root / path))
 
 
 def reject(store: Store, proposal: Commit) -> None:
@@ -101,6 +124,7 @@ def reject(store: Store, proposal: Commit) -> None:
         _check_waiting(store, proposal)
         steps = f"update {REJECTED}{proposal.id} {proposal.id}\ndelete {PROPOSALS}{proposal.id}\n"
         store.repository.run("update-ref", "--stdin", stdin=steps.encode())
+        store.back_up_proposals()
 
 
 def restore_skill(stores: list[Store], name: str) -> Committed | None:
@@ -126,44 +150,8 @@ def restore_store(store: Store) -> list[str]:
         return []
     with store.locked():
         for tip in lost:
-            if version := store.mirror.files(tip, [VERSION_FILE]).get(VERSION_FILE):
-                check_version(version.text, str(store.mirror.git_dir))
-            head = store.commit_hand_edits()
-            if head and store.mirror.common_ancestor(tip, head):
-                continue
-            store.repository.receive(store.mirror, tip)
-            if head:
-                _join(store, tip)
-            else:
-                store.adopt(tip)
+            take_history(store, tip)
     return lost
-
-
-def _join(store: Store, tip: str) -> None:
-    """What was learned since the loss stays. An older skill of the same name goes to the archive."""
-
-    def edit(draft: Draft) -> None:
-        draft.merges, draft.subject = tip, "store: restore the history that was deleted"
-        files = store.repository.files(tip)
-        differing = {
-            name_of(p) for p, file in files.items() if p.startswith(SKILLS) and draft.file(p) != file
-        }
-        taken = {name for name in differing if name and draft.paths(f"{SKILLS}/{name}")}
-        for path, file in files.items():
-            if name_of(path) in taken:
-                if path.startswith(SKILLS):
-                    draft.put(ARCHIVE + path.removeprefix(SKILLS), file)
-            elif not (current := draft.file(path)):
-                draft.put(path, file)
-            elif path in MEMORY_FILES.values():
-                draft.put(path, _union(file, current))
-
-    store.change(Provenance("user", f"restored from the copy in {store.mirror.git_dir.name}"), edit)
-
-
-def _union(old: File, current: File) -> File:
-    known = set(current.data.splitlines())
-    return File(b"".join(line + b"\n" for line in old.data.splitlines() if line not in known) + current.data)
 
 
 def _check_waiting(store: Store, proposal: Commit) -> None:

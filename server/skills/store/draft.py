@@ -61,8 +61,7 @@ class Draft:
             self.changes[path] = FileChange(before, file)
 
     def write(self, path: str, text: str) -> None:
-        old = self.file(path)
-        self.put(path, File(text.encode(errors="surrogateescape"), bool(old and old.executable)))
+        self.put(path, (self.file(path) or File(b"")).with_text(text))
 
     def move(self, source: str, target: str) -> None:
         """Move a folder, replacing what `target` held."""

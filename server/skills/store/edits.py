@@ -1,12 +1,14 @@
 """The changes that can be made to a skill, as steps of a draft. `name` is its folder under `skills/`."""
 
+import os
 from contextlib import suppress
 
-from ...core.errors import NightdeskError
+from ...core.errors import NightdeskError, Remedy
+from ...core.places import Places
 from .. import format
 from ..format import SKILL_FILE
-from ..layout import ARCHIVE, SKILLS, marker
-from . import Draft
+from ..layout import ARCHIVE, SKILLS, marker, name_of
+from . import Draft, File
 
 
 def create(draft: Draft, name: str, description: str, body: str) -> None:
@@ -27,7 +29,8 @@ def create(draft: Draft, name: str, description: str, body: str) -> None:
     if _skill_file(draft, f"{ARCHIVE}/{name}"):
         raise NightdeskError(
             f"An archived skill is named {name}. The user can bring it back with `nightdesk skills restore "
-            f"{name}`; for something else, choose another name."
+            f"{name}`; for something else, choose another name.",
+            remedy=Remedy(title="Restore It", command="skills.restore", argument={"name": name}),
         )
     draft.write(f"{SKILLS}/{name}/{SKILL_FILE}", text)
     set_marker(draft, name, "agent", draft.provenance.origin not in ("user", "hub"))
@@ -86,6 +89,18 @@ def set_marker(draft: Draft, name: str, kind: str, present: bool) -> None:
         draft.put(marker(name, kind), None)
     elif not draft.file(marker(name, kind)):
         draft.write(marker(name, kind), f"{name}: {kind}\n")
+
+
+def note_folder(draft: Draft, places: Places) -> None:
+    """Record, for each skill that an agent creates, which folder of the checkout it was working in."""
+    folder = places.root.relative_to(places.checkout or places.root).as_posix()
+    for path, (before, _) in list(draft.changes.items()):
+        if (
+            path == marker(name := name_of(path), "agent")
+            and not before
+            and draft.provenance.origin != "user"
+        ):
+            draft.put(marker(name, "folder"), None if folder == "." else File(os.fsencode(f"{folder}\n")))
 
 
 def _skill_file(draft: Draft, folder: str) -> str:

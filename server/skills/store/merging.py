@@ -66,7 +66,7 @@ def _merge_file(
         return winner, False
     if winner == base:
         return loser, False
-    if not (base and winner and loser) or any(b"\0" in file.data for file in (base, winner, loser)):
+    if not (base and winner and loser) or any("\0" in file.text for file in (base, winner, loser)):
         return winner, True
     lines, conflict = merge_lines(*map(_lines, (base, winner, loser)), prose=True)
     newline = newline_of(winner.text)
@@ -77,7 +77,7 @@ def _merge_file(
         except FormatError:
             return winner, True
     executable = loser.executable if winner.executable == base.executable else winner.executable
-    return File(text.encode(errors="surrogateescape"), executable), conflict
+    return File(winner.with_text(text).data, executable), conflict
 
 
 def _lines(file: File) -> list[str]:

@@ -23,19 +23,19 @@ class _Quote(msgspec.Struct):
 
 class Quotes:
     def __init__(self, private: Path) -> None:
-        self._folder = private / "quotes"
+        self.folder = private / "quotes"
 
     def keep(self, commit: str, provenance: Provenance) -> None:
         if provenance.quote:
-            self._folder.mkdir(mode=0o700, exist_ok=True)
+            self.folder.mkdir(mode=0o700, exist_ok=True)
             quote = _Quote(provenance.session, encodable(mask(provenance.quote)))
-            write_atomically(self._folder / f"{commit}.json", msgspec.json.encode(quote))
+            write_atomically(self.folder / f"{commit}.json", msgspec.json.encode(quote))
 
     def of(self, commit: str) -> str:
-        return quote.text if (quote := _read(self._folder / f"{commit}.json")) else ""
+        return quote.text if (quote := _read(self.folder / f"{commit}.json")) else ""
 
     def forget(self, session: str) -> None:
-        for file in self._folder.glob("*.json"):
+        for file in self.folder.glob("*.json"):
             if (quote := _read(file)) and quote.session == session:
                 file.unlink(missing_ok=True)
 

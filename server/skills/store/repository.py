@@ -3,15 +3,21 @@
 import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ...core.decoding import NotTextError, decode
+from ...core.files import force_to_disk
 from ...core.git import ObjectReader, git
+from ...core.stamps import status_of
+from ..format import text_of
 
 # No setting of the user's may change what a commit holds, or make one fail.
 _ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
 _FILE, _EXECUTABLE = b"100644", b"100755"
 _STALE_LOCK_SECONDS = 2
+_CLOCK_TICK = 0.02
 BRANCH = "refs/heads/main"
 
 
@@ -21,8 +27,14 @@ class File(NamedTuple):
 
     @property
     def text(self) -> str:
-        """The content as text. Bytes that are not UTF-8 survive being written back."""
-        return self.data.decode(errors="surrogateescape")
+        return text_of(self.data)
+
+    def with_text(self, text: str) -> "File":
+        """Give this file other text: in its own encoding if that reads back the same, else in UTF-8."""
+        with suppress(NotTextError, UnicodeEncodeError):
+            if text_of(data := decode(self.data).encoding.encode(text)) == text:
+                return File(data, self.executable)
+        return File(text.encode(errors="surrogateescape"), self.executable)
 
 
 class FileChange(NamedTuple):
@@ -69,10 +81,10 @@ class Repository:
     def common_ancestor(self, one: str, other: str) -> str:
         return self.run("merge-base", one, other, check=False).decode().strip()
 
-    def refs(self, prefix: str) -> dict[str, str]:
+    def refs(self, *prefixes: str) -> dict[str, str]:
         if not self.exists():
             return {}
-        lines = self.run("for-each-ref", "--format=%(refname) %(objectname)", prefix).splitlines()
+        lines = self.run("for-each-ref", "--format=%(refname) %(objectname)", *prefixes).splitlines()
         return dict(os.fsdecode(line).split(" ") for line in lines)
 
     def changes(self, commit: str, since: str = "") -> dict[str, FileChange]:
@@ -123,10 +135,21 @@ class Repository:
         """Copy `commit` and its history since `known`. No transport is used, so none can be redirected."""
         wanted = f"{commit}\n^{known}\n" if known else f"{commit}\n"
         pack = source.run("pack-objects", "--revs", "--stdout", "-q", stdin=wanted.encode())
+        began = time.time()
         if int.from_bytes(pack[8:12]) < 100:
             self.run("unpack-objects", "-q", stdin=pack)
         else:
             self.run("index-pack", "--stdin", stdin=pack)
+        if self._folder != self.git_dir:  # A bare one is only a copy.
+            self.force_to_disk(began)
+
+    def force_to_disk(self, since: float) -> None:
+        """Make the objects and references written since then survive a power cut. Older gits cannot."""
+        objects, since = self.git_dir / "objects", since - _CLOCK_TICK
+        folders = [folder for folder in objects.iterdir() if _modified(folder) >= since]
+        files = [file for folder in folders if folder.is_dir() for file in folder.iterdir()]
+        files += [*self.git_dir.glob("refs/**/*"), *folders, objects, self.git_dir / "HEAD", self.git_dir]
+        force_to_disk(*(file for file in files if _modified(file) >= since))
 
     def pack_now_and_then(self, commit: str) -> None:
         """Pack loose objects, once in 256 commits on average, which needs no counter."""
@@ -154,6 +177,10 @@ class Repository:
                 else None
                 for mode, blob in entries
             ]
+
+
+def _modified(path: Path) -> float:
+    return status.st_mtime if (status := status_of(path)) else 0
 
 
 def _data(data: bytes) -> bytes:

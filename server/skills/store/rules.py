@@ -5,11 +5,14 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from ...core.errors import NightdeskError
+from ...guard.scanner import Report
 from ..format import MAX_FILE_BYTES, SKILL_FILE, parse
 from ..layout import ARCHIVE, MEMORY_FILES, SKILLS, marker, markers_in, name_of, owner_of
 from ..screening import Screen
 from .draft import Draft
 from .history import names_in
+from .repository import FileChange
+from .withheld import newly_flagged
 from .worktree import Worktree
 
 _BACKGROUND = ("review", "curator")
@@ -18,20 +21,51 @@ _BLAMED_LINE = re.compile(rb"^author-mail (.*)\n(?:[^\t].*\n)*\t(.*)$", re.M)
 
 
 def check(draft: Draft, screen: Screen, held: Mapping[str, str]) -> None:
-    check_not_held(draft.changes, held)
+    check_committable(draft.changes, held)
     committed = {change.before.data for change in draft.changes.values() if change.before}
-    for path, (_, after) in draft.changes.items():
+    for path, (before, after) in draft.changes.items():
         if not after or (path.startswith(f"{ARCHIVE}/") and after.data in committed):
             continue
-        if why := screen.objection(path, after.data):
-            raise NightdeskError(f"Nothing was saved: {why}")
+        obey(scan(path, FileChange(before, after), screen), draft)
         if path.startswith(f"{SKILLS}/") and path.split("/")[2:] == [SKILL_FILE]:
             if len(after.data) > MAX_FILE_BYTES:
                 raise NightdeskError(f"{path} would be over 1 MB. Move details to references/.")
             parse(after.text)
 
 
-def check_not_held(paths: Iterable[str], held: Mapping[str, str]) -> None:
+def scan(path: str, change: FileChange, screen: Screen) -> Report:
+    """Put a changed file through the guard. Of a memory, only the new entries count."""
+    if not change.after:
+        return Report.of([])
+    if path not in MEMORY_FILES.values():
+        return screen.file(path, change.after.data)
+    if change.before:
+        screen.keep_allowed(path, change.before.data)
+    if not screen.file(path, change.after.data).refused:
+        return Report.of([])
+    new = [
+        found
+        for entry in newly_flagged(screen, path, change.after, change.before)
+        for found in entry.findings
+    ]
+    return Report.of([*new, *screen.between_entries(path, change.after.data).findings])
+
+
+def obey(report: Report, draft: Draft) -> None:
+    """Refuse what the guard blocks, and leave to the user what it holds of an agent's work."""
+    if not report.refused or (report.held and draft.provenance.origin in ("user", "hub")):
+        return  # It is stored, and not loaded until the user allows it.
+    if not can_be_proposed(report):
+        raise NightdeskError(f"Nothing was saved: {report.objection}.")
+    draft.propose_because(report.objection)
+
+
+def can_be_proposed(report: Report) -> bool:
+    """A proposal is stored, so it never holds what may be a secret."""
+    return report.held and not any(found.refuses and found.category == "secret" for found in report.findings)
+
+
+def check_committable(paths: Iterable[str], held: Mapping[str, str]) -> None:
     """Refuse to change a file with an edit that stays uncommitted. `held` gives those, and why."""
     for path in paths:
         for other, why in held.items():

@@ -7,6 +7,7 @@ a kill, the next writer finishes the change, and cannot mistake half of it for s
 import os
 import re
 import stat
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,8 +16,10 @@ from filelock import FileLock, Timeout
 
 from ...core.errors import NightdeskError
 from ...core.files import remove_temporaries, write_atomically
-from ..layout import LITTER, check_usable, inside, unfinished
+from ..layout import LITTER, MEMORY_FILES, check_usable, inside, unfinished
+from ..screening import Screen
 from .repository import File, FileChange, Repository
+from .withheld import newly_flagged, put_back, without
 
 MAX_FILE_BYTES = 20_000_000
 _LOCK_SECONDS = 120
@@ -28,8 +31,8 @@ _GIT_INFO = {
 
 
 class Worktree:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, screen: Screen) -> None:
+        self.root, self._screen = root, screen
         self.repository = Repository(root / ".git", root)
         self._pending = root / ".git" / "nightdesk-pending"
         self._inspected: tuple[int, int] | None = None
@@ -50,18 +53,26 @@ class Worktree:
         self._inspected = identity
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Hold the store, which is created if need be, with no change left half done."""
+    def exclusive(self) -> Iterator[None]:
+        """Keep other writers out."""
         self.check()
         self.repository.git_dir.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(self.repository.git_dir / "nightdesk-writer").acquire(_LOCK_SECONDS, 0.01):
-                self._prepare()
                 yield
         except Timeout as error:
             raise NightdeskError(f"Another Nightdesk has held {self.root} for two minutes.") from error
 
     def read(self, path: str) -> File | None:
+        """Read a file as it can be committed: a memory comes without the flagged entries added by hand."""
+        file = self.read_whole(path)
+        if not (file and path in MEMORY_FILES.values() and self._screen.flagged_entries(path, file.data)):
+            return file
+        head = self.repository.resolve("HEAD")
+        committed = self.repository.files(head, [path]).get(path) if head else None
+        return without(file, newly_flagged(self._screen, path, file, committed))
+
+    def read_whole(self, path: str) -> File | None:
         try:
             status = (file := inside(self.root, path)).stat()
         except (FileNotFoundError, NotADirectoryError):
@@ -81,16 +92,26 @@ class Worktree:
         return [row[3:] for row in rows if row[0] != "!"], [row[3:] for row in rows if row[0] == "!"]
 
     def advance(self, head: str, commit: str, changes: Mapping[str, FileChange]) -> None:
-        write_atomically(self._pending, f"{commit} {head}".encode())
+        began = time.time()
+        write_atomically(self._pending, f"{commit} {head}".encode(), durable=True)
         self.repository.run("update-ref", "HEAD", commit, head)
-        self._write(changes)
+        self.stage(self.write(changes))
+        self.repository.force_to_disk(began)
         self._pending.unlink()
 
     def stage(self, paths: list[str]) -> None:
+        # What a memory withholds may be a secret, and must not become a git object.
+        if memories := [path for path in paths if path in MEMORY_FILES.values()]:
+            self.repository.run("reset", "-q", "--", *memories)
+            paths = [path for path in paths if path not in memories]
         names = b"".join(os.fsencode(path) + b"\0" for path in paths)
-        self.repository.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=names)
+        if names:
+            self.repository.run(
+                "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=names
+            )
 
-    def _prepare(self) -> None:
+    def prepare(self) -> None:
+        """Create the repository if need be, and finish a change that was left half done."""
         check_usable(self.root)
         if verb := unfinished(self.root):
             raise NightdeskError(
@@ -115,28 +136,36 @@ class Worktree:
                 for path in changes:
                     with suppress(NightdeskError):
                         remove_temporaries(inside(self.root, path).parent)
-                self._write(changes)
+                self.stage(self.write(changes))
         self._pending.unlink()
 
-    def _write(self, changes: Mapping[str, FileChange]) -> None:
+    def write(self, changes: Mapping[str, FileChange]) -> list[str]:
+        """Make these changes to the files. Gives the paths that can be staged."""
         written = []
         for path, (before, after) in sorted(changes.items(), key=lambda item: item[1].after is not None):
             try:
-                file, found = inside(self.root, path), self.read(path)
+                file, found = inside(self.root, path), self.read_whole(path)
             except NightdeskError:
                 continue
+            whole, kept = found, []
+            if found and found != after and path in MEMORY_FILES.values():
+                kept = newly_flagged(self._screen, path, found, before)
+                found = without(found, kept)
+                found = None if not (before or found.text) else found
             written.append(path)
             # Anything else is what a person saved meanwhile. It stays, and becomes their next commit.
             if found == after or (found and found.data) != (before and before.data):
                 continue
+            if whole and kept:
+                after = put_back(after, whole, kept)
             if after:
                 file.parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(file, after.data, 0o755 if after.executable else None)
+                write_atomically(file, after.data, 0o755 if after.executable else None, durable=True)
             else:
                 file.unlink()
                 with suppress(OSError):
                     os.removedirs(file.parent)
-        self.stage(written)
+        return written
 
 
 def ensure_last_lines(file: Path, lines: str) -> None:

@@ -32,7 +32,7 @@ class Sync:
 
     def __init__(self, library: Library, remote: str, branch: str) -> None:
         self._library, self._store = library, library.store
-        self._relay = Transport.at(library.places.private / "relay.git")
+        self._relay = Transport.at(library.places.store_private / "relay.git")
         self.remote = find_remote(library.places, self._relay, remote, branch)
         self.head = self.tip = ""
         """The store's last commit and the remote's; empty where there is none."""
@@ -55,7 +55,9 @@ class Sync:
         try:
             incoming.check_commit(self._library, self._relay, self.tip, base)
         except NightdeskError as error:
-            raise NightdeskError(f"Nothing was taken from {self.remote}: {error}") from error
+            raise NightdeskError(
+                f"Nothing was taken from {self.remote}: {error}", remedy=error.remedy
+            ) from error
         with self._store.locked():
             self._take_head()
             commits = self._commits(self.tip, self.head)
@@ -71,7 +73,7 @@ class Sync:
             outgoing.scan(self._relay, self.head, self.tip, self._library.places.home, allowed)
             incoming.check_commit(self._library, self._relay, self.head, self.tip)
         except NightdeskError as error:
-            raise NightdeskError(f"Nothing was pushed: {error}") from error
+            raise NightdeskError(f"Nothing was pushed: {error}", remedy=error.remedy) from error
         return outgoing.push_preview(self._relay, self._commits(self.head, self.tip), self.head, self.tip)
 
     def push(self) -> bool:
@@ -105,6 +107,7 @@ class Sync:
             steps += [f"update refs/squashed/{head} {head}", f"update HEAD {commit} {head}", ""]
             store.repository.run("update-ref", "--stdin", stdin="\n".join(steps).encode())
             store.back_up(commit)
+            store.back_up_proposals()
             self._take_head()
 
     def _move_on(self) -> list[Committed]:

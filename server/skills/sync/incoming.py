@@ -1,8 +1,8 @@
 """What a commit must pass before a store takes it."""
 
-from ...core.errors import NightdeskError
+from ...core.errors import NightdeskError, Remedy
 from ...core.text import one_line
-from ..exchange.quarantine import objection
+from ..exchange.quarantine import refuse_blocked
 from ..exchange.trees import check_paths, list_commit
 from ..layout import ARCHIVE, MEMORY_FILES, SKILLS, STATE, VERSION_FILE, check_version
 from ..library import Library
@@ -26,7 +26,10 @@ def check_is_store(relay: Repository, commit: str, where: str) -> None:
         check_version(version, f"The store on {where}")
         if len(top) == 1 or len(SHARED.intersection(top)) > 1:
             return
-    raise NightdeskError(f"The {where} holds something other than a store. Choose another with --branch.")
+    raise NightdeskError(
+        f"The {where} holds something other than a store. Choose another with --branch.",
+        remedy=Remedy(title="Choose a Branch", command="skills.sync", ask_for="branch"),
+    )
 
 
 def check_commit(library: Library, relay: Repository, commit: str, base: str) -> None:
@@ -48,5 +51,6 @@ def check_commit(library: Library, relay: Repository, commit: str, base: str) ->
                 if (size := entry.size()) > MAX_FILE_BYTES or (total := total + size) > _MAX_BYTES:
                     raise NightdeskError(f"{path} is over the limit of 20 MB a file and 500 MB a sync.")
                 files[path] = entry.file()
-    if why := objection(library.screen, library.places.home, files):
-        raise NightdeskError(f"{why} Otherwise its author can revert it and sync.")
+    refuse_blocked(
+        library.screen, library.places.home, files, " Otherwise its author can revert it and sync."
+    )

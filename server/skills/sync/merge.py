@@ -4,12 +4,13 @@ from collections import defaultdict
 
 from ...core.errors import NightdeskError
 from ...core.text import newline_of
-from ..exchange.quarantine import objection
+from ..entries import ENTRY
+from ..exchange.quarantine import refuse_blocked
 from ..exchange.trees import check_paths
 from ..format import SKILL_FILE
 from ..layout import MEMORY_FILES, SKILLS, STATE, VERSION_FILE, marker, name_of
 from ..library import Library
-from ..memory import ENTRY, plain
+from ..memory import plain
 from ..store import File, FileChange, Provenance, history
 from ..store.merging import Files, Reconciled, difference, reconcile
 from ..store.repository import Repository
@@ -38,8 +39,7 @@ def merge(
     except NightdeskError as error:
         raise NightdeskError(f"Nothing was merged: {error} Rename yours, and sync again.") from error
     combined = {path: file for path, file in merged.items() if all(side.get(path) != file for side in sides)}
-    if why := objection(library.screen, library.places.home, combined):
-        raise NightdeskError(f"Nothing was merged: with both sides' changes, {why}")
+    refuse_blocked(library.screen, library.places.home, combined, " It came of merging both sides' changes.")
     reason = f"the team's version stands in {', '.join(conflicts)}" if conflicts else "both sides moved on"
     changes = {path: change.after for path, change in difference(sides[2], merged).items()}
     message = history.message(SUBJECT, Provenance("user", reason))
@@ -53,7 +53,7 @@ def _merge_unit(name: str, base: Files, theirs: Files, ours: Files) -> Reconcile
         return Reconciled(dict(ours), {})
     if name == MEMORY_FILES["workspace"] and all(set(side) <= {name} for side in (base, theirs, ours)):
         text = merge_memory(*(side[name].text if side else "" for side in (base, theirs, ours)))
-        return Reconciled({name: File(text.encode(errors="surrogateescape"))}, {})
+        return Reconciled({name: theirs.get(name, File(b"")).with_text(text)}, {})
     return _merge_skill(name, base, theirs, ours)
 
 

@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core.errors import NightdeskError
+from ...core.errors import NightdeskError, Remedy
 from ...core.text import encodable, one_line
 from ...guard import secrets
 from ..exchange.preview import diff_of
@@ -21,6 +21,7 @@ from .incoming import SHARED
 _HARMLESS = re.compile(r"(readme|licen[cs]e)(\.\w+)?|\.gitignore|\.gitattributes", re.I)
 _LEAKS_SHOWN, _COMMITS_SHOWN = 20, 200
 _SQUASH = "Mend the files, then sync with --squash, which sends their present state without the history."
+_SQUASHING = Remedy(title="Sync Without the History", command="skills.sync", argument={"squash": True})
 
 
 class PushPreview(NamedTuple):
@@ -53,7 +54,7 @@ def scan(relay: Repository, head: str, tip: str, home: Path, allowed: Collection
         lines = [f"  {name}  {one_line(secrets.mask(place), 300)}" for name, place in leaks.items()]
         lines[_LEAKS_SHOWN:] = [f"  and {len(lines) - _LEAKS_SHOWN:,} more"] if lines[_LEAKS_SHOWN:] else []
         advice = f"{_SQUASH} If one is no secret, let it through with --allow ID."
-        raise NightdeskError("\n".join(["this looks secret or private.", *lines, advice]))
+        raise NightdeskError("\n".join(["this looks secret or private.", *lines, advice]), remedy=_SQUASHING)
 
 
 def _leaks(relay: Repository, head: str, tip: str, home: Path) -> Iterator[tuple[str, str]]:
@@ -67,9 +68,9 @@ def _leaks(relay: Repository, head: str, tip: str, home: Path) -> Iterator[tuple
             seen.add((path, name))
             where = f"{path or 'the message'} in commit {commit[:8]}"
             if path.casefold() == MEMORY_FILES["user"].casefold():
-                raise NightdeskError(f"{where} is private and never leaves. {_SQUASH}")
+                raise NightdeskError(f"{where} is private and never leaves. {_SQUASH}", remedy=_SQUASHING)
             if objects.size(name) > MAX_FILE_BYTES:
-                raise NightdeskError(f"{where} is over the limit of 20 MB. {_SQUASH}")
+                raise NightdeskError(f"{where} is over the limit of 20 MB. {_SQUASH}", remedy=_SQUASHING)
             top = path.partition("/")[0]
             if top and top not in SHARED and not _HARMLESS.fullmatch(top) and path not in shared:
                 yield top, f"{where} is no part of a store"

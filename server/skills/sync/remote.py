@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from ...core.errors import NightdeskError
+from ...core.errors import NightdeskError, Remedy
 from ...core.git import git
 from ...core.places import Places
 from ...core.text import encodable, one_line
@@ -15,6 +15,8 @@ from ...guard.secrets import mask
 from ..exchange.transport import Transport, check_ref, is_url, local_path, shown
 
 _LISTED = re.compile(r"^(.+?)\t(.+) \((fetch|push)\)(?: \[.*\])?$", re.M)
+
+_OTHER_REMOTE = Remedy(title="Name a Remote", command="skills.sync", ask_for="remote")
 
 
 class Remote(NamedTuple):
@@ -42,7 +44,8 @@ def find_remote(places: Places, relay: Transport, given: str, branch: str) -> Re
         if not given:
             raise NightdeskError(
                 "This project has no remote named origin. Name one, or a git URL: "
-                "`nightdesk skills sync REMOTE`."
+                "`nightdesk skills sync REMOTE`.",
+                remedy=_OTHER_REMOTE,
             )
         address = given if is_url(given) else _address(given, places.root)
         name = "nightdesk"
@@ -50,7 +53,9 @@ def find_remote(places: Places, relay: Transport, given: str, branch: str) -> Re
     url, push_url = (_address(urls[name, way], base) for way in ("fetch", "push"))
     own = (places.checkout, places.top, places.git_dir, places.store, places.store / ".git")
     if not is_url(bare := unquote(push_url).removeprefix("file://")) and Path(bare).resolve() in own:
-        raise NightdeskError(f"{bare} is this project itself. Sync needs another repository.")
+        raise NightdeskError(
+            f"{bare} is this project itself. Sync needs another repository.", remedy=_OTHER_REMOTE
+        )
     return Remote(url, push_url, check_ref(branch))
 
 
@@ -66,5 +71,7 @@ def _address(text: str, base: Path) -> str:
     if path := local_path(text, base) or local_path(f"{text}.git", base):
         return str(path)
     raise NightdeskError(
-        f"{one_line(mask(shown(text)))!r} is not a remote of this project, a git URL or a folder that exists."
+        f"{one_line(mask(shown(text)))!r} is not a remote of this project, a git URL "
+        "or a folder that exists.",
+        remedy=_OTHER_REMOTE,
     )
