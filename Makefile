@@ -5,7 +5,7 @@ READY := .venv/ready
 EDITORS := .tools/editors
 NODE_READY := editors/vscode/node_modules/.package-lock.json
 
-.PHONY: demo test drills lint editors vsix protocol bench
+.PHONY: demo test drills lint wheels editors vsix protocol bench
 
 demo: $(INSTALLED)
 	$(BIN)/nightdesk demo
@@ -20,7 +20,7 @@ drills: $(READY)
 lint: $(READY) $(NODE_READY) editors
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	for platform in linux darwin win32; do $(BIN)/mypy --platform $$platform || exit; done
 	$(BIN)/lint-imports
 	npm --prefix editors/vscode run check
 	$(EDITORS)/bin/stylua --check --config-path editors/neovim/stylua.toml editors/neovim plugin
@@ -28,7 +28,10 @@ lint: $(READY) $(NODE_READY) editors
 		$(EDITORS)/bin/lua-language-server --check editors/neovim --checklevel=Hint \
 		--logpath .tools/luals/log --metapath .tools/luals/meta
 
-editors: $(EDITORS)/bin/nvim
+editors: $(EDITORS)/bin/nvim $(EDITORS)/bin/pyright-langserver
+
+wheels: $(READY)
+	PATH=$(CURDIR)/$(BIN):$$PATH .ci/wheels
 
 vsix: $(READY) $(NODE_READY)
 	npm --prefix editors/vscode run package
@@ -56,3 +59,7 @@ $(NODE_READY): editors/vscode/package-lock.json
 $(EDITORS)/bin/nvim:
 	micromamba create --yes --quiet --prefix $(CURDIR)/$(EDITORS) --channel conda-forge \
 		'nvim>=0.11' code-server 'stylua=2.5' 'lua-language-server=3.17'
+
+$(EDITORS)/bin/pyright-langserver: | $(EDITORS)/bin/nvim
+	PATH=$(CURDIR)/$(EDITORS)/bin:$$PATH npm install --global --prefix $(CURDIR)/$(EDITORS) --no-audit --no-fund \
+		typescript@6 typescript-language-server@6 pyright@1.1

@@ -1,15 +1,11 @@
 """`brief`: what the first request of a task would carry."""
 
-from dataclasses import dataclass, field
-
 from ..app.app import App
 from ..app.editor_context import EditorView
-from ..core.errors import RejectedError
 from ..core.events import BriefedLines
-from ..core.ports import Approval
 from ..core.shape import Shape
 from ..core.text import encodable
-from ..core.transcript import Transcript
+from ..workspace.caller import Unattended
 
 _USUAL_WINDOW = 200_000
 
@@ -27,21 +23,11 @@ class ShownBriefing(Shape):
     """The one that it holds whole, if any, comes first."""
 
 
-@dataclass
-class _NoSession:
-    session_id: str = ""
-    turn: int = 0
-    transcript: Transcript = field(default_factory=lambda: Transcript("", "", []))
-
-    async def approve(self, request: Approval) -> None:
-        raise RejectedError("A briefing asks nobody.")
-
-
 async def brief(app: App, params: BriefParams) -> ShownBriefing:
     """Waits for the code index, and calls no model."""
     briefer, window = app.runtime.briefer, app.settings.context_window or _USUAL_WINDOW
     if app.settings.briefing:
         await briefer.index.refresh()
     await app.runtime.secrets.refresh()
-    found = await briefer.brief(encodable(params.prompt), EditorView(), _NoSession(), window)
+    found = await briefer.brief(encodable(params.prompt), EditorView(), Unattended(), window)
     return ShownBriefing(found.text, list(found.files), found.excerpts, [m.skill.name for m in found.matches])

@@ -97,7 +97,11 @@ async def _skill(app: App, params: EvolveParams, name: str) -> EvolveResult:
     # A read-only skill is refused before anything is spent.
     await asyncio.to_thread(app.library.locate, name)
     skill = await asyncio.to_thread(app.library.require, name)
-    async with experiment(app, params, skill, "evolve", caveat) as (agent, tasks, budget):
+    async with experiment(app, params, [skill], f"Evolve {skill.name}", "evolve", caveat) as (
+        agent,
+        tasks,
+        budget,
+    ):
         mutating = writer("evolve", agent.model, agent.emit, budget)
         problem = skill_problem(skill, app.library, tasks, agent, mutating, params.concurrency or 2)
         folder = await _folder(

@@ -12,10 +12,11 @@ from ..core.budget import Budget
 from ..core.errors import NightdeskError, RejectedError
 from ..core.shape import Shape
 from ..core.text import counted
+from ..core.words import query_terms
 from ..evolve.scratch import sandbox_notice, scratch_folder
 from ..evolve.trials.attempt import Agent
 from ..evolve.trials.bench import Bench, Ready
-from ..evolve.trials.tasks import mine, read_tasks, usual_check
+from ..evolve.trials.tasks import Subject, mine, read_tasks, usual_check
 from ..skills.format import Skill
 from .consent import agrees
 
@@ -40,13 +41,18 @@ class ExperimentOptions(Shape, kw_only=True):
 
 @asynccontextmanager
 async def experiment(
-    app: App, options: ExperimentOptions, skill: Skill, operation: str, caveat: Callable[[int], str]
+    app: App,
+    options: ExperimentOptions,
+    skills: list[Skill],
+    title: str,
+    operation: str,
+    caveat: Callable[[int], str],
 ) -> AsyncIterator[tuple[Agent, list[Ready], Budget]]:
     """Ask the user, then make the tasks ready, with an agent to run on them.
 
     `caveat` says, before anything is spent, what so many tasks cannot show.
     """
-    root, withheld = app.places.root, [skill.path.parent]
+    root, withheld = app.places.root, [skill.path.parent for skill in skills]
     if options.tasks:
         if options.check:
             raise NightdeskError("--check is for tasks mined from git. In a file, each task has its own.")
@@ -59,7 +65,9 @@ async def experiment(
     else:
         wanted = options.count or _MINED_TASKS
         checks = [options.check or await asyncio.to_thread(usual_check, root)]
-        candidates = await asyncio.to_thread(lambda: list(mine(root, checks[0])))
+        words = [set(query_terms(f"{skill.name} {skill.description}")) for skill in skills]
+        paths = {path for path, _ in await asyncio.to_thread(app.lookup.anchored, skills)}
+        candidates = await asyncio.to_thread(lambda: list(mine(root, checks[0], Subject(words, paths))))
     if not candidates:
         raise NightdeskError(
             "No recent commit changed both code and tests. Give a file of tasks with --tasks."
@@ -70,7 +78,7 @@ async def experiment(
     calls, cost = options.max_calls or DEFAULT_CALLS, options.max_cost or app.settings.max_turn_cost
     await confirm(
         app,
-        f"{'Try' if operation == 'trial' else 'Evolve'} {skill.name} on up to {counted(wanted, 'task')}?",
+        f"{title} on up to {counted(wanted, 'task')}?",
         [
             "The agent runs commands without asking, and its work is checked by:",
             *(f"  {c}" for c in checks),

@@ -1,24 +1,35 @@
-"""`trial`: does a skill help in this workspace?"""
+"""`trial`: does a skill, or all that was learned, help in this workspace?"""
 
 import asyncio
+from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 from msgspec import Meta
 
+from ..agent.tools.skills import skill_view_tool
 from ..app.app import App
-from ..core.messages import Usage
+from ..app.editor_context import EditorView
+from ..core.errors import NightdeskError
+from ..core.messages import Message, Usage
 from ..core.shape import Shape
 from ..core.text import counted
+from ..evolve.trials.attempt import Knowledge
 from ..evolve.trials.comparison import compare, conclude
 from ..evolve.trials.paired import caveat
 from ..skills import trial_results
 from ..skills.store import Provenance
 from ..skills.trial_results import TrialSummary
+from ..workspace.caller import Caller
+from ..workspace.files import Files
+from ..workspace.index import CodeIndex
 from .experiment_options import ExperimentOptions, experiment
 
 
 class TrialParams(ExperimentOptions, kw_only=True):
-    skill: str
+    skill: str = ""
+    all: bool = False
+    """Try the whole store and the briefing, in place of one skill."""
     repeats: Annotated[int, Meta(ge=1, le=100)] = 1
 
 
@@ -37,7 +48,7 @@ class TrialResult(Shape):
     trial: TrialSummary
     tasks: list[TrialTask]
     commit: str
-    """Empty if the store already held this very verdict."""
+    """Empty if the store already held this very verdict, or if all of it was tried."""
     calls: int
     usage: Usage
     caveat: str = ""
@@ -45,23 +56,33 @@ class TrialResult(Shape):
 
 
 async def trial(app: App, params: TrialParams) -> TrialResult:
-    skill = await asyncio.to_thread(app.library.require, params.skill)
-    content = await asyncio.to_thread(trial_results.fingerprint, skill)
-    async with experiment(app, params, skill, "trial", caveat) as (agent, tasks, budget):
-        pairs = await compare(agent, tasks, skill, params.repeats, params.concurrency or 2, app.emit)
+    if bool(params.skill) == params.all:
+        raise NightdeskError("Name a skill, or give --all to try everything that was learned.")
+    skill = None if params.all else await asyncio.to_thread(app.library.require, params.skill)
+    content = await asyncio.to_thread(trial_results.fingerprint, skill) if skill else ""
+    skills = (
+        [skill] if skill else [s for s in await asyncio.to_thread(app.library.skills) if s.scope != "bundled"]
+    )
+    name = skill.name if skill else "the store and the briefing"
+    async with experiment(app, params, skills, f"Try {name}", "trial", caveat) as (agent, tasks, budget):
+        advice = skill or partial(_knowledge, app)
+        pairs = await compare(agent, tasks, advice, params.repeats, params.concurrency or 2, app.emit)
     found = conclude(list(pairs.values()), agent.model.name)
-    rate, source = found.pass_rate, "a file" if params.tasks else "git history"
+    rate, steps, source = found.pass_rate, found.steps, "a file" if params.tasks else "git history"
     reason = (
         f"On {counted(found.tasks, 'task')} from {source}, {rate.with_skill:.0%} of runs passed with the "
-        f"skill and {rate.without_skill:.0%} without."
+        f"skill and {rate.without_skill:.0%} without. They took {steps.with_skill:g} and "
+        f"{steps.without_skill:g} requests."
     )
-    committed = await asyncio.to_thread(
-        app.library.store.change,
-        Provenance("evolve", reason, model=found.model),
-        lambda draft: trial_results.record(draft, skill.name, content, found),
-    )
+    committed = None
+    if skill:
+        committed = await asyncio.to_thread(
+            app.library.store.change,
+            Provenance("evolve", reason, model=found.model),
+            lambda draft: trial_results.record(draft, name, content, found),
+        )
     if committed:
-        app.emit(committed.event(skill.name, "evolve"))
+        app.emit(committed.event(name, "evolve"))
     rows = [
         TrialTask(
             ready.task.name,
@@ -74,4 +95,18 @@ async def trial(app: App, params: TrialParams) -> TrialResult:
     ]
     commit = committed.commit if committed else ""
     missed = caveat(found.tasks) if found.verdict == "not enough evidence" else ""
-    return TrialResult(skill.name, found, rows, commit, budget.calls, budget.usage, missed)
+    return TrialResult(name, found, rows, commit, budget.calls, budget.usage, missed)
+
+
+async def _knowledge(app: App, prompt: str, files: Files, call: Caller, window: int) -> Knowledge:
+    """The briefing's code comes from the copy, so that it cannot hold the task's answer."""
+    index = CodeIndex(files.places)
+    try:
+        await index.refresh()
+        briefer = replace(app.runtime.briefer, files=files, index=index)
+        briefing = await briefer.brief(prompt, EditorView(), call, window)
+    finally:
+        await index.close()
+    learned = await asyncio.to_thread(app.library.memory_prompt), await app.ranking.index()
+    message = Message(role="user", text=prompt, appended=briefing.text, skills=briefing.loaded)
+    return Knowledge("\n\n".join(filter(None, learned)), message, [skill_view_tool(app.library, app.ranking)])

@@ -1,7 +1,9 @@
 """What the workspace knows of the tool call that it serves."""
 
+from dataclasses import dataclass, field
 from typing import Protocol
 
+from ..core.errors import RejectedError
 from ..core.ports import Approval
 from ..core.transcript import Transcript
 
@@ -14,3 +16,18 @@ class Caller(Protocol):
     @property
     def transcript(self) -> Transcript: ...
     async def approve(self, request: Approval) -> object: ...
+
+
+@dataclass
+class Unattended:
+    """A caller outside any turn. Nobody can be asked."""
+
+    transcript: Transcript = field(default_factory=lambda: Transcript("", "", []))
+    turn: int = 0
+
+    @property
+    def session_id(self) -> str:
+        return self.transcript.session_id
+
+    async def approve(self, request: Approval) -> None:
+        raise RejectedError("Nobody can be asked.")

@@ -18,7 +18,7 @@ from server.evolve.trials.bench import Bench
 from server.evolve.trials.folders import restore, walk
 from server.evolve.trials.paired import finding, interval, pass_rate_interval, power
 from server.evolve.trials.protection import is_test, protection
-from server.evolve.trials.tasks import Task, mine, usual_check
+from server.evolve.trials.tasks import Subject, Task, mine, usual_check
 from server.operations.evolve import EvolveParams, evolve
 from server.operations.trial import TrialParams, trial
 from server.skills.library import Library
@@ -355,3 +355,35 @@ def test_the_stated_power_is_what_simulated_trials_reach(count):
     trials = ([(draw() < 0.8) - (draw() < 0.5) for _ in range(count)] for _ in range(2_000))
     found = sum(finding(pass_rate_interval(pairs)) == "helps" for pairs in trials)
     assert found / 2_000 == pytest.approx(power(count), abs=0.03)
+
+
+@pytest.mark.parametrize("options", [{"skill": "tip"}, {"all": True}])
+async def test_fewer_requests_at_an_equal_pass_rate_is_a_help(workspace, tasks, options):
+    skill = "---\nname: tip\ndescription: Create done0, done1, done2, done3 or done4.\n---\n"
+    write(workspace, {".nightdesk/skills/tip/SKILL.md": f"{skill}The tip: see `add()` in `calc.py`.\n"})
+
+    def script(seen):
+        prompt = seen.messages[0].text
+        steps = [("search", {"pattern": "done"})] * ("The tip" not in prompt)
+        steps.append(("write_file", {"path": prompt.split()[1], "content": ""}))
+        return Say(calls=steps[len(seen.results) :][:1], text="Working.")
+
+    with ScriptedModel(script) as model:
+        result = await perform(trial, workspace, model, TrialParams(tasks=tasks, **options))
+    found = result.trial
+    assert (found.pass_rate.with_skill, found.pass_rate.without_skill) == (1, 1)
+    assert (found.steps.with_skill, found.steps.without_skill, found.verdict) == (2, 3, "helps")
+    assert bool(result.commit) == ("skill" in options)
+    assert any(b"def add" in seen.raw for seen in model.requests if not seen.results) == ("all" in options)
+
+
+def test_commits_are_mined_by_anchors_and_words_and_fixtures_count_as_tests(workspace):
+    reader = 'CASES = "tests/fixtures/plurals.sql"\n'
+    commit(workspace, "Start tests", {"tests/test_words.py": reader, "tests/fixtures/plurals.sql": ""})
+    commit(workspace, "Add an irregular plural", {"words.py": "1", "tests/fixtures/plurals.sql": "1"})
+    commit(workspace, "Speed the table up", {"words.py": "2", "tests/test_words.py": f"{reader}2"})
+    for number in range(20):
+        commit(workspace, f"Round sums {number}", {"calc.py": str(number), "tests/test_calc.py": str(number)})
+    first, second = mine(workspace, "pytest {tests}", Subject([{"irregular", "plural"}], {"words.py"}))
+    assert first.name.endswith("irregular plural") and first.check == "pytest tests/test_words.py"
+    assert "tests/fixtures/plurals.sql" in first.prompt and second.name.endswith("Speed the table up")

@@ -3,10 +3,11 @@
 import asyncio
 import os
 import shutil
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...agent import loop
 from ...agent.approval import ALLOWED
@@ -14,7 +15,7 @@ from ...agent.compactor import Compactor
 from ...agent.dispatch import describe
 from ...agent.prompt import system_prompt
 from ...agent.rules import Rules
-from ...agent.tool import Role
+from ...agent.tool import Role, Tool
 from ...agent.tools import workspace_tools
 from ...core.budget import Budget, BudgetSpentError
 from ...core.errors import ContextOverflowError, NightdeskError, RejectedError
@@ -25,6 +26,7 @@ from ...core.settings import ApprovalMode
 from ...core.text import clip, one_line
 from ...core.transcript import Transcript
 from ...skills.format import Skill
+from ...workspace.caller import Caller, Unattended
 from ...workspace.files import Files
 from ...workspace.files.documents import Documents
 from ..scratch import in_thread
@@ -42,6 +44,19 @@ class Attempt(NamedTuple):
     """The task, the agent's calls and the check's output, for a mutator to learn from."""
 
 
+class Knowledge(NamedTuple):
+    """All that a workspace has learned, as a turn would be given it."""
+
+    learned: str
+    """For the system prompt."""
+    briefing: Message
+    tools: Sequence[Tool[Any]]
+
+
+Advice = Skill | Callable[[str, Files, Caller, int], Awaitable[Knowledge]] | None
+"""One skill, or what gives the knowledge for a prompt, a copy's files, the caller and the window."""
+
+
 @dataclass(frozen=True)
 class Agent:
     bench: Bench
@@ -52,7 +67,7 @@ class Agent:
     max_steps: int
     context_engine: str
 
-    async def attempt(self, ready: Ready, skill: Skill | None) -> Attempt:
+    async def attempt(self, ready: Ready, advice: Advice) -> Attempt:
         """Raises if the model or the budget gives out, which says nothing about the skill."""
         spent: list[Spent] = []
 
@@ -64,19 +79,21 @@ class Agent:
         async with self.bench.workplace(ready) as (copy, commands):
             root = commands.places.root
             files = Files(Documents(commands.places, OpenFiles()), LanguageServices())
-            tools = {tool.name: tool for tool in workspace_tools(files, commands)}
+            transcript, support = Transcript(_ROLE, "", []), root / f".skill-{os.urandom(3).hex()}"
+            if callable(advice):
+                learned, request, more = await advice(
+                    ready.task.prompt, files, Unattended(transcript), self.model.window
+                )
+            else:
+                learned, request, more = "", await in_thread(partial(_request, ready, advice, support)), ()
+            tools = {tool.name: tool for tool in (*workspace_tools(files, commands), *more)}
             model = _Watched(self.model)
             compactor = Compactor(self.context_engine, model.summariser)
             budget = Budget(parent=self.budget)
             role = Role(_ROLE, model, tools, _InCopy(copy), self.max_steps, budget, compactor.make_room)
-            support = root / f".skill-{os.urandom(3).hex()}"
-            system, request = await in_thread(
-                lambda: (
-                    system_prompt(root, Rules(commands.places).for_prompt().text),
-                    _request(ready, skill, support),
-                )
-            )
-            transcript = Transcript(_ROLE, system, [tool.spec() for tool in tools.values()])
+            rules = await in_thread(Rules(commands.places).for_prompt)
+            transcript.system = system_prompt(root, "\n\n".join(filter(None, [rules.text, learned])))
+            transcript.tools = [tool.spec() for tool in tools.values()]
             await transcript.append(request)
             ending = await loop.run(role, transcript, emit)
             if isinstance(ending.error, BudgetSpentError):

@@ -9,12 +9,11 @@ from ...core.budget import BudgetSpentError
 from ...core.errors import NightdeskError
 from ...core.events import Notice, Progress, Sink
 from ...core.text import counted
-from ...skills.format import Skill
 from ...skills.trial_results import TrialMeasure, TrialSummary
 from ..problem import together
-from .attempt import Agent, Attempt
+from .attempt import Advice, Agent, Attempt
 from .bench import Ready
-from .paired import finding, interval, pass_rate_interval
+from .paired import finding, interval, pass_rate_interval, saves_work
 
 
 class Pair(NamedTuple):
@@ -23,13 +22,13 @@ class Pair(NamedTuple):
 
 
 async def compare(
-    agent: Agent, tasks: Sequence[Ready], skill: Skill, repeats: int, concurrency: int, emit: Sink
+    agent: Agent, tasks: Sequence[Ready], skill: Advice, repeats: int, concurrency: int, emit: Sink
 ) -> dict[Ready, list[Pair]]:
     """Run each task with and without the skill. All get one pair first, in case the budget runs out."""
     pairs: dict[Ready, list[Pair]] = {task: [] for task in tasks}
     slots, total = asyncio.Semaphore(concurrency), len(tasks) * repeats
 
-    async def run(task: Ready, given: Skill | None) -> Attempt:
+    async def run(task: Ready, given: Advice) -> Attempt:
         async with slots:
             return await agent.attempt(task, given)
 
@@ -61,7 +60,7 @@ def conclude(tasks: Sequence[Sequence[Pair]], model: str) -> TrialSummary:
         )
 
     pass_rate = measure(lambda attempt: attempt.judgement.passed, pass_rate_interval)
-    return TrialSummary(
+    summary = TrialSummary(
         verdict=finding(pass_rate.interval),
         tasks=len(tasks),
         pairs=sum(map(len, tasks)),
@@ -70,3 +69,5 @@ def conclude(tasks: Sequence[Sequence[Pair]], model: str) -> TrialSummary:
         tokens=measure(lambda attempt: attempt.tokens, interval),
         model=model,
     )
+    summary.verdict = "helps" if saves_work(summary) else summary.verdict
+    return summary

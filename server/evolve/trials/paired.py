@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import fmean, stdev
 
-from ...skills.trial_results import Finding
+from ...skills.trial_results import Finding, TrialSummary
 
 _Z = 1.959964
 _EXACT_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
@@ -27,8 +27,16 @@ def pass_rate_interval(differences: Sequence[float]) -> tuple[float, float]:
 
 
 def finding(span: tuple[float, float] | None) -> Finding:
+    """What the interval of the pass rate shows."""
     low, high = span or (-1, 1)
     return "helps" if low > 0 else "harms" if high < 0 else "not enough evidence"
+
+
+def saves_work(trial: TrialSummary) -> bool:
+    """Whether as many runs passed with clearly fewer steps or tokens, and not clearly more of the other."""
+    spans = [cost.interval for cost in (trial.steps, trial.tokens) if cost.interval]
+    as_good = trial.tasks >= _FEWEST_TASKS and trial.pass_rate.with_skill >= trial.pass_rate.without_skill > 0
+    return as_good and any(high < 0 for _, high in spans) and not any(low > 0 for low, _ in spans)
 
 
 def caveat(tasks: int) -> str:

@@ -1,3 +1,5 @@
+"""`nightdesk trial`, and the options that it shares with `evolve`."""
+
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -56,11 +58,12 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 
 @click.command()
-@click.argument("skill")
+@click.argument("skill", required=False)
+@click.option("--all", is_flag=True, help="Compare the whole store and the briefing with none.")
 @click.option("--repeats", type=click.IntRange(1, 100), metavar="N", help="Runs of each task on each side.")
 @trial_options
 def trial(yes: bool, as_json: bool, **options: Any) -> None:
-    """Find out whether a skill helps in this workspace."""
+    """Find out whether SKILL helps in this workspace."""
     result = perform(operation.trial, operation.TrialParams(**given(options)), yes=yes, quiet=as_json)
     if as_json:
         print_json(result)
