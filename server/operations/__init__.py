@@ -23,6 +23,8 @@ OPERATIONS = {
     "usage": "status:usage",
     "complete": "completion:complete",
     "doctor": "doctor:doctor",
+    "models.local": "doctor:local_models",
+    "models.list": "doctor:list_models",
     "index": "sessions:index",
     "sessions.list": "sessions:list_sessions",
     "sessions.search": "sessions:search",

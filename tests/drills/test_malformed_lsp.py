@@ -17,7 +17,16 @@ from tools.drivers.lsp_client import editor_on
 from tools.scripted.model import ScriptedModel
 
 # These take an address or start a download, and a random one must not be tried.
-REACHING_OUT = {"skills.install", "skills.update", "skills.search", "skills.sync", "doctor", "index"}
+REACHING_OUT = {
+    "skills.install",
+    "skills.update",
+    "skills.search",
+    "skills.sync",
+    "doctor",
+    "models.local",
+    "models.list",
+    "index",
+}
 TEXTS = ["", " ", "\0", "a\0b", "\n", "-x", "--all", "%s", '"', "*", "[", "名字", "😀", "\ud83d", "x" * 5_000]
 TEXTS += ["calc.py", "calc.py/x", ".", "HEAD", "HEAD@{9}", ":/", "tables", "MEMORY.md", "~nobody-here/x"]
 NUMBERS = [-1, 0, 1, 2**31, 2**63, 10**30]

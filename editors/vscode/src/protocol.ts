@@ -37,6 +37,8 @@ export interface Commands {
   "doctor": { params: DoctorParams; result: Check[] };
   "evolve": { params: EvolveParams; result: EvolveResult };
   "index": { params: NoParams; result: null };
+  "models.list": { params: ListModelsParams; result: string[] };
+  "models.local": { params: NoParams; result: LocalServer[] };
   "plan.accept": { params: AcceptPlanParams; result: Answer };
   "review": { params: SessionParams; result: Reviewed };
   "sessions.delete": { params: DeleteSessionParams; result: SessionInfo };
@@ -452,6 +454,12 @@ export interface ImportSessionsParams {
   path: string;
 }
 
+export interface ListModelsParams {
+  provider?: "anthropic" | "azure" | "bedrock" | "openai" | "openai-compatible" | "vertex" | null;
+  baseUrl?: string | null;
+  apiKey?: string | null;
+}
+
 export interface ListSessionsParams {
   limit?: number;
 }
@@ -484,6 +492,12 @@ export interface ListedSkill {
   error: string;
   line: number;
   findings: ListedFinding[];
+}
+
+export interface LocalServer {
+  name: string;
+  baseUrl: string;
+  models: string[];
 }
 
 export interface LocateMessageParams {

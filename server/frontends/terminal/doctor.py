@@ -10,7 +10,7 @@ _MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "error": ("✗", "
 
 
 @click.command()
-@click.option("--ping", is_flag=True, help="Also send the model one short request.")
+@click.option("--ping", is_flag=True, help="Also have the model call a tool, in two short requests.")
 @json_option
 def doctor(ping: bool, as_json: bool) -> None:
     """Check the set-up, and say how to mend it."""
