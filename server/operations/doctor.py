@@ -30,6 +30,7 @@ from ..models.ping import ping
 from ..workspace.commands.environment import bash
 from ..workspace.commands.sandbox import sandbox_problem
 from . import NoParams
+from .storage_checks import check_storage
 
 _PING_OUTCOMES = {
     "used": ", calls a tool and uses its result",
@@ -132,6 +133,7 @@ def _local_checks(app: App, model: list[Check]) -> list[Check]:
         _check("home", lambda: _writable(app.places.home)),
         Check("sandbox", "warning" if sandbox else "ok", f"none: {sandbox}" if sandbox else "bubblewrap"),
         *_semantic(app),
+        *(Check(*found) for found in check_storage(app.library)),
         _check(
             "skills",
             lambda: f"{counted(len(app.library.skills()), 'skill')}; the store is {app.places.store}",
