@@ -111,7 +111,7 @@ async def test_odd_names_in_a_workspace_and_a_home_with_spaces_and_chinese(works
         async with editor_on(root, model.env() | {"NIGHTDESK_APPROVAL": "auto"}, rich=True) as editor:
             await editor.ask(orders(*calls))
             *_, folder, found = model.requests[1].results
-            assert str(root) in folder and found.count("needle") == len(NAMES) + 1
+            assert str(root) in folder and found.count(":1:") == len(NAMES) + 1
             assert [(root / name).read_text() for name in NAMES] == ["needle\n"] * len(NAMES)
             assert sorted((await editor.command("undo"))["restored"]) == sorted(NAMES)
             assert contents(root) == before
