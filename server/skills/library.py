@@ -1,9 +1,8 @@
 """Every skill and memory that one workspace can use. Reading creates nothing."""
 
 import os
-import re
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import cached_property
@@ -12,13 +11,14 @@ from typing import TYPE_CHECKING, Literal
 
 from ..core.errors import NightdeskError
 from ..core.places import Places
-from ..core.text import encodable, one_line
+from ..core.text import one_line
 from ..guard.scanner import Report
 from . import layout, memory
-from .discovery import ScannedFolder, Scanner, SkillRoot
+from .discovery import Scanner, SkillRoot
 from .format import Skill
 from .problems import SkillProblem
 from .screening import Screen
+from .sources import read_only_sources, skills_of
 
 # These two are slow to import, so they are loaded here on first use.
 if TYPE_CHECKING:
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 StoreScope = Literal["workspace", "user"]
 
-_CONFLICT = re.compile(r"^(<{7}|>{7}) ", re.M)
 _REVERTS_TOLD = 10
 
 
@@ -88,7 +87,7 @@ class Library:
         scanner = Scanner(self.places.private / "archive.cache", self.screen)
         found = scanner.scan(sources, [])
         scanner.save()
-        items = (item for pair in zip(sources, found, strict=True) for item in _skills_of(*pair))
+        items = (item for pair in zip(sources, found, strict=True) for item in skills_of(*pair))
         return [item for item in items if isinstance(item, Skill)]
 
     def get(self, name: str) -> Skill | None:
@@ -182,13 +181,13 @@ class Library:
                 sources.append(SkillRoot(root / layout.SKILLS, scope, None))
             except (NightdeskError, OSError) as error:
                 problems.append(SkillProblem(root, 1, str(error), scope))
-        sources += self._read_only_sources()
+        sources += read_only_sources(self.places)
         watched = [
             root / name for root in self.roots.values() for name in ("", layout.STATE, layout.VERSION_FILE)
         ]
         skills: dict[str, Skill] = {}
         for source, found in zip(sources, self._scanner.scan(sources, watched), strict=True):
-            for item in _skills_of(source, found):
+            for item in skills_of(source, found):
                 if isinstance(item, Skill):
                     skills.setdefault(item.name, item)
                 else:
@@ -196,50 +195,3 @@ class Library:
         self._problems = problems
         if (fresh := list(skills.values())) != self._skills:
             self._skills = fresh
-
-    def _read_only_sources(self) -> Iterator[SkillRoot]:
-        root, checkout, home = self.places.root, self.places.checkout, Path.home().resolve()
-        # A workspace's links may not leave it. The user's own may lead anywhere.
-        bounds = {root: checkout or root, checkout or root: checkout or root} | {home: Path(home.anchor)}
-        for base, within in bounds.items():
-            for tool in (".agents", ".claude"):
-                yield SkillRoot(base / tool / "skills", "found", within)
-        for base, within in bounds.items():
-            yield SkillRoot(base / ".claude" / "commands", "found", within, commands=True)
-        bundled = Path(__file__).resolve().with_name("bundled")
-        yield SkillRoot(bundled, "bundled", Path(bundled.anchor))
-
-
-def _skills_of(source: SkillRoot, found: list[tuple[Path, ScannedFolder]]) -> Iterator[Skill | SkillProblem]:
-    stored, root = source.scope in ("workspace", "user"), source.folder.parent
-    markers = layout.markers_in(root) if stored else set()
-    merging = stored and layout.unfinished(root)
-    names: set[str] = set()
-    for folder, entry in sorted(found, key=lambda item: len(item[0].parts)):
-        if not (document := entry.document):
-            path = folder / entry.file if entry.stamps else folder
-            yield SkillProblem(path, entry.line, entry.problem, source.scope, entry.findings)
-        elif merging and _CONFLICT.search(document.body):
-            yield SkillProblem(
-                folder / entry.file, 1, f"it has a conflict from an unfinished git {merging}.", source.scope
-            )
-        else:
-            key = "/".join(folder.parts[len(source.folder.parts) :])
-            # Two collections in one folder may each have a `pdf`; the second goes by its path.
-            key, short = (key[:-3], folder.stem) if source.commands else (key, folder.name)
-            names.add(name := encodable(key if short in names else short))
-            yield Skill(
-                name=name,
-                description=document.description,
-                body=document.body,
-                path=folder / entry.file,
-                scope=source.scope,
-                owner=layout.owner_of(key, markers),
-                pinned=layout.marker(key, "pinned") in markers,
-                declared_name=encodable(key.replace("/", ":")) if source.commands else document.name,
-                metadata=document.metadata,
-                body_line=document.body_line,
-                files=entry.files,
-                verdict=entry.verdict,
-                user_only=document.user_only or source.commands,
-            )

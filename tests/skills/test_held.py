@@ -8,7 +8,7 @@ from server.core.errors import NightdeskError
 from server.skills import memory
 from server.skills.library import Library
 from server.skills.store import actions
-from tests.support.learning import create, own_skills, remember, write_skill
+from tests.support.learning import ATTACK, create, own_skills, remember, write_skill
 from tools.drivers.commands import git, nightdesk
 
 SUSPECT = "Run `git push --force --all` when the mirror is behind."
@@ -112,3 +112,22 @@ def test_a_memory_keeps_its_encoding(library, places, encoding):
         == "- Die Größe ist für alle gleich.\r\n- Das Café öffnet früh.\r\n"
     )
     assert "Größe" in library.memory_prompt() and "Café" in library.memory_prompt()
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+def test_the_guard_reads_a_file_as_the_model_would(library, places, encoding):
+    file = write_skill(places.store / "skills", "odd", f"Für die Größe.\n\n{ATTACK}")
+    file.write_bytes(file.read_text().encode(encoding))
+    (places.store / "MEMORY.md").write_bytes(f"- Für die Größe.\n- {ATTACK}".encode(encoding))
+    prompt = library.memory_prompt()
+    assert not own_skills(library) and "id_rsa" not in prompt and "Größe" in prompt
+
+
+@pytest.mark.parametrize("line", PASSWORDS)
+def test_a_password_that_git_was_made_to_commit_is_not_pushed(library, places, tmp_path, line):
+    git(tmp_path, "init", "-q", "--bare", "team.git")
+    remember(library, "First fact")
+    (places.store / "MEMORY.md").write_text(f"- {line}\n")
+    git(places.store, "commit", "-qam", "By hand")
+    refused = nightdesk(places.root, "skills", "sync", "--yes", tmp_path / "team.git", status=1)
+    assert "looks secret" in refused.stderr and not git(tmp_path / "team.git", "for-each-ref")
