@@ -136,6 +136,12 @@ def trajectories() -> None:
     """Turn sessions into training data."""
 
 
+@nightdesk.group(cls=LazyGroup, table={"list": "rules:list_rules", "remove": "rules:remove"})
+@_workspace_option
+def rules() -> None:
+    """See and withdraw what is always allowed."""
+
+
 def main() -> None:
     # Imports make many lasting objects and no garbage, so the default threshold only slows start-up.
     gc.set_threshold(50_000, 20)

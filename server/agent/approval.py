@@ -10,8 +10,9 @@ from ..core.events import Notice, Sink
 from ..core.places import Places
 from ..core.ports import Approval, Decision, Questions
 from ..core.settings import ApprovalMode
+from ..workspace.commands.allow_rules import AllowRules
 from ..workspace.commands.read_only import is_read_only
-from ..workspace.commands.rules import Rules, command_rule
+from ..workspace.commands.rules import covering_rules
 
 _NOT_DONE = {
     "edit": "The edit was rejected, and the file is unchanged.",
@@ -52,19 +53,20 @@ class Approvals:
     ) -> None:
         """`mode` gives a session's approval mode as it is now."""
         self._places, self._questions, self._emit, self.mode = places, questions, emit, mode
-        self._rules = Rules(places)
+        self._rules = AllowRules(places)
         self._for_session: set[tuple[str, str, str]] = set()
         self._asking = asyncio.Lock()
 
     async def check(self, request: Approval) -> Decision:
         if self._mode_allows(request) or await self._only_reads(request):
             return ALLOWED
-        rule = self._rule(request)
-        if self._is_settled(request, rule):
+        rules = self._covering(request)
+        rule = rules[0] if rules else ""
+        if self._is_settled(request, rules):
             return ALLOWED
         async with self._asking:
             # The answer to an earlier question, or a change of mode, may have settled this one.
-            if self._mode_allows(request) or self._is_settled(request, rule):
+            if self._mode_allows(request) or self._is_settled(request, rules):
                 return ALLOWED
             answer = await self._questions.approve(msgspec.structs.replace(request, always=rule))
             if not answer.allowed:
@@ -87,26 +89,27 @@ class Approvals:
             return False
         return isinstance(request, ReadOnlyCommand) or await only_reads(request.subject, self._places)
 
-    def _is_settled(self, request: Approval, rule: str) -> bool:
+    def _is_settled(self, request: Approval, rules: list[str]) -> bool:
         """Whether an earlier answer allows it. No answer outranks plan mode."""
         if self.mode(request.session_id) == "plan" and request.kind in ("edit", "command", "tool"):
             raise rejection(request, _PLAN_MODE, by_user=False)
-        remembered = (request.session_id, request.kind, rule) in self._for_session
-        return bool(rule) and (remembered or self._rules.allows(request.kind, rule))
+        remembered = any((request.session_id, request.kind, rule) in self._for_session for rule in rules)
+        return remembered or (bool(rules) and self._rules.allows(request.kind, rules))
 
-    def _rule(self, request: Approval) -> str:
+    def _covering(self, request: Approval) -> list[str]:
+        """The rules that would allow it. "Always" keeps the first."""
         match request.kind:
             case "command":
-                return command_rule(request.subject, self._places.root)
+                return covering_rules(request.subject, self._places.root)
             case "edit":
-                return "every edit in this session"
+                return ["every edit in this session"]
             case "save":
-                return "saving files before a command"
+                return ["saving files before a command"]
             case "fetch":
-                return f"fetching from {request.subject.lower()}"
+                return [f"fetching from {request.subject.lower()}"]
             case "tool":
-                return f"every call of {request.subject}"
-        return ""
+                return [f"every call of {request.subject}"]
+        return []
 
     async def _keep(self, kind: str, rule: str) -> None:
         try:

@@ -54,6 +54,8 @@ OPERATIONS = {
     "skills.find": "skill_list:find",
     "skills.scan": "guard:scan",
     "skills.allow": "guard:allow",
+    "rules.list": "rules:list_rules",
+    "rules.remove": "rules:remove",
     "trajectories.export": "trajectories:export",
     "trajectories.compress": "trajectories:compress",
     "trial": "trial:trial",

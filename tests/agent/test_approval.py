@@ -1,5 +1,7 @@
 import asyncio
+import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -10,10 +12,11 @@ from server.agent.approval import Approvals
 from server.core.errors import RejectedError
 from server.core.places import Places
 from server.core.ports import Approval, Decision, Frontend
+from server.workspace.commands.allow_rules import AllowRules
 from server.workspace.commands.read_only import is_read_only
 from server.workspace.commands.rules import command_rule
 from tests.support.shell import Shell, User, until
-from tools.drivers.commands import git
+from tools.drivers.commands import git, nightdesk
 
 
 async def outcome(places, mode, kind, subject="make", user=None):
@@ -200,6 +203,49 @@ async def test_always_for_a_test_runner_covers_other_tests_only(places, workspac
     await outcome(places, "ask", "command", "pytest -q calc.py", User("always"))
     assert await outcome(places, "ask", "command", "pytest -q tests calc.py::test_add") == "yes"
     assert await outcome(places, "ask", "command", "pytest -q --basetemp tests") == "ask"
+
+
+@pytest.mark.parametrize(
+    ("allowed", "covered", "not_covered"),
+    [
+        ("node --test a b c", "node --test a|node --test", "node a|node --test ../a|node --test --import a"),
+        (
+            "node --test src/*.js",
+            "node --test calc.py",
+            "node --test *|node --test .env|node --test notes.txt",
+        ),
+        ("npm test -- calc.py", "npm test|npm test src 2>&1 | tail -20", "npm publish|npm test | tail .env"),
+        ("cd src && go test ./...", "cd src && go test -run TestA .", "go test .|cd src && go test up"),
+        ("cargo test parse", "cargo test lexer::ident", "cargo publish|cargo test -- --logfile calc.py"),
+        ("pytest -k 'a or b' -q", "pytest calc.py -q", "pytest -q -p calc|pytest -q -k /etc"),
+        ("python -m unittest calc", "python -m unittest calc.py", "python -m unittest os.abort"),
+        ("make test", "make -j8 build|make lint test", "make deploy|make test src|make test CC=x"),
+        ("./gradlew test --tests A", "./gradlew build", "./gradlew test publish"),
+        ("npx tsc --noEmit calc.py", "npx tsc --noEmit src", "npx tsc --noEmit --outDir src"),
+        ("rm -r src calc.py", "rm -r src calc.py", "rm -r src|rm -r calc.py"),
+    ],
+)
+async def test_always_generalises_for_test_runners_and_build_tools(tricky, allowed, covered, not_covered):
+    places = Places(tricky)
+    await outcome(places, "ask", "command", allowed, User("always"))
+    for lines, expected in ((covered, "yes"), (not_covered, "ask")):
+        for line in re.split(r"\|(?! )", lines):
+            assert await outcome(places, "ask", "command", line) == expected, line
+
+
+async def test_narrower_rules_that_were_stored_still_hold(places):
+    for rule in ("exactly: pytest -x", "pytest -k add with any tests in this workspace"):
+        AllowRules(places).add("command", rule)
+    lines = ("pytest -x", "pytest -k add calc.py", "pytest -x calc.py", "pytest -k sub calc.py")
+    assert [await outcome(places, "ask", "command", line) for line in lines] == ["yes", "yes", "ask", "ask"]
+
+
+async def test_a_rule_is_listed_and_once_removed_asks_again(places, workspace):
+    await outcome(places, "ask", "command", "./deploy", User("always"))
+    (rule,) = json.loads(nightdesk(workspace, "rules", "list", "--json").stdout)
+    assert (rule["kind"], rule["rule"]) == ("command", "exactly: ./deploy")
+    assert "./deploy" in nightdesk(workspace, "rules", "remove", rule["id"]).stdout
+    assert await outcome(places, "ask", "command", "./deploy") == "ask"
 
 
 @settings(max_examples=400, suppress_health_check=[HealthCheck.function_scoped_fixture])

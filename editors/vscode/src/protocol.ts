@@ -41,6 +41,8 @@ export interface Commands {
   "models.local": { params: NoParams; result: LocalServer[] };
   "plan.accept": { params: AcceptPlanParams; result: Answer };
   "review": { params: SessionParams; result: Reviewed };
+  "rules.list": { params: NoParams; result: AllowRule[] };
+  "rules.remove": { params: RemoveRuleParams; result: AllowRule };
   "sessions.delete": { params: DeleteSessionParams; result: SessionInfo };
   "sessions.import": { params: ImportSessionsParams; result: ImportReport };
   "sessions.list": { params: ListSessionsParams; result: SessionInfo[] };
@@ -91,6 +93,12 @@ export interface Requests {
 export interface AcceptPlanParams {
   sessionId?: string | null;
   approval?: "ask" | "auto" | "edits";
+}
+
+export interface AllowRule {
+  id: string;
+  kind: string;
+  rule: string;
 }
 
 export interface AllowSkillParams {
@@ -568,6 +576,10 @@ export interface Remedy {
   askFor: string;
 }
 
+export interface RemoveRuleParams {
+  id: string;
+}
+
 export interface RenamedSession {
   line: number;
   given: string;
@@ -980,7 +992,8 @@ export interface TrialParams {
   concurrency?: number | null;
   maxCalls?: number | null;
   maxCost?: number | null;
-  skill: string;
+  skill?: string;
+  all?: boolean;
   repeats?: number;
 }
 
