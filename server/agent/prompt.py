@@ -1,4 +1,4 @@
-"""The system prompt. It is built once per session and then frozen, so nothing in it may be short-lived."""
+"""The system prompt. It is built once per session and then frozen, so later changes are appended."""
 
 import platform
 from pathlib import Path
@@ -27,7 +27,7 @@ the user corrects it, patch it at once. Keep lasting facts in memory. When the u
 work, use session_search."""
 
 
-def system_prompt(root: Path, rules: str, *, learned: str | None = None) -> str:
+def system_prompt(root: Path, rules: str, *, learned: str | None = None, situation: str = "") -> str:
     """`learned` is memory and the skill index, for a role that has the learning tools."""
     parts = [
         _WORKING,
@@ -35,5 +35,6 @@ def system_prompt(root: Path, rules: str, *, learned: str | None = None) -> str:
         f"Workspace: {root} ({platform.system()}). Paths are relative to it, and commands start in it.",
         rules,
         learned,
+        situation,
     ]
     return encodable("\n\n".join(part for part in parts if part))

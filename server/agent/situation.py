@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date
 
 from ..core.places import Places
-from ..core.settings import Settings
+from ..core.settings import ApprovalMode, Settings
 from ..core.text import one_line
 from .tool import Call, Note, Watcher
 
@@ -23,9 +23,13 @@ class Situation(Watcher):
     def __init__(self, places: Places, settings: Callable[[], Settings]) -> None:
         self._places, self._settings = places, settings
 
+    def for_prompt(self, mode: ApprovalMode) -> str:
+        """How things stand when a session begins."""
+        return " ".join(filter(None, self._facts(mode).values()))
+
     def note(self, call: Call, *, moved_from: str = "") -> Note:
-        """For the start of a turn. `moved_from` is the folder of the session's last turn, if another."""
-        facts = {"mode": self._mode(call), "date": f"Date: {date.today()}.", "branch": self._branch()}
+        """What has changed, at the start of a turn. `moved_from` is the last turn's folder, if another."""
+        facts = self._facts(call.mode)
         if moved_from:
             facts["folder"] = (
                 f"The workspace is now {self._places.root}, not {moved_from}. Paths and commands refer to "
@@ -34,12 +38,13 @@ class Situation(Watcher):
         return _news(facts, call)
 
     async def after_calls(self, call: Call, touched: Sequence[str]) -> Note:
-        return _news({"mode": self._mode(call)}, call) if call.role.name != "review" else Note()
+        return _news({"mode": self._mode(call.mode)}, call) if call.role.name != "review" else Note()
 
-    def _mode(self, call: Call) -> str:
-        return _MODES[call.mode].format(
-            network="network on" if self._settings().sandbox.network else "no network"
-        )
+    def _facts(self, mode: ApprovalMode) -> dict[str, str]:
+        return {"mode": self._mode(mode), "date": f"Date: {date.today()}.", "branch": self._branch()}
+
+    def _mode(self, mode: ApprovalMode) -> str:
+        return _MODES[mode].format(network="network on" if self._settings().sandbox.network else "no network")
 
     def _branch(self) -> str:
         if not (checkout := self._places.checkout):
@@ -55,5 +60,9 @@ class Situation(Watcher):
 
 def _news(facts: dict[str, str], call: Call) -> Note:
     told = call.transcript.facts
-    new = {topic: fact for topic, fact in facts.items() if fact and told.get(topic) != fact}
+    new = {
+        topic: fact
+        for topic, fact in facts.items()
+        if (told[topic] != fact if topic in told else fact not in call.transcript.system)
+    }
     return Note(f"[{' '.join(new.values())}]", new) if new else Note()

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from ..agent.compactor import Compactor
 from ..agent.prompt import system_prompt
 from ..agent.rules import Rules, RuleText
+from ..agent.situation import Situation
 from ..agent.tool import Call, Gate, Role, Tool, Watcher
 from ..agent.tools.delegate import delegate_tool
 from ..context.log import SessionLog
@@ -16,7 +17,7 @@ from ..core.budget import Budget
 from ..core.events import Sink
 from ..core.messages import ToolSpec
 from ..core.ports import Model
-from ..core.settings import Settings
+from ..core.settings import ApprovalMode, Settings
 from ..core.transcript import Transcript
 from ..skills.library import Library
 from ..skills.lookup import SkillLookup
@@ -34,6 +35,7 @@ class Roles:
     extra: ExtraTools
     gate: Gate
     rules: Rules
+    situation: Situation
     watchers: Sequence[Watcher]
     model: ModelSource
     log: SessionLog
@@ -69,18 +71,21 @@ class Roles:
             )
         return self._compactors[key]
 
-    async def system_prompt(self, model: Model) -> tuple[str, RuleText]:
+    async def system_prompt(self, model: Model, mode: ApprovalMode) -> tuple[str, RuleText]:
         """Also gives the rule files that it holds."""
         index = await self.ranking.index()
 
         def build() -> tuple[str, RuleText]:
             parts = self.library.memory_prompt(), index, *self.lookup.index_warnings(index)
             learned, rules = "\n\n".join(filter(None, parts)), self.rules.for_prompt(model.window)
-            return system_prompt(self.library.places.root, rules.text, learned=learned), rules
+            root, situation = self.library.places.root, self.situation.for_prompt(mode)
+            return system_prompt(root, rules.text, learned=learned, situation=situation), rules
 
         return await asyncio.to_thread(build)
 
     async def _subagent_transcript(self, tools: Sequence[ToolSpec], call: Call) -> Transcript:
         rules = await asyncio.to_thread(self.rules.for_prompt, call.role.model.window)
-        system = system_prompt(self.library.places.root, rules.text)
+        system = system_prompt(
+            self.library.places.root, rules.text, situation=self.situation.for_prompt(call.mode)
+        )
         return await self.log.create(system, tools, parent=call.session_id)

@@ -43,6 +43,7 @@ from ..workspace.runs import RunRecord
 from ..workspace.secret_files import SecretFiles
 from .briefing import Briefer
 from .extras import ExtraTools
+from .healing import prepare_library
 from .indexing import Indexing
 from .options import SessionOptions
 from .prompting import Prompting
@@ -123,7 +124,17 @@ class Runtime:
         self._parts.push_async_callback(extra.close)
         gate = Approvals(places, frontend, self.emit, lambda session: self.options.now(session).approval)
         self.roles = Roles(
-            tools, extra, gate, self._rules, watchers, self.model, log, library, self.ranking, self.lookup
+            tools,
+            extra,
+            gate,
+            self._rules,
+            self._situation,
+            watchers,
+            self.model,
+            log,
+            library,
+            self.ranking,
+            self.lookup,
         )
         self.sessions = Sessions(places, log, self.roles)
 
@@ -154,7 +165,13 @@ class Runtime:
                 self.feedback,
             ),
             activity,
-            preparations=(self.secrets.start, recall.prepare, self.files.tidy, indexing.turn_started),
+            preparations=(
+                self.secrets.start,
+                recall.prepare,
+                self.files.tidy,
+                partial(prepare_library, library, emit),
+                indexing.turn_started,
+            ),
             listeners=(
                 self.outcomes.turn_ended,
                 recall.turn_ended,

@@ -11,6 +11,7 @@ from ..core.errors import NightdeskError
 from ..core.locks import exclusively
 from ..core.places import Places
 from ..core.ports import Model
+from ..core.settings import ApprovalMode
 from ..core.text import encodable
 from ..core.transcript import Transcript
 from .roles import Roles
@@ -24,9 +25,9 @@ class Sessions:
         self._idle: dict[str, tuple[Transcript, tuple[int, int]]] = {}
         """Each with the log's revision that it stands for."""
 
-    async def start(self, model: Model) -> tuple[str, RuleText]:
+    async def start(self, model: Model, mode: ApprovalMode) -> tuple[str, RuleText]:
         """Gives the new session's id, and the rules that it starts with."""
-        system, rules = await self._roles.system_prompt(model)
+        system, rules = await self._roles.system_prompt(model, mode)
         transcript = await self._log.create(system, self._roles.specs)
         self._keep(transcript, (0, 0))
         return transcript.session_id, rules
@@ -75,7 +76,10 @@ class Sessions:
         """Give an imported session the prompt and tools that it lacks."""
         if not transcript.system:
             roles = self._roles
-            transcript.system, transcript.tools = (await roles.system_prompt(model))[0], roles.specs
+            transcript.system, transcript.tools = (
+                (await roles.system_prompt(model, roles.gate.mode(transcript.session_id)))[0],
+                roles.specs,
+            )
             await self._log.freeze(transcript.session_id, transcript.system, transcript.tools)
 
     async def turn_ended(self, turn: FinishedTurn) -> None:

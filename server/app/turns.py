@@ -138,7 +138,7 @@ class Turns:
         turn.budget = role.budget
         rules = None
         if not turn.session_id:
-            turn.session_id, rules = await self.sessions.start(role.model)
+            turn.session_id, rules = await self.sessions.start(role.model, settings.approval)
         async with self.sessions.hold(turn.session_id) as transcript:
             transcript.may_pause = not self.one_shot
             await self.options.keep(turn.session_id, settings)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..app.app import App
+from ..app.healing import heal_stores
 from ..core.errors import NightdeskError
 from ..core.shape import Shape
 from ..core.text import encodable, one_line
@@ -45,6 +46,8 @@ class FixedSkills(Shape):
 
 
 async def check(app: App, params: CheckSkillsParams) -> list[StaleReference]:
+    await heal_stores(app.library)
+
     def read() -> list[StaleReference]:
         broken = {(f.page.name, f.mention.line, f.anchor.reference): f for f in _broken(app.library, params)}
         return [

@@ -2,6 +2,7 @@
 
 from ..app.app import App
 from ..app.editor_context import EditorView
+from ..app.healing import heal_stores
 from ..core.events import BriefedLines
 from ..core.shape import Shape
 from ..core.text import encodable
@@ -25,6 +26,7 @@ class ShownBriefing(Shape):
 
 async def brief(app: App, params: BriefParams) -> ShownBriefing:
     """Waits for the code index, and calls no model."""
+    await heal_stores(app.library)
     briefer, window = app.runtime.briefer, app.settings.context_window or _USUAL_WINDOW
     if app.settings.briefing:
         await briefer.index.refresh()

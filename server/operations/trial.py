@@ -10,6 +10,7 @@ from msgspec import Meta
 from ..agent.tools.skills import skill_view_tool
 from ..app.app import App
 from ..app.editor_context import EditorView
+from ..app.healing import heal_stores
 from ..core.errors import NightdeskError
 from ..core.messages import Message, Usage
 from ..core.shape import Shape
@@ -58,6 +59,7 @@ class TrialResult(Shape):
 async def trial(app: App, params: TrialParams) -> TrialResult:
     if bool(params.skill) == params.all:
         raise NightdeskError("Name a skill, or give --all to try everything that was learned.")
+    await heal_stores(app.library)
     skill = None if params.all else await asyncio.to_thread(app.library.require, params.skill)
     content = await asyncio.to_thread(trial_results.fingerprint, skill) if skill else ""
     skills = (

@@ -4,6 +4,7 @@ from typing import Literal
 
 from ..app import runtime  # noqa: F401 (operations load in a thread, so the event loop need not)
 from ..app.app import App
+from ..app.healing import heal_stores
 from ..app.shapes import Answer, AskParams
 from ..core.events import Compacted, Event
 from ..core.shape import Shape
@@ -52,6 +53,7 @@ async def undo(app: App, params: SessionParams) -> Undone:
 
 
 async def review(app: App, params: SessionParams) -> Reviewed:
+    await heal_stores(app.library)
     sessions = app.runtime.sessions
     session_id = await sessions.choose(params.session_id)
     model = await app.model(await app.runtime.options.load(session_id))
@@ -64,6 +66,7 @@ async def review(app: App, params: SessionParams) -> Reviewed:
 
 
 async def curate(app: App, params: CurateParams) -> Curated:
+    await heal_stores(app.library)
     return await app.runtime.reviews.curate(dry_run=params.dry_run)
 
 

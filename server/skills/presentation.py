@@ -2,7 +2,7 @@
 
 from ..core.errors import NightdeskError
 from ..core.text import encodable, one_line
-from .format import MAX_FILE_BYTES, SKILL_FILE, Skill
+from .format import MAX_FILE_BYTES, SKILL_FILE, Skill, text_of
 
 _FILES_LISTED = 40
 
@@ -31,7 +31,7 @@ def support_file(skill: Skill, file: str, limit: int) -> str:
         raise NightdeskError(f"{skill.name} has no file {one_line(name)!r} of its own. Its files: {known}.")
     if path.stat().st_size > MAX_FILE_BYTES or b"\0" in (data := path.read_bytes()):
         raise NightdeskError(f"{path} is not text of at most 1 MB, so it is not shown.")
-    text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    text = text_of(data).replace("\r\n", "\n")
     return _part(text, name, int(number), limit) or "(The file is empty.)"
 
 

@@ -204,3 +204,23 @@ async def test_an_invalid_view_is_not_adopted(places, engines):
 def test_an_unknown_engine_is_refused_with_the_choices(engines):
     with pytest.raises(NightdeskError, match="default, last, splits"):
         Compactor("lsat", None)
+
+
+async def test_a_summary_that_was_cut_off_is_refused(places):
+    async with replay(places, 100_000) as session:
+        await session.play(user("Go.") + work(10))
+        session.summarise = lambda seen: Say(SUMMARY[:30], finish="length")
+        with pytest.raises(NightdeskError, match=r"nothing was dropped.*cut off"):
+            await session.compact()
+        assert session.transcript.messages == await session.transcript.history()
+
+
+async def test_a_huge_window_is_compacted_where_the_price_says_so(places, monkeypatch):
+    async with replay(places, 1_000_000) as session:
+        monkeypatch.setattr(type(session.model), "compact_at", 120_000)
+        await session.play(user("Go.") + work(10, lines=1))
+        for tokens, due in ((119_000, False), (120_000, True)):
+            session.transcript.messages[-2].context_tokens = tokens
+            assert (
+                await session.compactor.make_room(session.transcript, session.role, [].append, False) is due
+            )

@@ -133,7 +133,7 @@ async def test_the_model_is_told_its_mode_the_date_and_the_branch_and_then_only_
         editor.answer, model.script = switch, [Say(calls=[shell("touch a")]), Say("Done.")]
         await editor.command("plan.accept", sessionId=session)
     first, second, accepted, switched = model.requests
-    assert all(word in first.last_user for word in ("Mode: plan", "Date: 20", "Branch: main"))
+    assert all(word in first.system for word in ("Mode: plan", "Date: 20", "Branch: main"))
     assert second.last_user == "Thanks."
     assert "Mode: ask" in accepted.last_user and "Branch" not in accepted.last_user
     assert "Mode: edits" in switched.results[-1] and (workspace / "a").exists()

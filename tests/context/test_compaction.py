@@ -6,13 +6,14 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from server.agent.compactor import Compactor
+from server.agent.tool import Role
 from server.context.chat_form import from_chat
 from server.context.compaction import Compaction, DefaultEngine
 from server.context.compaction.summary import SummaryOutline, summarise
 from server.core.errors import ContextOverflowError
-from server.core.messages import Message, ToolCall
+from server.core.messages import Message, ToolCall, Usage
 from server.core.places import Places
-from server.core.ports import Writer
+from server.core.ports import Reply, Writer
 from server.core.tokens import estimate, estimate_messages
 from server.core.transcript import Transcript
 from tools.scripted.model import PROVIDERS
@@ -71,14 +72,25 @@ def test_a_view_meets_its_budget_with_calls_as_they_were(generated, budget):
     assert [call.id for call in calls] == [message.call_id for message in view if message.role == "tool"]
 
 
+class Verbose:
+    name, window, compact_at = "verbose", 50_000, None
+
+    async def complete(self, request, emit):
+        return Reply(Message(role="assistant", text="and so on " * 3_000), Usage(), "done")
+
+
+async def summariser():
+    return Verbose()
+
+
 async def test_a_transcript_with_no_log_keeps_its_files_and_skills_through_compactions():
-    transcript, compactor = Transcript("s", "", []), Compactor("default", verbose)
+    transcript, compactor = Transcript("s", "", []), Compactor("default", summariser)
     for round_ in range(3):
         messages = conversation([(f"Round {round_}.", "Yes.", [("a", "b")])] * 6)
         if not round_:
             messages[5].changed, messages[5].skills = ("a.py",), {"tabs": "Use tabs."}
         transcript.messages += messages
-        await compactor.compact(transcript, Writer(None, 50_000), [].append)
+        await compactor.compact(transcript, Role("agent", Verbose(), {}, None, 1), [].append)
     (note,) = [message.appended for message in transcript.messages if message.appended]
     assert "- a.py" in note and "Use tabs." in note and "session_search" not in note
 

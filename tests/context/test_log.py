@@ -62,7 +62,7 @@ async def test_what_another_process_appends_is_seen(log, places):
     other = SessionLog(places)
     await other.append("s", added := reply("two"))
     await other.close()
-    assert await log.last_id("s") == added.id
+    assert (await log.history("s"))[-1].id == added.id
     assert [message.text for message in await log.history("s")] == ["one", "two"]
 
 

@@ -46,11 +46,11 @@ async def test_a_review_that_a_closed_editor_cuts_short_is_metered(workspace):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_ctrl_c_leaves_the_call_in_the_ledger(workspace, monkeypatch):
-    with ScriptedModel([Say("Half\nway\n", stall=600)]) as model:
+    with ScriptedModel([Say("Half\nway\n", reasoning="Hm\nwell\n", stall=600)]) as model:
         for name, value in model.env().items():
             monkeypatch.setenv(name, value)
-        with subprocess.Popen([NIGHTDESK, "run", "Work."], cwd=workspace, stdout=subprocess.PIPE) as run:
-            assert run.stdout.readline().strip() == b"Half"
+        with subprocess.Popen([NIGHTDESK, "run", "Work."], cwd=workspace, stderr=subprocess.PIPE) as run:
+            assert run.stderr.readline().strip() == b"Hm"
             run.send_signal(signal.SIGINT)
             run.communicate()
     assert spent(workspace)["agent"]["usage"]["inputTokens"] > 0

@@ -145,7 +145,7 @@ async def test_two_servers_take_turns_on_one_session(workspace):
 
 async def test_context_mentions_and_images_reach_the_model(workspace):
     (workspace / "AGENTS.md").write_bytes(b"\xef\xbb\xbfPrefer small functions.\r\n")
-    (workspace / "CLAUDE.md").write_text("Not this one.")
+    (workspace / "CLAUDE.md").write_text("This one too.")
     (workspace / ".env").write_text("TOKEN=hunter2\n")
     skill = workspace / ".claude/skills/release"
     skill.mkdir(parents=True)
@@ -166,7 +166,7 @@ async def test_context_mentions_and_images_reach_the_model(workspace):
             assert (await editor.command("complete", word="/rel"))[0]["text"] == "/release"
     first = model.requests[0]
     assert "Prefer small functions." in first.system
-    assert "Not this one." not in first.system
+    assert "This one too." in first.system
     for part in ("file: calc.py", "lines 2-2", "line 2: a is unused", "def add(a, b)", "Tag it first."):
         assert part in first.last_user
     assert image["data"].encode() in first.raw

@@ -127,3 +127,24 @@ def test_an_edit_is_checked_against_what_an_earlier_process_read(workspace, type
         file.write_text(typed)
         nightdesk(workspace, "run", "Edit.", "--yes", "--session", session["sessionId"], env=model.env())
     assert file.read_text().splitlines() == [kept, typed.splitlines()[1]]
+
+
+def test_a_retry_leaves_no_void_text_in_a_pipe_and_reasoning_is_shown_apart(workspace, model):
+    model.script = [Say("Half of", cut=True), Say("The whole.", reasoning="Let me see.")]
+    done = nightdesk(workspace, "run", "Hello.", env=model.env())
+    assert done.stdout == "The whole.\n" and "Let me see." in done.stderr
+
+
+def test_continue_takes_the_latest_session_of_this_folder(workspace, model):
+    (workspace / "web").mkdir()
+    sessions = [
+        json.loads(nightdesk(folder, "run", "Hello.", "--json", *flags, env=model.env()).stdout)["sessionId"]
+        for folder, flags in [
+            (workspace, ["--approval", "plan"]),
+            (workspace / "web", []),
+            (workspace, ["--continue"]),
+        ]
+    ]
+    assert sessions[2] == sessions[0] != sessions[1] and b"Mode: ask" not in model.requests[-1].raw
+    nightdesk(workspace, "run", "Go on.", "--session", sessions[1], env=model.env())
+    assert f"The workspace is now {workspace}, not {workspace / 'web'}" in model.requests[-1].last_user
