@@ -31,6 +31,7 @@ from .run_notes import run_notes
 MOST_TOKENS = 4_000
 _SKILL_SHARE = 0.5
 _FURTHER_FILES = 6
+_FILE_WEIGHTS = (0.5, 0.3, 0.1, 0.1)
 _FEWEST_TERMS, _FAMILIAR = 3, 0.7
 _NUMBERED = re.compile(r"^\d+\t(.*)", re.M)
 _SKILL_HEAD = "[This skill fits the request. It is loaded: do not view it again.]"
@@ -77,11 +78,12 @@ class Briefer:
         matches = await self.ranking.offer(prompt, file=here.file, errors=here.errors)
         is_new = _is_new_task(prompt, messages)
         briefing, sections = Briefing(), []
-        guiding = [match.skill for match in matches[:1] if match.is_sure]
-        for match in matches[:1] if is_new and guiding and not invoked else ():
-            text = for_model(match.skill, 2 * len(match.skill.body) + 100, match.warning)
-            if match.skill.name not in known and estimate(text) <= room * _SKILL_SHARE:
-                briefing.loaded[match.skill.name], sections = text, [f"{_SKILL_HEAD}\n{text}"]
+        fitting = await self._fitting(prompt, here, matches) if is_new and not invoked else None
+        if fitting and fitting.skill.name not in known:
+            text = for_model(fitting.skill, 2 * len(fitting.skill.body) + 100, fitting.warning)
+            matches = [fitting, *(match for match in matches if match.skill.name != fitting.skill.name)]
+            if estimate(text) <= room * _SKILL_SHARE:
+                briefing.loaded[fitting.skill.name], sections = text, [f"{_SKILL_HEAD}\n{text}"]
         weaker = [m for m in matches if m.skill.name not in {*known, *named, *briefing.loaded}]
         while weaker[1:] and estimate("".join([*sections, render_offer(weaker)])) > room:
             weaker.pop()
@@ -93,12 +95,35 @@ class Briefer:
             runs = run_notes(await self.runs.runs(), prompt, told, (room - estimate("".join(sections))) // 6)
             sections.append(self.files.documents.masker.mask(runs.text))
             briefing.facts = dict(runs.facts)
-            skills = [skill for skill in self.library.last_seen if skill.name in invoked] or guiding
+            skills = [skill for skill in self.library.last_seen if skill.name in invoked]
+            skills += [fitting.skill] if fitting else []
             anchors = await asyncio.to_thread(self.lookup.anchored, skills) if skills else []
             room -= estimate("".join(sections)) + estimate(_CODE_HEAD) + 10
             sections += await self._code(briefing, prompt, here, anchors, call, room)
         briefing.text = "\n\n".join(filter(None, sections))
         return briefing
+
+    async def _fitting(self, prompt: str, here: EditorView, offered: list[Match]) -> Match | None:
+        """The skill to load: its words fit well, or fit somewhat and its anchors are in the likely files."""
+        sure = [match for match in offered[:1] if match.is_sure]
+        related = await self.ranking.related(prompt) if self.settings().briefing else []
+        likely = (await self.index.locate(prompt, budget=0, open_file=here.file)).files if related else ()
+        if not likely:
+            return next(iter(sure), None)
+
+        def choose() -> Match | None:
+            scores: list[tuple[float, Match]] = []
+            for match in {match.skill.name: match for match in (*related, *sure)}.values():
+                paths = {path for path, _ in self.lookup.anchored([match.skill])}
+                shared = sum(
+                    weight for path, weight in zip(likely, _FILE_WEIGHTS, strict=False) if path in paths
+                )
+                if match in sure or shared >= _FILE_WEIGHTS[1]:
+                    scores.append((shared + min(match.fit, 2) / 2, match))
+            best = max(scores, key=lambda pair: pair[0])[1] if scores else None
+            return best and best._replace(warning=self.library.stale([best.skill]).get(best.skill.name, ""))
+
+        return await asyncio.to_thread(choose)
 
     async def _code(
         self,

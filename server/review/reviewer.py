@@ -26,7 +26,8 @@ skill_view, skill_manage and memory work now. Writing nothing is a normal result
 
 A skill that fits a request is sent whole with it, together with the code of the symbols that it names. \
 The best skill lets the next agent edit and check in its first reply, with no search. So give:
-- where the change goes: each symbol and its file, in backticks, and the test to extend
+- where the change goes: each symbol and its file, in backticks, and the test to extend. Name lasting \
+places, such as a table or the end of a file, and not what this task added
 - a short example of such a change
 - the narrowest command that checked it, with a <placeholder> for what varies
 - a trap that cost a step here, with its error and what worked instead

@@ -28,7 +28,8 @@ INDEX_BYTES, OFFER_BYTES = 2000, 1700
 _MOST_OFFERED = 3
 _SHORTLIST = 30
 _STALE_WEIGHT = 0.6
-_SURE, _SURE_IF_LEARNED_HERE = 2.0, 1.0
+_SURE, _SURE_IF_LEARNED_HERE, _RELATED = 2.0, 1.0, 0.5
+_MOST_RELATED = 5
 _INDEX_HEAD = "Skills of this workspace:"
 _OFFER_HEAD = "Skills that may fit this request; read those that do with skill_view:"
 _NOTES = {"probation": " (new, unproven)", "demoted": " (work that used it went badly)"}
@@ -71,6 +72,13 @@ class Ranking:
         semantic = await self._semantic(False) if self._semantic and prompt.strip() else None
         errors = list(dict.fromkeys(errors))[:3]
         return await asyncio.to_thread(self._offer, prompt, place, errors, history, semantic)
+
+    async def related(self, prompt: str) -> list[Match]:
+        """Skills of this workspace that may fit a request, if the code that it concerns bears that out.
+
+        Tasks of one kind often share only their verb: "Add argmin" has no telling word of "Add a function".
+        """
+        return await asyncio.to_thread(self._related, prompt, await self._usage.history())
 
     async def offerable(self, skills: list[Skill]) -> list[Skill]:
         """Keep the skills that may be named unasked, the most valuable first."""
@@ -117,6 +125,23 @@ class Ranking:
             if _size(render_offer([*offered, matches[name]])) <= OFFER_BYTES:
                 offered.append(matches[name])
         return offered
+
+    def _related(self, prompt: str, history: History) -> list[Match]:
+        skills, query = self._library.last_seen, Query.of((prompt, 1))
+        if not any(skill.scope == "workspace" for skill in skills):
+            return []
+        verb = next(iter(query.weights), "")
+        found = [
+            (skill, bm25)
+            for skill, bm25 in self._search(skills, query)
+            if skill.scope == "workspace" and _may_be_offered(skill, query)
+            if bm25.fit >= _RELATED
+            or any(term == verb and place != "text" for _, term, place in bm25.reasons)
+        ]
+        ranked = self._ranked(nlargest(_MOST_RELATED, found, key=lambda pair: pair[1].fit), query, history)
+        return [
+            match for match in ranked if not match.standing.is_withheld and match.standing.state != "demoted"
+        ]
 
     def _search(self, skills: list[Skill], query: Query) -> list[tuple[Skill, Bm25]]:
         with self._lock:

@@ -167,3 +167,12 @@ def test_a_prompt_that_the_window_cannot_hold_is_refused(shop, model):
         nightdesk(shop, "run", "-", "--json", env=env, stdin="a line of a log\n" * 12_000, status=1).stdout
     )
     assert answer["stop"] == "error" and "32,000" in answer["text"] and not model.requests
+
+
+def test_a_skill_fits_by_its_verb_if_the_likely_code_is_where_it_points(shop):
+    body = "Append it to `rates.py`.\n"
+    write_skill(shop / ".nightdesk/skills", "add-function", body, "Add a new public function to the package.")
+    (shop / ".nightdesk/skills/add-zone/SKILL.md").unlink()
+    assert "Append it" in brief(shop, "Add weighted(kilos), which multiplies zone_rate by the kilos")["text"]
+    for other in ("Add a Danish caption in labels.py", "zone_rate fails for an unknown zone"):
+        assert "Append it" not in brief(shop, other)["text"]
