@@ -1,5 +1,6 @@
 """Scores the product's own look-up against what each task really changed."""
 
+import sqlite3
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -7,9 +8,10 @@ from statistics import mean
 
 from server.core.tokens import estimate
 from server.workspace.index.lookup import Located, Lookup, Question
-from server.workspace.index.network import Networks
-from server.workspace.index.reader import reading
+from server.workspace.index.reader import Reader, reading
 from server.workspace.index.similar import PastRequest
+from server.workspace.index.store import SCHEMA, Postings
+from server.workspace.index.weights import Weights
 
 from .tasks import Task, text_before
 
@@ -17,11 +19,13 @@ BUDGET = 3_000
 
 
 def locate(
-    index: Path, clone: Path, task: Task, networks: Networks, past: Sequence[PastRequest] = ()
+    index: Path, clone: Path, task: Task, weights: Weights, past: Sequence[PastRequest], history: bool
 ) -> Located:
     with reading(index) as reader:
+        if not history:
+            _hide_history(reader)
         question = Question(task.request, BUDGET, past=past)
-        return Lookup(reader, question, partial(text_before, clone, task)).answer(networks)
+        return Lookup(reader, weights, question, partial(text_before, clone, task)).answer()
 
 
 def score(task: Task, found: Located) -> dict[str, float]:
@@ -47,3 +51,12 @@ def tokens(found: Located) -> int:
 def summary(scores: list[dict[str, float]]) -> dict[str, float]:
     names = dict.fromkeys(name for one in scores for name in one)
     return {"tasks": len(scores)} | {n: round(mean(s[n] for s in scores if n in s), 3) for n in names}
+
+
+def _hide_history(reader: Reader) -> None:
+    """As in a folder that is no checkout."""
+    empty = sqlite3.connect(":memory:")
+    empty.executescript(SCHEMA)
+    reader.commit_postings, reader.catalogue.commit_ages = Postings(empty, "commit_postings"), {}
+    for file in reader.catalogue.files.values():
+        file.changes = file.recent_changes = file.latest_changes = 0

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from heapq import nlargest
 from math import log, log1p
 
-from .matching import Matches, Scores, Weights
+from .matching import KeyWeights, Matches, Scores
 from .reader import Reader
 
-SOURCES, OTHERS = 20, 6
+SOURCES, OTHERS = 27, 5
 _PIECE_TERMS = 20
 """Besides the first line's."""
 
@@ -30,7 +30,7 @@ class Candidate:
         for piece, score in self.signals["title"].items():
             self.signals["text"][piece] += 1.5 * score
 
-    def _score_text(self, weights: Weights, saturation: list[float], emphasis: float) -> Scores:
+    def _score_text(self, weights: KeyWeights, saturation: list[float], emphasis: float) -> Scores:
         scores: Scores = defaultdict(float)
         local, pieces = self.local, len(saturation) + 1
         for wanted, weight in weights.items():
@@ -43,7 +43,7 @@ class Candidate:
                     local[piece] += score * rarity
         return scores
 
-    def _score(self, weights: Weights) -> Scores:
+    def _score(self, weights: KeyWeights) -> Scores:
         scores: Scores = defaultdict(float)
         for wanted, weight in weights.items():
             if entries := self.outline.find(wanted):
@@ -58,7 +58,7 @@ def shortlist(reader: Reader, matches: Matches, also: Iterable[int] = ()) -> lis
     files, blend = reader.catalogue.files, matches.blend
 
     def merit(number: int) -> float:
-        return blend[number] + 0.15 * log1p(files[number].changes)
+        return blend[number] + 0.25 * log1p(files[number].changes)
 
     best = sorted(nlargest(300, blend, key=blend.__getitem__), key=merit, reverse=True)
     sources = [number for number in best if files[number].is_source][:SOURCES]

@@ -17,11 +17,11 @@ from ...core.files import write_atomically
 from ...core.places import Places
 from ...core.text import one_line
 from .lookup import Located, Lookup, Question
-from .network import fitted
 from .past_requests import PastRequests
 from .reader import Catalogue, reading
 from .sources import read_text
 from .store import FILE_NAME, index_folder, is_damage
+from .weights import fitted
 
 log = logging.getLogger(__name__)
 
@@ -67,18 +67,18 @@ class CodeIndex:
         budget: int = 3_000,
         unsaved: Mapping[str, str] | None = None,
         anchors: Sequence[tuple[str, str]] = (),
+        guide: str = "",
         open_file: str = "",
-        known: Mapping[str, Sequence[range]] | None = None,
     ) -> Located:
         """Uses the index as far as it is built, and gives nothing if there is none.
 
         `budget` is in tokens, and covers a header for each excerpt and a number for each line. `anchors` are
-        pairs of a path and a symbol, of which either may be empty. `known` holds the lines, from 1, that the
-        model already has.
+        pairs of a path and a symbol, of which either may be empty. `guide` is the text of the skill that
+        they come from, and helps to choose the lines of a large file or definition.
         """
         try:
             past = await self._past.all()
-            question = Question(request, budget, unsaved or {}, anchors, open_file, known or {}, past)
+            question = Question(request, budget, unsaved or {}, anchors, guide, open_file, past)
             return await asyncio.to_thread(self._answer, question)
         except (sqlite3.Error, NightdeskError) as error:
             log.debug("No code was located: %s", error)
@@ -100,7 +100,7 @@ class CodeIndex:
         try:
             with reading(file, self._catalogue) as reader:
                 self._catalogue = reader.catalogue
-                return Lookup(reader, question, partial(read_text, self._places.root)).answer(fitted())
+                return Lookup(reader, fitted(), question, partial(read_text, self._places.root)).answer()
         except sqlite3.DatabaseError as error:
             if is_damage(error):  # An update reads too little of the file to notice.
                 with suppress(OSError):

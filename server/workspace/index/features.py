@@ -1,4 +1,4 @@
-"""Describes files and pieces as the rows of numbers that the networks score.
+"""Describes files and pieces as the rows of numbers that the fitted weights score.
 
 A change here needs new weights: see benchmarks/locate/train.py.
 """
@@ -13,7 +13,8 @@ from .candidates import Candidate
 from .keys import Field, key
 from .matching import Matches, Scores
 from .query import Query
-from .reader import Catalogue
+from .reader import Reader
+from .similar import companions
 from .sources import is_aside, is_doc
 
 Row = list[float]
@@ -23,9 +24,26 @@ _TEST_TERMS = frozenset(terms("test spec flaky coverage"))
 _DOC_TERMS = frozenset(terms("doc docs documentation document readme"))
 
 
-def file_rows(catalogue: Catalogue, query: Query, matches: Matches, found: list[Candidate]) -> list[Row]:
-    """Each signal as it is, which tells whether anything fits, and against the best candidate's."""
-    files = catalogue.files
+def request_row(reader: Reader, query: Query, matches: Matches, found: list[Candidate]) -> Row:
+    """How much the request says, and how much of it the best source files and commits have."""
+    title = sum(matches.weights["title"].values()) or 1
+    known = sum(term in matches.rarity for term in query.title)
+    sources = [one for one in found if one.file.is_source] or found
+
+    def best(kind: str) -> float:
+        return max((matches.signals[kind].get(one.number, 0) for one in sources), default=0)
+
+    return [
+        1, log1p(len(query.weights)), log1p(known), known / max(1, len(query.title)),
+        log1p(len(reader.catalogue.files)), 1 in query.names.values(), query.is_personal,
+        best("title") / title, best("title_name_terms") / title, best("title_path") / title,
+        *(log1p(best(kind)) for kind in ("names", "title_modules", "files", "phrases", "closest")),
+    ]  # fmt: skip
+
+
+def file_rows(reader: Reader, query: Query, matches: Matches, found: list[Candidate]) -> list[Row]:
+    """Each signal both as it is, and against the best candidate's."""
+    files = reader.catalogue.files
     subjects: defaultdict[str, float] = defaultdict(float)
     folders: defaultdict[str, float] = defaultdict(float)
     for rank, number in enumerate(nlargest(30, matches.blend, key=matches.blend.__getitem__)):
@@ -44,18 +62,20 @@ def file_rows(catalogue: Catalogue, query: Query, matches: Matches, found: list[
         for kind in ("title", "text", "title_name_terms", "name_terms", "phrases", "lines")
     ]
     columns.append([sum(nlargest(5, one.signals["text"].values())) / whole for one in found])
+    columns.append([_best_code(one) / whole for one in found])
+    columns.append([max(one.signals["names"].values(), default=0) for one in found])
     columns.append([matches.blend.get(one.number, 0) for one in found])
     for field in ("changes", "recent_changes", "latest_changes"):
         columns.append([log1p(getattr(one.file, field)) for one in found])
+    columns += _links(reader, found)
     tops = [max(column, default=0) or 1 for column in columns]
-    known = sum(term in matches.rarity for term in query.title) / max(1, len(query.title))
-    about = [log(1 + len(query.weights)), log1p(title), known]
+    length = min(1.5, max(0, log1p(len(query.weights)) - 2.3))
     rows = []
     for one, values in zip(found, zip(*columns, strict=True), strict=True):
         file, subject = one.file, terms(one.file.subject)
         rows.append([
-            *map(log1p, values), *(value / top for value, top in zip(values, tops, strict=True)), *about,
-            file.is_source, file.is_test, is_doc(file.path), is_aside(file.path),
+            *map(log1p, values), *(value / top for value, top in zip(values, tops, strict=True)),
+            file.is_source, file.is_source * length, file.is_test, is_doc(file.path), is_aside(file.path),
             file.is_test and not _TEST_TERMS.isdisjoint(query.title),
             is_doc(file.path) and not _DOC_TERMS.isdisjoint(query.title),
             log1p(file.terms), sum(p.is_function for p in one.outline.pieces) / (len(one.outline.pieces) + 1),
@@ -64,6 +84,36 @@ def file_rows(catalogue: Catalogue, query: Query, matches: Matches, found: list[
             sum(term in query.weights for term in subject) / max(1, len(subject)),
         ])  # fmt: skip
     return rows
+
+
+def _best_code(file: Candidate) -> float:
+    """The best match among the pieces, where comments and examples count for less than code."""
+    pieces, scores = file.outline.pieces, file.signals["text"]
+    best = nlargest(8, scores, key=scores.__getitem__)
+    return max(
+        (scores[n] * pieces[n].code_lines / (pieces[n].end - pieces[n].start + 3) for n in best), default=0
+    )
+
+
+def _links(reader: Reader, found: list[Candidate]) -> list[Row]:
+    """How each file is tied to the first few: changed with them, named in them, or naming them."""
+    names = [key(Field.TEXT, (terms(one.file.subject) or [""])[-1]) for one in found]
+    users = reader.file_postings.sizes(names)
+    rarity = [log(1 + len(reader.catalogue.files) / users.get(name, 1)) for name in names]
+    changed, named, near, naming = ([0.0] * len(found) for _ in range(4))
+    for rank, seed in enumerate(found[:3]):
+        shares, scores = companions(reader, seed.file.path, ()), seed.signals["text"]
+        top = max(scores.values(), default=0) or 1
+        for at, one in enumerate(found):
+            if one is not seed:
+                holders = seed.outline.holders(names[at])
+                changed[at] += shares.get(one.number, 0) / (rank + 1)
+                named[at] += bool(holders) * rarity[at] / (rank + 1)
+                near[at] += (
+                    max((scores.get(n, 0) for n in holders), default=0) / top * rarity[at] / (rank + 1)
+                )
+                naming[at] += log1p(len(one.outline.find(names[rank]))) / (rank + 1)
+    return [changed, named, near, naming, rarity]
 
 
 def piece_rows(query: Query, matches: Matches, file: Candidate) -> dict[int, Row]:
@@ -114,7 +164,7 @@ def piece_rows(query: Query, matches: Matches, file: Candidate) -> dict[int, Row
             number == 0, number == len(pieces) - 1,
             piece.name in ("__init__", "__new__", "constructor", "new", "initialize", container),
             log1p(piece.code_lines), piece.code_lines / (piece.end - piece.start + 1), log1p(piece.terms),
-            log(piece.parts), piece.part == 0, log(len(pieces)), log(1 + len(query.weights)),
+            log(piece.parts), piece.part == 0,
         ]  # fmt: skip
     return rows
 

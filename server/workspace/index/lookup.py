@@ -1,33 +1,34 @@
 """Answers one request from the index: the likely files, and excerpts of them as they are now."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice, zip_longest
 from types import MappingProxyType
 from typing import NamedTuple
 
+from ...core.words import query_terms
+from .current import CurrentFiles
+from .focus import focus, symbol_parts
 from .keys import Field, key
-from .network import Networks
-from .outlines import analyse
-from .ranking import Place, Ranking
+from .ranking import Ranking
 from .reader import Reader
-from .selection import Excerpt, Selection
+from .selection import Excerpt, Selection, Span
 from .similar import PastRequest
-from .sources import indexable
-from .store import digest
+from .weights import Weights
 
 MAX_FILES = 20
-_LEAST_CONFIDENCE = 0.15
+_LEAST_RELEVANCE = 0.5
 _EXCERPTED_FILES = 6
 _LEAST_FILE_CHANCE = 0.02
 _LEAST_CHANCE_PER_TOKEN = 0.01 / 400
-_ANCHOR_SHARE, _NAME_SHARE, _TEST_SHARE = 0.35, 0.15, 0.12
+_ANCHOR_SHARE, _NAME_SHARE, _TEST_SHARE = 0.75, 0.12, 0.12
 """The most of the budget that each may take."""
+_ANCHOR_TOKENS = 900
 _ANCHOR_BOOST, _OPEN_BOOST = 1.5, 1.0
-_MAX_ANCHORS = _MAX_BUFFERS = 8
-
-_analyse = lru_cache(maxsize=_MAX_BUFFERS)(analyse)
+"""What is added to a file's log odds."""
+_MAX_ANCHORS, _MAX_NAMES = 12, 3
+_GUIDE_WEIGHT, _NAME_WEIGHT = 0.25, 0.5
+"""Of the terms of the guide and of the anchors' symbols, where one of the request's has about 1."""
+_GUIDE_CHARACTERS = 4_000
 
 
 class Question(NamedTuple):
@@ -35,8 +36,8 @@ class Question(NamedTuple):
     budget: int
     unsaved: Mapping[str, str] = MappingProxyType({})
     anchors: Sequence[tuple[str, str]] = ()
+    guide: str = ""
     open_file: str = ""
-    known: Mapping[str, Sequence[range]] = MappingProxyType({})
     past: Sequence[PastRequest] = ()
 
 
@@ -47,97 +48,72 @@ class Located(NamedTuple):
     texts: Mapping[str, str] = MappingProxyType({})
     """The whole text of each excerpted file, with its own line endings and no BOM."""
     confidence: float = 0
-    """The estimated chance that the change is in the first five files."""
+    """From 0 to 1, how sure the ranking is of its first five files."""
 
 
 class Lookup:
     """`read` gives the text of a file on disk."""
 
-    def __init__(self, reader: Reader, question: Question, read: Callable[[str], str]) -> None:
-        self._reader, self._question, self._read = reader, question, read
-        self._ids = reader.catalogue.ids
-        self._texts: dict[int, str] = {}
+    def __init__(
+        self, reader: Reader, weights: Weights, question: Question, read: Callable[[str], str]
+    ) -> None:
+        self._reader, self._question = reader, question
+        self._current = CurrentFiles(reader, question.unsaved, read)
+        self._anchors = list(dict.fromkeys(self._resolve_anchors()))[:_MAX_ANCHORS]
+        opened = reader.catalogue.ids.get(question.open_file)
+        boosts = {opened: _OPEN_BOOST} if opened else {}
+        boosts |= {number: _ANCHOR_BOOST for number, _ in self._anchors}
+        self._ranking = Ranking(reader, weights, question.request, question.past, boosts)
 
-    def answer(self, networks: Networks) -> Located:
-        question, files = self._question, self._reader.catalogue.files
-        for number in islice(filter(None, map(self._ids.get, question.unsaved)), _MAX_BUFFERS):
-            self._load(number)
-        anchors = list(islice(self._anchors(), _MAX_ANCHORS))
-        boosts = {self._ids[question.open_file]: _OPEN_BOOST} if question.open_file in self._ids else {}
-        boosts |= {number: _ANCHOR_BOOST for number, _ in anchors}
-        ranking = Ranking(self._reader, networks, question.request, question.past, boosts)
-        confidence = sum(islice(ranking.files.values(), 5))
-        is_sure = confidence >= _LEAST_CONFIDENCE
-        selection = Selection(self._reader, self._texts, question.known, question.budget)
-        selection.take(self._definitions(anchors), question.budget * _ANCHOR_SHARE)
-        ranked = list(ranking.files) if is_sure else []
-        likely = self._likely(ranking) if is_sure else []
-        named = list(islice(ranking.named(), _MAX_ANCHORS))
-        selection.take(likely, selection.room / 2)
-        selection.take(self._definitions(named), question.budget * _NAME_SHARE)
-        if is_sure and (test := ranking.test()) and self._load(test):
-            chances = ranking.pieces(test)
-            best = sorted(chances, key=chances.__getitem__, reverse=True)[:3]
-            selection.take([(test, number) for number in best], question.budget * _TEST_SHARE, count=1)
-            ranked.insert(5, test)
-        selection.take(likely, selection.room)
-        order = dict.fromkeys([*ranked, *(number for number, _ in (*anchors, *named))])
-        excerpts = tuple(
-            one for number in order if self._texts.get(number) for one in selection.excerpts(number)
-        )
+    def answer(self) -> Located:
+        ranking, budget = self._ranking, self._question.budget
+        selection = Selection(budget)
+        selection.take(self._focus(self._anchors, budget * _ANCHOR_SHARE))
+        order = [number for number, _ in self._anchors]
+        if ranking.relevance >= _LEAST_RELEVANCE:
+            likely, named, test = self._likely(), list(islice(ranking.named(), _MAX_NAMES)), ranking.test()
+            selection.take(likely, selection.room / 2)
+            selection.take(self._focus(named, budget * _NAME_SHARE), budget * _NAME_SHARE)
+            if test and test not in order:
+                selection.take(self._focus([(test, "")], budget * _TEST_SHARE), count=1)
+            selection.take(likely)
+            ranked = list(ranking.files)
+            order = [*ranked[:5], *([test] if test else []), *order, *(n for n, _ in named), *ranked[5:]]
+        order = [number for number in dict.fromkeys(order) if self._current.get(number, True)]
+        shown = {file: [*selection.excerpts(file)] for file in filter(None, map(self._current.get, order))}
         return Located(
-            tuple(files[number].path for number in order if self._texts.get(number, True))[:MAX_FILES],
-            excerpts,
-            {excerpt.path: self._texts[self._ids[excerpt.path]] for excerpt in excerpts},
-            confidence,
+            tuple(self._reader.catalogue.files[number].path for number in order[:MAX_FILES]),
+            tuple(chain.from_iterable(shown.values())),
+            {file.path: file.text for file, excerpts in shown.items() if excerpts},
+            ranking.relevance * sum(islice(ranking.files.values(), 5)),
         )
 
-    def _likely(self, ranking: Ranking) -> list[Place]:
+    def _likely(self) -> list[Span]:
         """The pieces that are likely enough to change for what they cost, the best value first."""
         values = {}
-        for file, file_chance in islice(ranking.files.items(), _EXCERPTED_FILES):
-            if file_chance >= _LEAST_FILE_CHANCE and self._load(file):
-                pieces = self._reader.outline(file).pieces
-                for number, chance in ranking.pieces(file).items():
-                    values[file, number] = file_chance * chance / (pieces[number].tokens + 40)
+        for number, file_chance in islice(self._ranking.files.items(), _EXCERPTED_FILES):
+            if file_chance >= _LEAST_FILE_CHANCE and (file := self._current[number]):
+                for at, chance in self._ranking.pieces(number).items():
+                    piece = file.outline.pieces[at]
+                    value = self._ranking.relevance * file_chance * chance / (piece.tokens + 40)
+                    values[Span(file, piece.start, piece.end)] = value
         best = sorted(values, key=values.__getitem__, reverse=True)
-        return [place for place in best if values[place] >= _LEAST_CHANCE_PER_TOKEN]
+        return [span for span in best if values[span] >= _LEAST_CHANCE_PER_TOKEN]
 
-    def _anchors(self) -> Iterator[tuple[int, str]]:
+    def _focus(self, targets: list[tuple[int, str]], tokens: float) -> list[Span]:
+        """Each file or symbol gets an equal share, and its first span comes before the second of any."""
+        topic = dict.fromkeys(query_terms(self._question.guide[:_GUIDE_CHARACTERS]), _GUIDE_WEIGHT)
+        topic |= dict.fromkeys(query_terms(" ".join(symbol for _, symbol in self._anchors)), _NAME_WEIGHT)
+        topic |= self._ranking.topic()
+        share = min(_ANCHOR_TOKENS, tokens / max(1, len(targets)))
+        spans = [focus(file, symbol, topic, share) for n, symbol in targets if (file := self._current[n])]
+        return list(filter(None, chain.from_iterable(zip_longest(*spans))))
+
+    def _resolve_anchors(self) -> Iterator[tuple[int, str]]:
         """An anchor with no path counts if one file alone defines its symbol."""
         for path, symbol in self._question.anchors:
-            if path in self._ids:
-                yield self._ids[path], symbol
+            if number := self._reader.catalogue.ids.get(path):
+                yield number, symbol
             elif symbol and not path:
-                found = self._reader.file_postings.read([key(Field.NAME, _split(symbol)[-1])]).values()
+                found = self._reader.file_postings.read([key(Field.NAME, symbol_parts(symbol)[-1])]).values()
                 yield from ((postings[0] >> 8, symbol) for postings in found if len(postings) == 1)
-
-    def _definitions(self, symbols: list[tuple[int, str]]) -> list[Place]:
-        """The start of every definition, before the further parts of any."""
-        parts = []
-        for file, symbol in symbols:
-            if symbol and self._load(file):
-                *owners, name = _split(symbol)
-                outline = self._reader.outline(file)
-                holders = outline.holders(key(Field.NAME, name))
-                owned = [n for n in holders if set(owners) <= set(outline.pieces[n].symbol.split("."))]
-                for first in (owned or holders)[:1]:
-                    piece = outline.pieces[first]
-                    count = piece.parts - piece.part if piece.name == name else 1
-                    parts += [(part, file, first + part) for part in range(count)]
-        return [(file, number) for _, file, number in sorted(parts, key=lambda part: part[0])]
-
-    def _load(self, number: int) -> bool:
-        """Reads a file, and outlines it anew if the index is behind. False if it has no text to show."""
-        if number not in self._texts:
-            path, unsaved = self._reader.catalogue.files[number].path, self._question.unsaved
-            text = self._texts[number] = (
-                indexable(path, unsaved[path]) if path in unsaved else self._read(path)
-            )
-            if text and digest(text) != self._reader.digest(number):
-                self._reader.overlay(number, *_analyse(path, text))
-        return bool(self._texts[number])
-
-
-def _split(symbol: str) -> list[str]:
-    return re.split(r"::|[.#:]", symbol.removesuffix("()"))

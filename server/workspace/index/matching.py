@@ -12,23 +12,23 @@ from .reader import Reader
 from .similar import PastRequest, similar_changes
 
 Scores = dict[int, float]
-Weights = dict[int, float]
+KeyWeights = dict[int, float]
 
 _TERMS = 40
 _POSTINGS = 12_000
 """For one signal. Past it the commonest keys, which say least, are left out."""
-# Enough to keep the right file among the candidates. The fitted networks do the ranking.
+# Enough to keep the right file among the candidates. The fitted weights do the ranking.
 _BLEND = {
     "title": 1.0, "text": 1.2, "title_name_terms": 0.7, "name_terms": 0.4, "title_path": 0.7, "path": 0.3,
     "title_names": 0.5, "names": 0.5, "files": 0.8, "modules": 0.4, "title_modules": 0.4, "phrases": 0.3,
-    "similar": 0.8, "closest": 0.3,
+    "related": 0.6, "similar": 0.5, "closest": 0.2,
 }  # fmt: skip
 
 
 class Matches(NamedTuple):
     signals: dict[str, Scores]
     """For each kind of match, the score of each file."""
-    weights: dict[str, Weights]
+    weights: dict[str, KeyWeights]
     """For the kinds that pieces have too, the keys that were asked for."""
     blend: Scores
     rarity: dict[str, float]
@@ -66,7 +66,7 @@ def match(reader: Reader, query: Query, past: Sequence[PastRequest]) -> Matches:
     for number, score in signals["title"].items():
         signals["text"][number] += 1.5 * score
     named_lines = _score_paths(reader, query, signals)
-    signals["similar"], signals["closest"] = similar_changes(reader, query, past)
+    signals["related"], signals["similar"], signals["closest"] = similar_changes(reader, query, past)
     blend: Scores = defaultdict(float)
     for kind, share in _BLEND.items():
         scale = share / (max(signals[kind].values(), default=0) or 1)
@@ -75,7 +75,7 @@ def match(reader: Reader, query: Query, past: Sequence[PastRequest]) -> Matches:
     return Matches(signals, weights, blend, rarity, named_lines)
 
 
-def _keyed(field: Field, weights: Mapping[str, float]) -> Weights:
+def _keyed(field: Field, weights: Mapping[str, float]) -> KeyWeights:
     return {key(field, text): weight for text, weight in weights.items()}
 
 
@@ -84,7 +84,9 @@ def _rarity(files: int, holders: int) -> float:
     return log(1 + (max(files, 50) - holders + 0.5) / (holders + 0.5))
 
 
-def _score(reader: Reader, asked: Weights, *, by_length: bool, is_exact: bool) -> tuple[Scores, Weights]:
+def _score(
+    reader: Reader, asked: KeyWeights, *, by_length: bool, is_exact: bool
+) -> tuple[Scores, KeyWeights]:
     """BM25, except that an exact match is shared out among the files that have it."""
     files, saturation = len(reader.catalogue.files), reader.catalogue.saturation
     sizes = reader.file_postings.sizes(asked)

@@ -8,8 +8,8 @@ from ...core.database import Database, scrub
 from ...core.places import Places
 from ...guard.secrets import mask
 from ...guard.secrets.files import is_secret_file
-from .history import SWEEPING, message_keys
-from .query import readable
+from .history import SWEEPING
+from .query import parse, readable
 from .similar import PastRequest
 
 KEPT = 500
@@ -25,7 +25,7 @@ class PastRequests:
 
     async def add(self, session: str, request: str, changed: Iterable[str]) -> None:
         paths = {self._prefix + path for path in changed if path.isprintable() and not is_secret_file(path)}
-        message = array("I", message_keys(mask(readable(request))))
+        message = array("I", parse(mask(readable(request))).message)
         if not message or not 0 < len(paths) <= SWEEPING:
             return
 

@@ -13,7 +13,10 @@ _HEAD, _TAIL = 5_000, 2_000
 """Characters that are read of a longer request. A traceback has its cause at the end."""
 _TITLE_CHARACTERS = 250
 _HIDDEN = re.compile(r"<!--.{0,1000}?-->", re.DOTALL)
-_WORD = re.compile(r"\w+")
+_TITLE = re.compile(r"^(?:.{25}.*?[a-z)`][.:;?!](?= .{30})|.*)")
+"""The first line, or its first sentence if a fair amount follows."""
+_WORD = re.compile(r"\b\d*[^\W\d]\w*|(?<![\d.,])(?<![\d,] )\b\d{3,4}\b(?![.,]? ?\d)")
+"""A bare number counts only if it may be a code, such as 404, and is not one of a list."""
 _NAME = re.compile(r"(?<!\w)([`.:]?)([^\W\d]\w+)([(`]?)")
 _CODE_SHAPE = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]")
 _PATH = re.compile(r"""(?<![\w-])([\w-]+(?:(?:[./\\]|::)[\w-]+)+)(?:(?:["'], line |:|#L|\()(\d{1,7})\b)?""")
@@ -22,6 +25,7 @@ _SUFFIX = re.compile(
 )
 _LINE_MARKS = re.compile(r"^(?:[-+>E]|>>>|\.\.\.|-*>? *\d+) ", re.MULTILINE)
 _CODE_LINE = re.compile(r"```.*?(?:```|$)|(?:^|\n)(?: {4}|\t|>>>|In \[)[^\n]*", re.DOTALL)
+_PERSONAL = re.compile(r"\b(i|me|my|you|your|we|thanks?|hi|hello|hey|yes|ok|okay|sorry)\b", re.IGNORECASE)
 
 
 class PathMention(NamedTuple):
@@ -46,6 +50,8 @@ class Query(NamedTuple):
     lines: set[int]
     message: list[int]
     """What to compare with the messages of commits."""
+    is_personal: bool
+    """Whether the first line has the words of a chat."""
 
 
 def readable(request: str) -> str:
@@ -57,7 +63,7 @@ def readable(request: str) -> str:
 
 def parse(request: str) -> Query:
     text = readable(request)
-    title = text.partition("\n")[0][:_TITLE_CHARACTERS]
+    title = _TITLE.findall(text)[0][:_TITLE_CHARACTERS]
     counts = Counter(terms(" ".join(word for word in _WORD.findall(text) if not is_stop_word(word))))
     title_terms = [term for term in query_terms(title) if term in counts]
     return Query(
@@ -69,7 +75,8 @@ def parse(request: str) -> Query:
         paths=[_path_mention(*found) for found in _PATH.findall(text)[-60:]],
         phrases=phrase_keys(text),
         lines=line_keys(f"{text}\n{_LINE_MARKS.sub('', text)}".split("\n")),
-        message=message_keys(text),
+        message=message_keys(" ".join(_WORD.findall(text))),
+        is_personal=_PERSONAL.search(title) is not None,
     )
 
 

@@ -3,18 +3,17 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from heapq import nlargest
+from itertools import islice
 
+from ...core.words import terms
 from .candidates import Candidate, shortlist
-from .features import file_rows, piece_rows
+from .features import file_rows, piece_rows, request_row
 from .keys import Field, key
 from .matching import match
-from .network import Networks
 from .query import parse
 from .reader import Reader
 from .similar import PastRequest, companions
-
-Place = tuple[int, int]
-"""A file's id, and the number of a piece in it."""
+from .weights import Weights, chances, score
 
 _RARE_NAME = 3
 """A name that more files define than this is not looked up."""
@@ -27,20 +26,27 @@ class Ranking:
     def __init__(
         self,
         reader: Reader,
-        networks: Networks,
+        weights: Weights,
         request: str,
         past: Sequence[PastRequest],
         boosts: Mapping[int, float],
     ) -> None:
-        self._reader, self._networks, self._past = reader, networks, past
+        self._reader, self._weights, self._past = reader, weights, past
         self._query = parse(request)
         self._matches = match(reader, self._query, past)
         found = shortlist(reader, self._matches, boosts)
         self._candidates = {one.number: one for one in found}
-        rows = file_rows(reader.catalogue, self._query, self._matches, found)
-        chances = networks.files.chances(rows, [boosts.get(one.number, 0) for one in found])
-        self.files = dict(sorted(zip(self._candidates, chances, strict=True), key=lambda pair: -pair[1]))
-        """The chance that each file will change, best first."""
+        rows = file_rows(reader, self._query, self._matches, found)
+        scores = {
+            one.number: score(weights.files, row) + boosts.get(one.number, 0)
+            for one, row in zip(found, rows, strict=True)
+        }
+        best = sorted(scores, key=scores.__getitem__, reverse=True)
+        self.files = dict(zip(best, chances([scores[number] for number in best]), strict=True))
+        """The chance that each file is the one to change, best first."""
+        odds = score(weights.request, request_row(reader, self._query, self._matches, found))
+        self.relevance = chances([odds, 0])[0] if self._matches.blend else 0
+        """The chance that the request is about the code."""
 
     def pieces(self, number: int) -> dict[int, float]:
         """The chance of a change in each piece of a file, if the file changes."""
@@ -48,7 +54,16 @@ class Ranking:
         if not candidate or candidate.outline is not self._reader.outline(number):
             candidate = Candidate(self._reader, self._matches, number)
         rows = piece_rows(self._query, self._matches, candidate)
-        return dict(zip(rows, self._networks.pieces.chances(list(rows.values())), strict=True))
+        scores = [score(self._weights.pieces, row) for row in rows.values()]
+        return dict(zip(rows, chances(scores), strict=True))
+
+    def topic(self) -> dict[str, float]:
+        """The request's terms and the best file's name, weighed by how rare they are in the workspace."""
+        rarity, files = self._matches.rarity, self._reader.catalogue.files
+        topic = {term: rarity[term] / 8 for term in nlargest(30, rarity, key=rarity.__getitem__)}
+        for number in islice(self.files, 1):
+            topic |= dict.fromkeys(terms(files[number].subject), 0.5)
+        return topic | {term: 0.5 + rarity.get(term, 0) / 4 for term in self._query.title}
 
     def named(self) -> Iterator[tuple[int, str]]:
         """The names in the first line that are written as code, each with the file that defines it."""

@@ -1,18 +1,22 @@
-"""Spends the token budget on pieces, and joins the chosen ones into excerpts."""
+"""Spends the token budget on spans of lines, and joins the chosen ones into excerpts."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from math import inf
 from typing import NamedTuple
 
-from ...core.text import encodable
 from ...core.tokens import estimate
 from ...guard.secrets import mask
-from .ranking import Place
-from .reader import Reader
+from .current import CurrentFile
 
-_GAP_TOKENS = 4
-"""For each blank line between two pieces that are joined."""
+_SYMBOL_TOKENS = 10
+
+
+class Span(NamedTuple):
+    file: CurrentFile
+    start: int
+    end: int
+    """Lines from 1, inclusive."""
 
 
 class Excerpt(NamedTuple):
@@ -27,59 +31,45 @@ class Excerpt(NamedTuple):
 
 
 class Selection:
-    """`texts` holds the files that pieces may be taken from, and `known` the lines to leave out."""
-
-    def __init__(
-        self, reader: Reader, texts: Mapping[int, str], known: Mapping[str, Sequence[range]], budget: int
-    ) -> None:
-        self._reader, self._texts, self._known = reader, texts, known
+    def __init__(self, budget: int) -> None:
         self.room = budget
-        self._chosen: defaultdict[int, set[int]] = defaultdict(set)
-        self._lines: dict[int, list[str]] = {}
+        self._chosen: defaultdict[str, set[int]] = defaultdict(set)
 
-    def take(self, places: Iterable[Place], limit: float, count: float = inf) -> None:
-        """In order, up to `count` of those that still fit within `limit` tokens and the budget."""
+    def take(self, spans: Iterable[Span], limit: float = inf, count: float = inf) -> None:
+        """In order, up to `count` of those that still fit within `limit` tokens and the budget.
+
+        A span that holds a credential is left out, since nobody asked to send it.
+        """
         floor = max(0, self.room - limit)
-        for file, number in places:
-            if number in self._chosen[file] or not count:
-                continue
-            cost = self._cost(file, number)
-            if self.room - cost >= floor and self._may_show(file, number):
-                self._chosen[file].add(number)
+        for file, start, end in spans:
+            chosen = self._chosen[file.path]
+            start, end = _bridge(file, chosen, start, -1), _bridge(file, chosen, end, 1)
+            new = [number for number in range(start, end + 1) if number not in chosen]
+            cost = file.tokens(new)
+            if chosen.isdisjoint(range(start - 1, end + 2)):
+                cost += estimate(f"\n{file.path}:{start}-{end}\n") + _SYMBOL_TOKENS
+            if new and count and self.room - cost >= floor and mask(text := file.cut(start, end)) == text:
+                chosen.update(new)
                 self.room -= cost
                 count -= 1
 
-    def excerpts(self, file: int) -> Iterator[Excerpt]:
-        pieces, chosen = self._reader.outline(file).pieces, self._chosen[file]
-        for first in sorted(number for number in chosen if number - 1 not in chosen):
-            last = first
-            while last + 1 in chosen:
-                last += 1
-            start, end = pieces[first].start, pieces[last].end
-            symbols = {piece.symbol for piece in pieces[first : last + 1]}
+    def excerpts(self, file: CurrentFile) -> Iterator[Excerpt]:
+        chosen = self._chosen[file.path]
+        starts = sorted(number for number in chosen if number - 1 not in chosen)
+        ends = sorted(number for number in chosen if number + 1 not in chosen)
+        for start, end in zip(starts, ends, strict=True):
+            symbols = {
+                piece.symbol for piece in file.outline.pieces if piece.start <= end and start <= piece.end
+            }
             symbol = symbols.pop() if len(symbols) == 1 else ""
-            yield Excerpt(self._path(file), start, end, self._text(file, start, end), symbol)
+            yield Excerpt(file.path, start, end, file.cut(start, end), symbol)
 
-    def _cost(self, file: int, number: int) -> int:
-        pieces, chosen = self._reader.outline(file).pieces, self._chosen[file]
-        piece = pieces[number]
-        gaps = [pieces[n + 1].start - pieces[n].end - 1 for n in (number - 1, number) if {n, n + 1} & chosen]
-        header = estimate(f"\n{self._path(file)}:{piece.start}-{piece.end} {piece.symbol}\n")
-        return piece.tokens + (_GAP_TOKENS * sum(gaps) if gaps else header)
 
-    def _may_show(self, file: int, number: int) -> bool:
-        """Not if the model has some of it, nor if it holds a credential, which nobody asked to send."""
-        piece = self._reader.outline(file).pieces[number]
-        known = self._known.get(self._path(file), ())
-        if any(lines.start <= piece.end and piece.start < lines.stop for lines in known):
-            return False
-        text = self._text(file, piece.start, piece.end)
-        return mask(text) == text
-
-    def _text(self, file: int, start: int, end: int) -> str:
-        if file not in self._lines:
-            self._lines[file] = self._texts[file].split("\n")
-        return encodable("\n".join(line.removesuffix("\r") for line in self._lines[file][start - 1 : end]))
-
-    def _path(self, file: int) -> str:
-        return self._reader.catalogue.files[file].path
+def _bridge(file: CurrentFile, chosen: set[int], edge: int, step: int) -> int:
+    """Moves an edge over a few blank lines, if chosen ones lie beyond them."""
+    for number in range(edge + step, edge + 4 * step, step):
+        if number in chosen:
+            return number - step
+        if not 0 < number <= len(file.lines) or file.lines[number - 1].strip():
+            break
+    return edge

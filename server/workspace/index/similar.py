@@ -10,7 +10,7 @@ from .keys import Field, key
 from .query import Query
 from .reader import Reader
 
-_NEIGHBOURS = 40
+_NEIGHBOURS = 150
 _POSTINGS = 10_000
 _SESSION_WEIGHT = 2
 _COMPANION_COMMITS = 30
@@ -23,8 +23,9 @@ class PastRequest(NamedTuple):
 
 class Votes(NamedTuple):
     total: dict[int, float]
+    near: dict[int, float]
     best: dict[int, float]
-    """By file: the sum over similar changes, and the likeness of the closest."""
+    """By file: the sum over similar changes, the same with the closest counting far more, and the closest."""
 
 
 def similar_changes(reader: Reader, query: Query, past: Sequence[PastRequest]) -> Votes:
@@ -60,10 +61,11 @@ def similar_changes(reader: Reader, query: Query, past: Sequence[PastRequest]) -
         if common := request.message.intersection(weights):
             alike = likeness(sum(map(weights.__getitem__, common)), len(request.message))
             changes.append((alike, 1.5 * _SESSION_WEIGHT, list(request.paths)))
-    votes = Votes(defaultdict(float), defaultdict(float))
+    votes = Votes(defaultdict(float), defaultdict(float), defaultdict(float))
     for alike, weight, paths in nlargest(_NEIGHBOURS, changes):
         for number in filter(None, map(reader.catalogue.ids.get, paths)):
-            votes.total[number] += alike**2 * weight / len(paths) ** 0.5
+            votes.total[number] += alike * weight / len(paths)
+            votes.near[number] += alike**3 * weight / len(paths) ** 0.5
             votes.best[number] = max(votes.best[number], alike / len(paths) ** 0.25)
     return votes
 

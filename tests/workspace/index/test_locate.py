@@ -98,18 +98,30 @@ async def test_shows_what_an_anchor_points_to(shop, anchor):
     assert "def check_password" in shown(found)
 
 
+async def test_every_anchor_gets_the_lines_that_an_edit_needs(shop):
+    rows = [f"rule{n}" for n in range(300)]
+    rows[150] = "postal code"
+    shop.write({
+        "rules.js": "const RULES = {\n" + "".join(f"  '{row}': /a+/,\n" for row in rows) + "}\n\nrun()\n",
+        "README.md": "".join(f"| {row} | {'Checks a value. ' * 30}|\n" for row in rows),
+        "rules.test.js": "".join(f"it('validates {row}', () => {{\n  check()\n}})\n" for row in rows),
+        "stubs.pyi": "import typing\n" + "".join(f"def f{n}(x: int) -> int: ...\n" for n in range(300)),
+    })  # fmt: skip
+    await shop.update()
+    anchors = [("rules.js", "RULES"), ("README.md", ""), ("rules.test.js", ""), ("stubs.pyi", "")]
+    found = await shop.index.locate("Add Colombia", anchors=anchors, guide="For a postal code", budget=1_500)
+    for wanted in ("const RULES", "'postal code': ", "'rule299': /a+/,\n}", "validates postal code"):
+        assert wanted in shown(found)
+    for wanted in (f"| postal code | {'Checks a value. ' * 30}|", "import typing", "def f299"):
+        assert wanted in shown(found)
+
+
 async def test_the_open_file_settles_a_tie(shop):
     twins = ["east/depot.py", "west/depot.py"]
     shop.write(dict.fromkeys(twins, "def restock_shelf(shelf):\n    shelf.fill()\n"))
     await shop.update()
     for name in twins:
         assert (await shop.index.locate("fix restock_shelf", open_file=name)).files[0] == name
-
-
-async def test_leaves_out_what_is_in_context(shop):
-    await shop.update()
-    found = await shop.index.locate(TOTAL, known={"shop/cart.py": [range(10, 14)]})
-    assert found.files[0] == "shop/cart.py" and "def total_price" not in shown(found)
 
 
 @pytest.mark.parametrize("budget", [0, 150, 600])
