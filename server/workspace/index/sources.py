@@ -16,7 +16,7 @@ MAX_FILES_OUTSIDE_GIT = 5_000
 MAX_SOURCE_BYTES = 1_000_000
 MAX_TEXT_BYTES = 250_000
 _MAX_LISTED = 300_000
-_MINIFIED_LINE = 400
+_MINIFIED_LINE = 1_000
 
 _TEST = re.compile(
     r"(^|/)(tests?|testing|specs?|__tests__|testdata|fixtures|e2e)/|(^|/)(test_|conftest\.|tests?\.)[^/]*$"
