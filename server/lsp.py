@@ -19,7 +19,13 @@ from .frontends.lsp.protocol import OPEN
 from .frontends.lsp.symbols import session_symbols
 from .frontends.lsp.watch import SkillWatcher
 
-_CHANGING_CODE = ("nightdesk.ask", "nightdesk.undo", "nightdesk.skills.fix")
+_CHANGING_CODE = (
+    "nightdesk.ask",
+    "nightdesk.undo",
+    "nightdesk.redo",
+    "nightdesk.changes.revert",
+    "nightdesk.skills.fix",
+)
 
 
 def serve() -> NoReturn:
@@ -104,6 +110,7 @@ def _register(server: LanguageServer, client: Client) -> None:
     def did_save(params: types.DidSaveTextDocumentParams) -> None:
         buffers.save(params.text_document.uri)
         watch.written([params.text_document.uri])
+        client.saved(params.text_document.uri)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def did_close(params: types.DidCloseTextDocumentParams) -> None:

@@ -53,7 +53,9 @@ _workspace_option = click.option(
     table={
         "run": "turns:run",
         "brief": "briefing:brief",
-        "undo": "turns:undo",
+        "changes": "changes:changes",
+        "undo": "changes:undo",
+        "redo": "changes:redo",
         "review": "turns:review",
         "compact": "turns:compact",
         "demo": "demo:demo",

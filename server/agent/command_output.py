@@ -34,9 +34,7 @@ def recorded(shell: Tool[Any], files: Files, secrets: SecretFiles, record: RunRe
                 event.text = secrets.masker.mask(event.text)
             call.emit(event)
 
-        unchanged = bool(_STASHED.match(arguments.command)) or not any(
-            m.changed for m in await call.transcript.history()
-        )
+        unchanged = bool(_STASHED.match(arguments.command)) or not await files.has_changed(call.session_id)
         async with files.seen.following_command(call):
             answer = await shell.run(arguments, replace(call, emit=emit))
         result = ToolResult(answer) if isinstance(answer, str) else answer

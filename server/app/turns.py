@@ -125,7 +125,8 @@ class Turns:
             )
             turn.emit(Failure(message=ending.text, remedy=getattr(error, "remedy", None)))
         plan = ending.stop == "done" and self.options.now(turn.session_id).approval == "plan"
-        turn.emit(TurnEnd(stop=ending.stop, message_id=turn.message_id, plan=plan))
+        changes = await self.prompting.files.end_turn(turn.session_id, turn.message_id)
+        turn.emit(TurnEnd(stop=ending.stop, message_id=turn.message_id, plan=plan, changes=tuple(changes)))
         return Answer(turn.session_id, ending.text, ending.stop, turn.budget.usage)
 
     async def _run(self, turn: Turn, params: AskParams) -> loop.Ending:

@@ -12,6 +12,15 @@ ToolKind = Literal["read", "search", "edit", "execute", "fetch", "skill", "learn
 """`skill` reads what was learned, and `learn` writes it."""
 
 
+class ChangedFile(Shape, kw_only=True):
+    path: str
+    """Relative to the workspace, or absolute if the turn ran in another folder."""
+    absolute_path: str
+    status: Literal["added", "modified", "deleted", "renamed"]
+    added: int = 0
+    removed: int = 0
+
+
 class FileLocation(Shape):
     path: str
     """Relative to the workspace, or absolute."""
@@ -44,6 +53,7 @@ class TurnEnd(BaseEvent, tag="turnEnd", kw_only=True):
     """Of the user's message that began the turn."""
     plan: bool = False
     """It ended with a plan: `nightdesk.plan.accept` leaves plan mode and starts the work."""
+    changes: tuple[ChangedFile, ...] = ()
 
 
 class Text(BaseEvent, tag="text", kw_only=True):

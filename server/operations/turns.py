@@ -1,4 +1,4 @@
-"""Work in a session: ask, cancel, undo, review, curate and compact."""
+"""Work in a session: ask, cancel, review, curate and compact."""
 
 from typing import Literal
 
@@ -10,8 +10,6 @@ from ..core.events import Compacted, Event
 from ..core.shape import Shape
 from ..review.curator import Curated
 from ..review.schedule import Reviewed
-from ..workspace.files import Undone
-from ..workspace.files.database import best_effort
 
 
 class SessionParams(Shape):
@@ -41,15 +39,6 @@ async def ask(app: App, params: AskParams) -> Answer:
 
 async def cancel(app: App, params: SessionParams) -> Cancelled:
     return Cancelled(await app.runtime.turns.cancel(params.session_id))
-
-
-async def undo(app: App, params: SessionParams) -> Undone:
-    sessions = app.runtime.sessions
-    async with sessions.hold(await sessions.choose(params.session_id)) as transcript:
-        undone = await app.runtime.files.undo(transcript.session_id)
-        with best_effort():
-            await app.runtime.outcomes.mark_harm(transcript.session_id)
-        return undone
 
 
 async def review(app: App, params: SessionParams) -> Reviewed:

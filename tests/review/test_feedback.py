@@ -118,7 +118,7 @@ async def test_typing_on_a_branch_that_lacks_the_agents_lines_is_not_feedback(de
 
 
 async def test_an_undo_is_heard_as_one(desk):
-    await desk.files.undo("session")
+    await desk.undo()
     assert await heard(desk) == [("undone", "f.py", 1, "")]
 
 
@@ -143,14 +143,14 @@ async def test_secrets_files_give_no_feedback(desk, workspace):
     (workspace / ".env").write_text("KEY=hunter2\n")
     assert await heard(desk) == []
     (workspace / ".env").write_text("KEY=\n")
-    assert (await desk.files.undo("session")).restored == [".env"]
+    assert (await desk.undo()).restored == [".env"]
     assert await heard(desk) == []
 
 
 async def test_feedback_can_be_switched_off(places, file):
     desk = Desk(places, feedback=False)
     await desk.edit(file, "one", "ONE")
-    await desk.files.undo("session")
+    await desk.undo()
     assert await heard(desk) == []
     await desk.files.close()
 
@@ -159,6 +159,6 @@ async def test_a_large_undo_does_not_crowd_out_the_users_words(desk, file):
     retype(file, "print", "log")
     for n in range(14):
         await desk.write(f"{n}.py", "x\n")
-    await desk.files.undo("session")
+    await desk.undo()
     notes = await heard(desk)
     assert len(notes) == 12 and ("rewritten", "f.py", 1, "two = log(a, b)") in notes

@@ -1,5 +1,6 @@
 """The file tools behind the real gate, with a user at an editor that lives in memory."""
 
+import asyncio
 import json
 from types import SimpleNamespace
 
@@ -17,6 +18,7 @@ from server.review.feedback.log import FeedbackLog
 from server.workspace.files import Files
 from server.workspace.files.database import EditDatabase
 from server.workspace.files.documents import Documents
+from server.workspace.files.undo_report import Choice
 
 
 class User(Frontend):
@@ -85,6 +87,22 @@ class Desk:
 
     async def write(self, path, content, **more):
         return await self.run("write_file", path=str(path), content=content, **more)
+
+    async def undo(self, since=None, **choice):
+        return await self.files.checkpoints.undo(self.session, Choice(**choice), since)
+
+    async def redo(self, **choice):
+        return await self.files.checkpoints.redo(self.session, Choice(**choice))
+
+    async def changes(self, turn=None, whole=False):
+        return await self.files.checkpoints.changes(self.session, turn, whole=whole)
+
+    async def revert(self, path, hunk=None):
+        return await self.files.checkpoints.revert(self.session, None, False, path, hunk)
+
+    async def command(self, line):
+        async with self.files.watching_command(self.call()):
+            await (await asyncio.create_subprocess_shell(line, cwd=self.places.root)).wait()
 
     async def restart(self):
         await self.files.close()

@@ -30,6 +30,8 @@ export interface Commands {
   "ask": { params: AskParams; result: Answer };
   "brief": { params: BriefParams; result: ShownBriefing };
   "cancel": { params: SessionParams; result: Cancelled };
+  "changes": { params: ChangesParams; result: FileChange[] };
+  "changes.revert": { params: RevertChangeParams; result: RevertedChange };
   "compact": { params: CompactParams; result: Compacted };
   "complete": { params: CompleteParams; result: Completion[] };
   "configure": { params: ConfigureParams; result: WorkspaceStatus };
@@ -40,6 +42,7 @@ export interface Commands {
   "models.list": { params: ListModelsParams; result: string[] };
   "models.local": { params: NoParams; result: LocalServer[] };
   "plan.accept": { params: AcceptPlanParams; result: Answer };
+  "redo": { params: UndoParams; result: Undone };
   "review": { params: SessionParams; result: Reviewed };
   "rules.list": { params: NoParams; result: AllowRule[] };
   "rules.remove": { params: RemoveRuleParams; result: AllowRule };
@@ -74,7 +77,7 @@ export interface Commands {
   "trajectories.compress": { params: TrajectoryCompressParams; result: CompressionReport };
   "trajectories.export": { params: TrajectoryExportParams; result: TrajectoryExport };
   "trial": { params: TrialParams; result: TrialResult };
-  "undo": { params: SessionParams; result: Undone };
+  "undo": { params: UndoParams; result: Undone };
   "usage": { params: UsageParams; result: RoleUsage[] };
 }
 
@@ -162,6 +165,20 @@ export interface BriefedLines {
 
 export interface Cancelled {
   turns: number;
+}
+
+export interface ChangedFile {
+  path: string;
+  absolutePath: string;
+  status: "added" | "deleted" | "modified" | "renamed";
+  added: number;
+  removed: number;
+}
+
+export interface ChangesParams {
+  sessionId?: string | null;
+  messageId?: number | null;
+  wholeSession?: boolean;
 }
 
 export interface ChatMessage {
@@ -358,6 +375,19 @@ export interface Failure {
   remedy: Remedy | null;
 }
 
+export interface FileChange {
+  path: string;
+  absolutePath: string;
+  status: "added" | "deleted" | "modified" | "renamed";
+  added: number;
+  removed: number;
+  oldPath: string | null;
+  diff: string;
+  before: string | null;
+  after: string | null;
+  hunks: Hunk[];
+}
+
 export interface FileLocation {
   path: string;
   line: number;
@@ -433,6 +463,14 @@ export interface HubSearchParams {
 
 export interface HubUpdateParams {
   names?: string[];
+}
+
+export interface Hunk {
+  id: string;
+  startLine: number;
+  endLine: number;
+  added: number;
+  removed: number;
 }
 
 export interface Image {
@@ -603,6 +641,18 @@ export interface Retry {
   attempt: number;
   waitSeconds: number;
   void: string[];
+}
+
+export interface RevertChangeParams {
+  sessionId?: string | null;
+  messageId?: number | null;
+  wholeSession?: boolean;
+  path: string;
+  hunk?: string | null;
+}
+
+export interface RevertedChange {
+  message: string;
 }
 
 export interface Reviewed {
@@ -1032,6 +1082,7 @@ export interface TurnEnd {
   stop: "budget" | "cancelled" | "done" | "error";
   messageId: number;
   plan: boolean;
+  changes: ChangedFile[];
 }
 
 export interface TurnStart {
@@ -1043,11 +1094,20 @@ export interface TurnStart {
   approval: string;
 }
 
+export interface UndoParams {
+  sessionId?: string | null;
+  partial?: boolean;
+  skip?: boolean;
+}
+
 export interface Undone {
   restored: string[];
   conflicts: string[];
   notRestorable: string[];
+  leftInPlace: string[];
   message: string;
+  done: boolean;
+  restorable: string[];
 }
 
 export interface Usage {

@@ -145,8 +145,7 @@ async def _apply(
         raise NightdeskError("The language server found nothing to rename.")
     shown = [*plans.values(), *([PlannedEdit(move[0], "", "")] if move else [])]
     await call.review.ask(shown, call.approve, whole=True)
-    for plan in plans.values():
-        await files.change(plan.document, plan.after, call)
+    await files.write_together([*plans.values()], call, move)
     names = [plan.document.name for plan in plans.values()]
     done = f"Moved {move[0].name} to {move[1].name}" if move else f"Renamed {was}"
     summary = f"{done}: {counted(len(edits), 'edit')}. Files: {', '.join(names)}."

@@ -11,6 +11,7 @@ from ...app.app import App
 from ...core.places import Places
 from ...core.ports import Frontend
 from ...core.settings import load_settings
+from ...core.tasks import Tasks
 from .buffers import Buffers, path_of
 from .connection import Connection
 from .frontend import Editor, RichEditor
@@ -24,6 +25,7 @@ class Client:
         self._root = Path()
         self._overrides: dict[str, Any] = {}
         self._app: App | None = None
+        self._tasks = Tasks()
 
     def initialize(self, params: types.InitializeParams) -> None:
         uris = [params.root_uri, *(folder.uri for folder in params.workspace_folders or ())]
@@ -46,8 +48,14 @@ class Client:
         self._app.settings = settings
         return self._app
 
+    def saved(self, uri: str) -> None:
+        """A file that the user saves while a command runs is not that command's work."""
+        if self._app and "runtime" in vars(self._app) and (path := path_of(uri)):
+            self._tasks.spawn(self._app.runtime.files.saved_by_user(path.resolve()))
+
     async def close(self) -> None:
         self.connection.stop_asking()
+        await self._tasks.close()
         if self._app:
             await self._app.close()
 

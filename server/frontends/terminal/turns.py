@@ -66,13 +66,6 @@ def run(
 
 @click.command()
 @_session_argument
-def undo(session: str | None) -> None:
-    """Take back the file edits of the last turn of SESSION, or of the latest session."""
-    say(perform(turns.undo, turns.SessionParams(session)).message)
-
-
-@click.command()
-@_session_argument
 def review(session: str | None) -> None:
     """Review SESSION, or the latest session, for lessons now."""
     say(perform(turns.review, turns.SessionParams(session)).message)

@@ -50,6 +50,7 @@ class _Watch:
     owners: Owners
     written: float
     reflog: int
+    stamp: str = ""
 
 
 class FeedbackLog(EditObserver):
@@ -71,7 +72,7 @@ class FeedbackLog(EditObserver):
         Such a note stays for its own session too, which would otherwise write over the user's change.
         """
         async with self._documents.writing:
-            await self.look()
+            await self.look(typing=True)
         query = "SELECT session, note FROM notes WHERE session = ? OR NOT passed_on ORDER BY id"
         if not await self._records.rows(query, session_id):
             return []
@@ -96,25 +97,35 @@ class FeedbackLog(EditObserver):
         notes = (msgspec.json.decode(note, type=Feedback) for (note,) in rows)
         return {note.turn for note in notes if note.kind != "rewritten"}
 
-    async def look(self) -> None:
-        """Catch up with the watched files. One that has not changed costs a `stat`."""
+    async def look(self, *, typing: bool = False) -> None:
+        """Catch up with the watched files. One that has not changed costs a `stat`.
+
+        Unsaved `typing` counts only when the model is about to hear of it, since it may yet be discarded.
+        """
         ended = [end for end in self.background if end.done()]
-        await self._catch_up()
+        await self._catch_up(typing)
         self.background = [end for end in self.background if end not in ended]
 
-    async def _catch_up(self) -> None:
+    def _prefix(self) -> str:
+        """Starts the keys of this folder's files. Another worktree, or a new checkout here, has another."""
+        status = status_of(self._bounds.root)
+        return f"{self._bounds.root}\0{status and status.st_ino}\0{self._reflog.origin()}\0"
+
+    async def _catch_up(self, typing: bool) -> None:
         def stamps(db: sqlite3.Connection) -> dict[str, bool]:
-            rows = db.execute("SELECT path, stamp FROM watched WHERE written > ?", (_oldest(),))
-            root = self._bounds.root
+            rows = db.execute("SELECT path, stamp FROM watched WHERE written > ?", (_oldest(),)).fetchall()
+            root, prefix = self._bounds.root, self._prefix() if rows else ""
             return {
-                unpack(path): stamp != _stamp(status_of(f"{root}/{unpack(path)}")) for path, stamp in rows
+                name: stamp != _stamp(status_of(f"{root}/{name}"))
+                for path, stamp in rows
+                if (name := unpack(path).removeprefix(prefix)) != unpack(path)
             }
 
         changed: dict[str, bool] = await self._records.read(stamps, {})
         if not changed:
             return
         unsaved = {self._bounds.name(path) for path in await self._documents.open_files.unsaved()}
-        for name in (name for name, differs in changed.items() if differs or name in unsaved):
+        for name in (name for name, differs in changed.items() if (typing if name in unsaved else differs)):
             now = Document(self._bounds.root / name, name, None)
             with suppress(NightdeskError, OSError):
                 if self._bounds.resolve(str(now.path)) == now.path:
@@ -130,11 +141,18 @@ class FeedbackLog(EditObserver):
         text = f"The user rejected your edit of {name}.{why}\n{_small(diff)}"
         await self._tell(call.session_id, name, "rejected", call.turn, text, reason)
 
-    async def undone(self, session_id: str, turn: int, before: Document, text: str | None) -> None:
+    async def undone(self, session_id: str, turn: int, before: Document, text: str | None, how: str) -> None:
         await self._advance(before, text, None)
+        if how == "redid":
+            await self._records.write(lambda db: _withdraw(db, session_id, encodable(before.name), turn))
+            return
         diff = await asyncio.to_thread(unified, before.text or "", text or "", before.name)
-        told = f"The user undid your edits of {before.name}. Do not redo them unless asked.\n{_small(diff)}"
-        await self._tell(session_id, before.name, "undone", turn, told, "")
+        what = "undid your edits of" if how == "undid" else "reverted this change of yours in"
+        told = (
+            f"The user {what} {before.name}. Do not redo {'them' if how == 'undid' else 'it'} unless asked."
+        )
+        kind: Literal["undone", "rejected"] = "undone" if how == "undid" else "rejected"
+        await self._tell(session_id, before.name, kind, turn, f"{told}\n{_small(diff)}", "")
 
     async def _tell(
         self,
@@ -156,13 +174,16 @@ class FeedbackLog(EditObserver):
 
         def advance(db: sqlite3.Connection) -> None:
             before = found.text or ""
-            watch = _pop(db, found.name)
+            key = self._prefix() + found.name
+            watch = _pop(db, key)
             if text is None or max(len(text), len(before)) > _WATCHED_CHARACTERS:
                 return
             if watch is None or found.text is None:
                 watch = _Watch(before, [None] * count_lines(before), 0, 0)
             elif watch.text != before:
                 watch.owners, rewrites = follow(watch.text, before, watch.owners)
+                if not found.unsaved and watch.stamp == f"unsaved {_stamp(found.status)}":
+                    rewrites = []  # The buffer was closed or reloaded without saving.
                 rewrites = self._reflog.not_by_git(
                     watch.reflog, found.name, [] if maybe_a_command else rewrites
                 )
@@ -172,10 +193,11 @@ class FeedbackLog(EditObserver):
             if any(owner for owner, _ in runs):
                 # Only a text that came from the disk, or went to it, is vouched for by the file's stamp.
                 status = found.status if text == found.text else status_of(found.path)
-                stamp = "" if found.unsaved or (found.buffer and text != found.text) else _stamp(status)
+                stamp = "" if found.buffer and text != found.text else _stamp(status)
+                stamp = f"unsaved {_stamp(status)}" if found.unsaved else stamp
                 written = time.time() if author else watch.written
                 row = (
-                    pack(found.name),
+                    pack(key),
                     stamp,
                     written,
                     self._reflog.position(),
@@ -190,7 +212,7 @@ class FeedbackLog(EditObserver):
 
 
 def _pop(db: sqlite3.Connection, name: str) -> _Watch | None:
-    query = "SELECT text, owners, written, reflog FROM watched WHERE path = ? AND written > ?"
+    query = "SELECT text, owners, written, reflog, stamp FROM watched WHERE path = ? AND written > ?"
     row = db.execute(query, (pack(name), _oldest())).fetchone()
     db.execute("DELETE FROM watched WHERE path = ?", (pack(name),))
     return (
@@ -201,6 +223,14 @@ def _pop(db: sqlite3.Connection, name: str) -> _Watch | None:
 def _add(db: sqlite3.Connection, session_id: str, note: Feedback) -> None:
     db.execute("INSERT INTO notes (session, note) VALUES (?, ?)", (session_id, msgspec.json.encode(note)))
     db.execute("DELETE FROM notes WHERE id <= (SELECT max(id) FROM notes) - ?", (_KEPT_NOTES,))
+
+
+def _withdraw(db: sqlite3.Connection, session_id: str, name: str, turn: int) -> None:
+    """Drop the note of an undo that was taken back before the model heard of it."""
+    for id_, data in db.execute("SELECT id, note FROM notes WHERE session = ?", (session_id,)).fetchall():
+        note = msgspec.json.decode(data, type=Feedback)
+        if (note.kind, note.path) == ("undone", name) and note.turn <= turn:
+            db.execute("DELETE FROM notes WHERE id = ?", (id_,))
 
 
 def _rewritten(name: str, rewrites: list[Rewrite]) -> Feedback:

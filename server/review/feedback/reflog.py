@@ -21,6 +21,13 @@ class Reflog:
         status = status_of(self._path) if self._path else None
         return status.st_size if status else 0
 
+    def origin(self) -> str:
+        """The first entry, which tells this checkout from a later clone at the same path."""
+        if self._path:
+            with suppress(OSError), self._path.open("rb") as file:
+                return file.readline().hex()
+        return ""
+
     def not_by_git(self, position: int, name: str, rewrites: list[Rewrite]) -> list[Rewrite]:
         """After a switch, pull, rebase, reset or stash: only lines that none of those can have written."""
         entries = self._since(position) if rewrites else []

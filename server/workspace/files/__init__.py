@@ -1,6 +1,6 @@
 """The user's files: reading, editing and undo."""
 
 from .files import Files
-from .undo import Undone
+from .undo_report import Undone
 
 __all__ = ["Files", "Undone"]

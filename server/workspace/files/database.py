@@ -1,4 +1,4 @@
-"""The private database behind undo and feedback."""
+"""The private database behind feedback. It also holds the edits that version 0.1.0 recorded for undo."""
 
 import logging
 import sqlite3

@@ -1,27 +1,30 @@
 """One workspace's files, as the tools use them."""
 
 import asyncio
+import os
 from collections import Counter
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from ...core.diffs import merge, unified
 from ...core.errors import NightdeskError, RejectedError
-from ...core.files import remove_temporaries
-from ...core.locks import exclusively
+from ...core.events import ChangedFile
 from ...core.ports import Approval, Diagnostic, LanguageServices
 from ...core.text import encodable, one_line
 from ..caller import Caller
-from .command_changes import CommandLog
-from .database import EditDatabase, best_effort, unpack
-from .documents import MAX_BYTES, Document, Documents, offload
+from ..snapshots import upkeep
+from ..snapshots.journal import Owner
+from ..snapshots.recorder import move
+from .checkpoints import Checkpoints
+from .database import EditDatabase, best_effort
+from .documents import MAX_BYTES, Document, Documents, PlannedEdit, offload
 from .observer import EditObserver
 from .seen import Seen
-from .undo import UndoLog, Undone
 
 _PROBLEMS_SHOWN = 10
-_EDITS_TIDIED = 20
 
 
 class Files:
@@ -39,9 +42,11 @@ class Files:
         self._services, self._writing = services, documents.writing
         self._records = database or EditDatabase(None)
         self._observer = observer or EditObserver()
-        self._commands = CommandLog(self._records, self.places)
-        self._undo = UndoLog(self._records, documents, self._commands, self._observer)
         self._recorded, self._tidied = database is not None, False
+
+    @cached_property
+    def checkpoints(self) -> Checkpoints:
+        return Checkpoints(self.documents, self._records, self._observer)
 
     async def change(self, read: Document, after: str, call: Caller) -> list[str]:
         """Get a yes, then turn the text of `read` into `after`. Gives what else the model should hear."""
@@ -60,30 +65,51 @@ class Files:
             notes.append("Other hard links to this file keep the old text.")
         return notes + _new_errors(known, await self._services.diagnostics(read.path, settle=True))
 
-    async def undo(self, session_id: str) -> Undone:
-        """Take back the edits of the latest turn that is not undone yet."""
-        async with self._sole_writer():
-            return await self._undo.undo(session_id)
+    async def write_together(
+        self, plans: list[PlannedEdit], call: Caller, moved: tuple[Document, Document] | None = None
+    ) -> None:
+        """Write every plan or none, asking nobody. `moved` is a file to rename first, and its new place."""
+        await asyncio.shield(self._write_together(plans, call, moved))
+        for plan in plans:
+            self.seen.edited(call, plan.document, plan.after)
+
+    async def end_turn(self, session_id: str, turn: int) -> list[ChangedFile]:
+        """Force the turn's edits and checkpoints to disk, and sum up what it changed."""
+        return await self.checkpoints.end_turn(session_id, turn) if self._recorded else []
+
+    async def has_changed(self, session_id: str) -> bool:
+        """Whether an edit or a command of the session has changed a file."""
+        return self._recorded and await self.checkpoints.has_changed(session_id)
+
+    async def saved_by_user(self, path: Path) -> None:
+        """Keep a file that the user saved in the editor from being taken for a running command's work."""
+        if self._recorded and not self._writing.locked() and path.is_relative_to(self.bounds.root):
+            with best_effort():
+                await self.checkpoints.recorder.saved_by_user(self.bounds.name(path))
+
+    async def check_checkpoints(self) -> str:
+        """One sentence on the state of the checkpoints. Raises if some are damaged."""
+        return await upkeep.check(self.checkpoints.storage)
 
     async def tidy(self) -> None:
         """Once in a process: remove the temporary file of an edit that a kill cut short."""
-        if self._tidied:
-            return
-        self._tidied = True
-        with best_effort():
-            rows = await self._records.rows("SELECT path FROM edits ORDER BY id DESC LIMIT ?", _EDITS_TIDIED)
-            for folder in {(self.bounds.root / unpack(path)).parent for (path,) in rows}:
-                async with self._sole_writer():
-                    await asyncio.to_thread(remove_temporaries, folder)
+        if self._recorded and not self._tidied:
+            self._tidied = True
+            with best_effort():
+                await self.checkpoints.tidy()
 
     @asynccontextmanager
-    async def watching_command(self, call: Caller) -> AsyncIterator[None]:
+    async def watching_command(self, call: Caller, *, read_only: bool = False) -> AsyncIterator[None]:
         """What changes on disk inside this block is the command's doing, not the user's."""
+        if read_only:
+            yield
+            return
         async with self._writing:
             await self._observer.look()
         self._observer.commands_running += 1
         try:
-            async with self._commands.running(call):
+            owner = Owner(call.session_id, call.turn)
+            async with self.checkpoints.recorder.command(owner) if self._recorded else nullcontext():
                 yield
         finally:
             await asyncio.shield(self._command_ended())
@@ -93,20 +119,22 @@ class Files:
         self._observer.background.append(end)
 
     async def forget(self, session_id: str) -> None:
-        """Delete a session's undo copies and feedback."""
+        """Delete a session's checkpoints and feedback."""
         async with self._writing:
             await self._records.forget(session_id)
+            if self._recorded:
+                await upkeep.forget(self.checkpoints.storage, self.checkpoints.recorder, session_id)
 
     async def close(self) -> None:
         async with self._writing:
             await self._records.close()
+            if "checkpoints" in vars(self):
+                await self.checkpoints.storage.close()
 
     @asynccontextmanager
     async def _sole_writer(self) -> AsyncIterator[None]:
         """Other servers are kept out too, or one's write could fall between another's read and write."""
-        private = self.places.private
-        shared = self._recorded and private.exists()
-        async with self._writing, exclusively(private / "locks" / "edits") if shared else nullcontext():
+        async with self._writing, self.checkpoints.storage.lock("edits") if self._recorded else nullcontext():
             yield
 
     async def _command_ended(self) -> None:
@@ -152,11 +180,57 @@ class Files:
                 raise NightdeskError(f"Not changed: {read.name} was changed meanwhile. Read it again.")
             if now.text is None:
                 now = now._replace(bom=read.bom)
-            async with self._undo.recording(call, now, text):
-                await self.documents.store(now, text)
-            with best_effort():
-                await self._observer.wrote(call, now, text)
+            await self._store(now, text, call)
             return now
+
+    async def _write_together(
+        self, plans: list[PlannedEdit], call: Caller, moved: tuple[Document, Document] | None
+    ) -> None:
+        async with self._sole_writer(), AsyncExitStack() as rollback:
+            for plan in plans:
+                read = moved[0] if moved and plan.document.path == moved[1].path else plan.document
+                now = await self.documents.load(self.bounds.writable(str(read.path)))
+                self.documents.check_writable(now)
+                if now.text != read.text:
+                    raise NightdeskError(f"Nothing was changed: {read.name} was changed meanwhile.")
+            if moved:
+                source, target = moved
+                if await asyncio.to_thread(os.path.lexists, self.bounds.writable(str(target.path))):
+                    raise NightdeskError(f"Nothing was changed: {target.name} exists.")
+                if (await self.documents.load(self.bounds.writable(str(source.path)))).unsaved:
+                    raise NightdeskError(f"Nothing was changed: {source.name} has unsaved changes.")
+                await self._rename(source, target, call)
+                rollback.push_async_callback(self._rename, target, source, call)
+            for plan in plans:
+                now = await self.documents.load(plan.document.path)
+                await self._store(now, plan.after, call)
+                rollback.push_async_callback(self._put_back, now, call)
+            rollback.pop_all()
+
+    async def _put_back(self, earlier: Document, call: Caller) -> None:
+        if earlier.text is None:
+            earlier.path.unlink(missing_ok=True)
+        else:
+            await self._store(await self.documents.load(earlier.path), earlier.text, call)
+
+    async def _rename(self, source: Document, target: Document, call: Caller) -> None:
+        if self._recorded:
+            await self.checkpoints.recorder.rename(
+                Owner(call.session_id, call.turn), source.name, target.name
+            )
+        else:
+            await asyncio.to_thread(move, source.path, target.path)
+
+    async def _store(self, now: Document, text: str, call: Caller) -> None:
+        owner, after = Owner(call.session_id, call.turn), text if now.buffer else now.encode(text)
+        async with (
+            self.checkpoints.recorder.edit(owner, now.name, after, now.buffer)
+            if self._recorded
+            else nullcontext()
+        ):
+            await self.documents.store(now, text)
+        with best_effort():
+            await self._observer.wrote(call, now, text)
 
 
 def _new_errors(before: list[Diagnostic], after: list[Diagnostic]) -> list[str]:

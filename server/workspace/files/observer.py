@@ -24,5 +24,5 @@ class EditObserver:
     async def rejected(self, call: Caller, name: str, diff: str, reason: str) -> None:
         pass
 
-    async def undone(self, session_id: str, turn: int, before: Document, text: str | None) -> None:
-        pass
+    async def undone(self, session_id: str, turn: int, before: Document, text: str | None, how: str) -> None:
+        """The user `undid`, `reverted` or `redid` a turn's changes to a file, which now holds `text`."""

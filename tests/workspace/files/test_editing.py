@@ -36,7 +36,7 @@ async def test_an_edit_and_its_undo_keep_every_other_byte(desk, file, before, ol
     file.chmod(0o750)
     assert (await desk.edit("f.py", old, new)).changed == ("f.py",)
     assert (file.read_bytes(), file.stat().st_mode & 0o777) == (after, 0o750)
-    await desk.files.undo("session")
+    await desk.undo()
     assert file.read_bytes() == before
 
 

@@ -16,7 +16,7 @@ async def test_lines_are_numbered_and_paged_and_nothing_is_created(desk, file, h
     with pytest.raises(NightdeskError, match="only 4 lines"):
         await desk.read("f.py", offset=5)
     assert await desk.feedback.take("session") == []
-    assert (await desk.files.undo("session")).message == "There is nothing to undo."
+    assert (await desk.undo()).message == "There is nothing to undo."
     await desk.files.forget("session")
     assert not home.exists()
 
