@@ -30,6 +30,8 @@ class Sandbox:
     readable: tuple[Path, ...] = ()
     """Read-only, even inside a writable or a hidden folder."""
     hidden: tuple[Path, ...] = ()
+    git: tuple[Path, ...] = ()
+    """The writable git folders: the repository's, and then a linked worktree's own."""
 
 
 def sandbox_for(
@@ -52,17 +54,31 @@ def sandbox_for(
     git = places.root / ".git"
     writable = [places.root, *(Path(folder).expanduser().resolve() for folder in settings.sandbox.writable)]
     protected = [places.root / STORE_NAME, *(path.resolve() for path in readable)]
+    folders: list[Path] = []
     if git.is_dir() and not git.is_symlink():
-        writable.append(git)  # A mount of its own cannot be renamed and replaced.
+        folders = [git]
         protected += [git / name for name in _RUNS_LATER]
+    elif places.git_dir and (own := _worktree_folder(git, places.git_dir)):
+        folders = [places.git_dir, own]
+        protected += [git, *(places.git_dir / name for name in _RUNS_LATER)]
+        protected += [own / name for name in (*_RUNS_LATER[1:], "commondir", "gitdir")]
     else:
         protected += [path for path in (git, places.checkout, places.git_dir) if path and path != places.root]
     return Sandbox(
-        tuple(writable),
+        (*writable, *folders),  # A mount of its own cannot be renamed and replaced.
         settings.sandbox.network if network is None else network,
         tuple(protected),
         tuple(path.resolve() for path in hidden),
+        tuple(folders),
     )
+
+
+def _worktree_folder(marker: Path, shared: Path) -> Path | None:
+    """The folder of a linked worktree's HEAD and index. `Places` has checked that it points back here."""
+    if not marker.is_file() or marker.is_symlink():
+        return None
+    own = (marker.parent / os.fsdecode(marker.read_bytes()).removeprefix("gitdir:").strip()).resolve()
+    return own if own.parent == shared / "worktrees" else None
 
 
 def sandbox_problem() -> str:

@@ -99,11 +99,8 @@ class Files:
                 await self.checkpoints.tidy()
 
     @asynccontextmanager
-    async def watching_command(self, call: Caller, *, read_only: bool = False) -> AsyncIterator[None]:
+    async def watching_command(self, call: Caller) -> AsyncIterator[None]:
         """What changes on disk inside this block is the command's doing, not the user's."""
-        if read_only:
-            yield
-            return
         async with self._writing:
             await self._observer.look()
         self._observer.commands_running += 1
