@@ -1,0 +1,1 @@
+"""What the user's git history says about where changes go. Nothing here calls a model."""
