@@ -23,6 +23,7 @@ _ROLES = {
     "ai": "assistant",
     "tool": "tool",
     "function": "tool",
+    "session_meta": "metadata",  # Hermes' row of tools and settings
 }
 _IMAGE_URL = re.compile(r"data:(image/(?:png|jpeg|gif|webp));base64,(.+)", re.DOTALL)
 _NOT_IN_A_NAME = re.compile(r"[^a-zA-Z0-9_-]")
@@ -39,7 +40,9 @@ def from_chat(chat: Sequence[Chat]) -> tuple[str, list[Message]]:
     calls = _Calls()
     for number, entry in enumerate(chat, 1):
         role = _role(entry, number)
-        text, images = _content(entry.get("content") or entry.get("refusal"))
+        text, images = content_of(entry.get("content") or entry.get("refusal"))
+        if role == "metadata":
+            continue
         if role == "system" and not messages:
             system.append(text)
         elif role == "assistant":
@@ -88,12 +91,12 @@ class _Calls:
         given = entry.get("tool_calls") or ([entry["function_call"]] if entry.get("function_call") else [])
         if not isinstance(given, list) or not all(isinstance(call, dict) for call in given):
             raise NightdeskError(f"The tool_calls of message {number} are not a list of objects.")
-        made = [(_text(call.get("id")), self._call(call)) for call in given]
+        made = [(as_text(call.get("id")), self._call(call)) for call in given]
         self._waiting = made or self._waiting
         return tuple(call for _, call in made)
 
     def answer(self, entry: Chat, text: str) -> bool:
-        wanted, name = _text(entry.get("tool_call_id")), entry.get("name")
+        wanted, name = as_text(entry.get("tool_call_id")), entry.get("name")
         fitting = [pair for pair in self._waiting if pair[0] == wanted or not (wanted and pair[0])]
         if not fitting:
             return False
@@ -112,42 +115,55 @@ class _Calls:
 
     def _call(self, given: Chat) -> ToolCall:
         function = given["function"] if isinstance(given.get("function"), dict) else given
-        call_id = _NOT_IN_A_NAME.sub("_", _text(given.get("id")))[:64]
+        call_id = as_name(given.get("id"))
         spare = len(self._results)
         while not call_id or call_id in self._results:
             call_id, spare = f"call_{spare}", spare + 1
         self._results[call_id] = None
-        name = _NOT_IN_A_NAME.sub("_", _text(function.get("name")))[:64] or "unknown"
-        return ToolCall(call_id, name, _text(function.get("arguments")) or "{}")
+        name = as_name(function.get("name")) or "unknown"
+        return ToolCall(call_id, name, as_text(function.get("arguments")) or "{}")
 
 
 def _role(entry: object, number: int) -> str:
     if not isinstance(entry, dict):
         raise NightdeskError(f"Message {number} is not an object.")
-    given = _text(entry.get("role"))
+    given = as_text(entry.get("role"))
     if role := _ROLES.get(given.strip().lower()):
         return role
     problem = f"the unknown role '{one_line(given, 40)}'" if given else "no role"
     raise NightdeskError(f"Message {number} has {problem}.")
 
 
-def _content(content: object) -> tuple[str, tuple[Image, ...]]:
+def content_of(content: object) -> tuple[str, tuple[Image, ...]]:
+    """The text and the images of a message's content, in any provider's blocks. Reasoning is left out."""
     texts, images = [], []
     for part in content if isinstance(content, list) else [content]:
         if not isinstance(part, dict) or not ("type" in part or "text" in part):
-            texts.append(_text(part))
-        elif link := part.get("image_url"):
-            url = _text(link.get("url") if isinstance(link, dict) else link)
+            texts.append(as_text(part))
+        elif link := part.get("image_url") or _inline_image(part):
+            url = as_text(link.get("url") if isinstance(link, dict) else link)
             if inline := _IMAGE_URL.fullmatch(url):
                 images.append(msgspec.convert({"mediaType": inline[1], "data": inline[2]}, Image))
             else:
                 texts.append(f"[Image: {one_line(url, 300)}]")
         elif part.get("type") not in ("thinking", "redacted_thinking", "reasoning"):
-            texts.append(_text(part.get("text", part.get("refusal", part))))
+            texts.append(as_text(part.get("text", part.get("refusal", part))))
     return "\n".join(filter(None, texts)), tuple(images)
 
 
-def _text(value: object) -> str:
+def _inline_image(part: Chat) -> str:
+    source = part.get("source", part)
+    if part.get("type") != "image" or not isinstance(source, dict) or "data" not in source:
+        return ""
+    return f"data:{source.get('media_type') or source.get('mimeType')};base64,{source['data']}"
+
+
+def as_name(value: object) -> str:
+    """A tool's name or a call's id, as every provider accepts it."""
+    return _NOT_IN_A_NAME.sub("_", as_text(value))[:64]
+
+
+def as_text(value: object) -> str:
     if value is None:
         return ""
     return encodable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))

@@ -13,10 +13,12 @@ import msgspec
 
 from ..core.database import scrub
 from ..core.errors import NightdeskError
+from ..core.events import Sink
 from ..core.messages import Message, ToolSpec
 from ..core.places import Places
 from ..core.transcript import Transcript
 from . import importing, reading, tables
+from .importers.entries import Proven
 from .markdown import TranscriptLocation, Transcripts
 from .search.follower import Follower
 from .search.index import SearchIndex
@@ -192,14 +194,17 @@ class SessionLog:
 
         return await self.view(session_id, work)
 
+    async def scan(self, work: Callable[[sqlite3.Connection], T], missing: T) -> T:
+        """Run a query across sessions. Gives `missing` while there is no log."""
+        return await self._reader.read(work, missing)
+
+    def importer(self, proven: Proven | None = None, emit: Sink = lambda _: None) -> importing.Importer:
+        """Without `proven`, no transcript counts as the user's own."""
+        return importing.Importer(self._places, self._database, self._follower.index.catch_up, proven, emit)
+
     async def import_file(self, path: Path) -> importing.ImportReport:
-        """Import a file's conversations. Each is stored whole or not at all, and is then searchable."""
-        report = importing.ImportReport()
-        conversations = importing.read_conversations(path, report)
-        while conversation := await asyncio.to_thread(next, conversations, None):
-            await self._database.write(partial(importing.store, conversation=conversation, report=report))
-        await self._follower.index.catch_up()
-        return report
+        """Import the conversations of a file that nobody vouches for, and make them searchable."""
+        return await self.importer().add(path)
 
     async def delete(self, session_id: str) -> None:
         """Erase a session from disk, with its subagents' sessions, index entries and transcripts."""

@@ -89,13 +89,14 @@ def describe(db: sqlite3.Connection, session: int) -> SessionInfo:
 
 
 def recent(db: sqlite3.Connection, limit: int) -> list[SessionInfo]:
+    """By the time of the last message, which for an imported transcript is when it was written."""
     rows = db.execute(
-        "SELECT number,"
-        " (SELECT id FROM messages WHERE session = number ORDER BY position DESC LIMIT 1) AS last"
-        " FROM sessions WHERE parent IS NULL ORDER BY last DESC LIMIT ?",
+        "SELECT number FROM sessions JOIN messages"
+        " ON messages.id = (SELECT id FROM messages WHERE session = number ORDER BY position DESC LIMIT 1)"
+        " WHERE parent IS NULL ORDER BY time DESC, messages.id DESC LIMIT ?",
         (limit,),
     )
-    return [describe(db, session) for session, last in rows.fetchall() if last]
+    return [describe(db, session) for (session,) in rows.fetchall()]
 
 
 def timestamp(time: int) -> str:

@@ -24,6 +24,7 @@ from ..core.places import config_file
 from ..core.shape import Shape
 from ..core.text import clip, counted
 from ..guard.secrets import mask
+from ..review.onboarding.commands import proven
 from . import NoParams
 from .consent import require_yes
 
@@ -53,7 +54,7 @@ class LocateMessageParams(Shape):
 
 class ImportSessionsParams(Shape):
     path: str
-    """Absolute, or relative to the workspace."""
+    """A file or a folder: absolute, or relative to the workspace."""
 
 
 class DeleteSessionParams(Shape):
@@ -122,7 +123,7 @@ async def locate(app: App, params: LocateMessageParams) -> TranscriptLocation:
 
 
 async def import_sessions(app: App, params: ImportSessionsParams) -> ImportReport:
-    report = await app.log.import_file(app.places.root / Path(params.path))
+    report = await app.log.importer(proven, app.emit).add(app.places.root / Path(params.path))
     if semantic := app.semantic:
         await semantic.imported()
     return report

@@ -41,13 +41,17 @@ def runs_in(messages: Sequence[Message]) -> list[CommandRun]:
     """What the messages show of each piece of work, oldest first."""
     runs: list[CommandRun] = []
     lines: dict[str, str] = {}
+    traced: set[str] = set()
     for message in messages:
         lines |= {call.id: command_of(call) for call in message.calls}
+        traced |= {call.id for call in message.calls if call.name == "shell"}
         if message.role != "tool" or message.outcome == "rejected":
             continue
         passed = [text for part in message.evidence for text in work_in(part)]
         runs += (CommandRun(text, True) for text in passed)
         line = lines.get(message.call_id, "")
+        if message.call_id not in traced and ("|" in line or len([*work_in(line)]) > 1):
+            continue  # Another agent's tool gives one status for the whole line.
         # A pipe hides a failure from the status. What follows the first failure may not have run.
         if (message.outcome == "failed" or "|" in line) and not message.text.startswith("Error: "):
             rest = [text for text in work_in(line) if text not in passed]

@@ -3,13 +3,16 @@
 import json
 from contextlib import suppress
 
+import msgspec
 import pytest
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
 from server.agent.mcp import config as mcp
+from server.context.importers.conversations import ConversationReader
 from server.core.errors import NightdeskError
 from server.evolve.cases import read_cases
+from server.review.onboarding.commands import proven
 from server.skills import memory
 from server.skills.anchors import records
 from server.skills.anchors.mentions import mentions_in
@@ -19,6 +22,7 @@ from server.workspace.commands.rules import command_rule
 from tests.drills.checks import refusal
 from tests.drills.scale import SEED, times
 from tests.drills.work import lesson, obey, orders
+from tests.support.transcripts import claude, claude_records, codex_records, hermes_records, pi_records
 from tools.drivers.lsp_client import editor_on
 from tools.scripted.model import ScriptedModel
 
@@ -94,6 +98,34 @@ def test_any_file_of_cases_is_read_or_refused(tmp_path, name, text):
     (tmp_path / name).write_bytes(f"{'input,expected' * name.endswith('csv')}\n{text}".encode())
     with suppress(NightdeskError):
         assert all("input" in row for row in read_cases(tmp_path / name, ["input"]))
+
+
+def mutated(value, data):
+    """The same JSON, with some of its values, at any depth, swapped for others."""
+    if data.draw(st.integers(0, 11)) == 11:
+        return data.draw(st.sampled_from([None, True, 0, 1e300, "", "\ud83d", "<a-b>", [], [[1]], {}, *ODD]))
+    if isinstance(value, dict):
+        return {key: mutated(inner, data) for key, inner in value.items()}
+    return [mutated(inner, data) for inner in value] if isinstance(value, list) else value
+
+
+def sharegpt_records(folder):
+    turns = [("human", "Hi"), ("gpt", '<tool_call>{"name": 1}</tool_call>'), ("tool", "<tool_response>{}")]
+    return [{"conversations": [{"from": speaker, "value": value} for speaker, value in turns]}]
+
+
+@fuzz(
+    st.sampled_from([claude_records, codex_records, pi_records, hermes_records, sharegpt_records]), st.data()
+)
+def test_any_transcript_gives_a_valid_history_or_names_its_bad_lines(places, records, data):
+    file = claude(places.root, [mutated(record, data) for record in records(places.root)])
+    with suppress(NightdeskError):
+        for conversation in ConversationReader(places, proven, lambda *_: None).conversations(file):
+            messages = [entry.message for entry in conversation.read()]
+            calls = [call.id for message in messages for call in message.calls]
+            assert [message.call_id for message in messages if message.role == "tool"] == calls
+            assert len({*calls}) == len(calls)
+            assert msgspec.json.encode(messages)
 
 
 async def test_any_query_is_answered(workspace):

@@ -78,11 +78,12 @@ def show(session_id: str, as_json: bool) -> None:
 
 
 @click.command("import")
-@click.argument("file", type=click.Path(path_type=Path, readable=False))
+@click.argument("path", type=click.Path(path_type=Path, readable=False))
 @json_option
-def import_sessions(file: Path, as_json: bool) -> None:
-    """Add conversations from JSON Lines of {id, messages}, in OpenAI chat form."""
-    report = perform(sessions.import_sessions, sessions.ImportSessionsParams(path=str(file.absolute())))
+def import_sessions(path: Path, as_json: bool) -> None:
+    """Add a file or folder of transcripts: Claude Code, Codex, pi, Hermes, ShareGPT or OpenAI chat form."""
+    params = sessions.ImportSessionsParams(path=str(path.absolute()))
+    report = perform(sessions.import_sessions, params, quiet=as_json)
     if as_json:
         print_json(report)
     else:
@@ -95,9 +96,16 @@ def import_sessions(file: Path, as_json: bool) -> None:
             f"Line {each.line}: another conversation is {each.given}, so this is {each.session_id}.", err=True
         )
     for problem in report.problems[:_PROBLEMS_SHOWN]:
-        say(f"Skipped line {problem.line}. {problem.message}", err=True)
+        line = f" line {problem.line}" if problem.line else ""
+        file = f" {'of ' * bool(line)}{problem.file}" if path.is_dir() else ""
+        say(f"Skipped{line}{file}. {problem.message}", err=True)
+    if report.ignored:
+        say(
+            f"Ignored {counted(len(report.ignored), 'file')} of other data, such as {report.ignored[0]}.",
+            err=True,
+        )
     if report.problems:
-        raise NightdeskError(f"{counted(len(report.problems), 'line')} of {file} could not be imported.")
+        raise NightdeskError(f"{counted(len(report.problems), 'line')} of {path} could not be imported.")
 
 
 @click.command()

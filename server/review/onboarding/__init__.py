@@ -1,0 +1,1 @@
+"""`nightdesk learn`: lessons from the repository's history and from other agents' sessions."""
