@@ -60,6 +60,7 @@ _workspace_option = click.option(
         "compact": "turns:compact",
         "demo": "demo:demo",
         "doctor": "doctor:doctor",
+        "learn": "learn:learn",
         "curate": "curate:curate",
         "index": "sessions:index",
         "usage": "usage:usage",

@@ -26,6 +26,7 @@ from ..core.ports import Frontend, LanguageServices
 from ..core.settings import Settings
 from ..review.curator import Curator
 from ..review.feedback.log import FeedbackLog
+from ..review.onboarding.upkeep import Onboarding
 from ..review.outcomes import Outcomes
 from ..review.repairs import Repairs
 from ..review.schedule import Reviews
@@ -147,6 +148,9 @@ class Runtime:
         self.reviews = Reviews(
             log, library, self.ledger, self._repairs, activity, self._learning_role, curator, settings, emit
         )
+        self.onboarding = Onboarding(
+            self.reviews, lambda: self.roles.agent(settings(), may_learn=True), self.runs.runs, self.secrets
+        )
         self.briefer = Briefer(
             self.files, library, self.lookup, self.ranking, self.index, self.runs, settings
         )
@@ -177,6 +181,7 @@ class Runtime:
                 recall.turn_ended,
                 indexing.turn_ended,
                 self.reviews.turn_ended,
+                self.onboarding.turn_ended,
             ),
             emit=emit,
             one_shot=self.one_shot,

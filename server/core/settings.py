@@ -90,6 +90,8 @@ class Settings(Section, frozen=True):
     """Where set-up looks for Ollama and LM Studio on this machine. Port 0 is no port."""
     approval: ApprovalMode = "ask"
     review_interval: Count = 10
+    keep_learning: bool = False
+    """After turns, at most hourly and within the daily cap, do what `nightdesk learn` does."""
     briefing: bool = True
     formatter: str | None = None
     """A command to run on each edited file, in which `{file}` stands for the path."""

@@ -53,6 +53,7 @@ OPERATIONS = {
     "skills.search": "hub:search",
     "skills.sync": "sync:sync",
     "skills.promote": "sync:promote",
+    "learn": "learn:learn",
     "curate": "turns:curate",
     "skills.find": "skill_list:find",
     "skills.scan": "guard:scan",

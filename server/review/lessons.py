@@ -43,6 +43,8 @@ class Lesson:
     """Only the user's own words can support it."""
     broken: list[Evidence] = field(default_factory=list)
     """What proved wrong the passage that it repairs."""
+    agent: str = ""
+    """The other agent whose session it comes from."""
 
 
 async def learn(lesson: Lesson, store: Store, call: Call, places: Places, earlier: Sequence[Ran]) -> str:
@@ -56,7 +58,9 @@ async def learn(lesson: Lesson, store: Store, call: Call, places: Places, earlie
     facts = await asyncio.to_thread(Facts.of, history, earlier)
     origin: Origin = "review" if call.role.name == "review" else "agent"
     model = call.role.model.name
-    provenance = Provenance(origin, lesson.reason, call.session_id, evidence.source, model, lesson.quote)
+    provenance = Provenance(
+        origin, lesson.reason, call.session_id, evidence.source, model, lesson.quote, lesson.agent
+    )
 
     def change(draft: Draft) -> None:
         lesson.edit(draft)

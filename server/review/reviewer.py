@@ -13,7 +13,7 @@ from ..core.messages import Message
 from ..core.tokens import estimate_messages
 from ..core.transcript import Transcript
 
-_STEPS = 8
+STEPS = 8
 _LAST_WORD = "DONE"
 _WORKING_TOKENS = 8_000
 """Room for the instruction, a skill that is read, and the write."""
@@ -77,7 +77,7 @@ async def review(
         parent,
         name="review",
         tools={name: tool for name, tool in parent.tools.items() if tool.kind in ("skill", "learn")},
-        steps=_STEPS,
+        steps=STEPS,
         make_room=make_room,
         last_word=_LAST_WORD,
     )

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -70,7 +70,10 @@ class Reviews:
         if turn.answered:
             forks = _forks(turn.transcript)
             if turn.settings.review_interval and turn.settings.approval != "plan":
-                self.tasks.spawn(self._review_due(forks)).add_done_callback(self._report_failure)
+                self.in_background(self._review_due(forks))
+
+    def in_background(self, work: Coroutine[None, None, None]) -> None:
+        self.tasks.spawn(work).add_done_callback(self._report_failure)
 
     async def now(self, transcript: Transcript) -> Reviewed:
         """Review on request, so that neither the counter nor the daily cap applies."""
@@ -81,7 +84,7 @@ class Reviews:
                 "This imported session holds no request and no command that a lesson could rest on, so it "
                 "was not reviewed."
             )
-        async with self._alone():
+        async with self.alone():
             for fork in forks:
                 if fork is forks[-1] or await self._is_due(fork):
                     await self._review(fork, report)
@@ -91,19 +94,19 @@ class Reviews:
         if dry_run or not await asyncio.to_thread(self._places.store.exists):
             return await self.curator(dry_run).run()
         await asyncio.to_thread(self._places.create_private)
-        async with self._alone():
+        async with self.alone():
             await asyncio.to_thread(self._curated.touch)
             return await self.curator(False).run()
 
-    async def _within_daily_cap(self) -> bool:
+    async def daily_allowance(self) -> float:
+        """The dollars that background work may still spend today. 0 once either cap is reached."""
         spent = [row.usage for row in await self.ledger.by_role(1) if row.role in _BACKGROUND_ROLES]
-        return (
-            sum(usage.cost for usage in spent) < self.settings().background_daily_cost
-            and sum(usage.tokens for usage in spent) < self.settings().background_daily_tokens
-        )
+        if sum(usage.tokens for usage in spent) >= self.settings().background_daily_tokens:
+            return 0
+        return max(0, self.settings().background_daily_cost - sum(usage.cost for usage in spent))
 
     @asynccontextmanager
-    async def _alone(self) -> AsyncIterator[None]:
+    async def alone(self) -> AsyncIterator[None]:
         async with self._one_at_a_time, exclusively(self._places.private / "locks" / "review"):
             yield
 
@@ -119,13 +122,13 @@ class Reviews:
             if not await self._is_due(fork):
                 continue
             await self.log.set_state(fork.session_id, review_due=True)
-            async with self._alone():
-                if not await self._within_daily_cap():
+            async with self.alone():
+                if not await self.daily_allowance():
                     raise NightdeskError("Background work has reached its daily cap (see `nightdesk usage`).")
                 if await self._is_due(fork):  # the review that held the lock may have covered it
                     await self._review(fork, report := ReviewReport())
                     self._tell("The review did not save everything.", report.problems())
-        if await asyncio.to_thread(self._is_time_to_curate) and await self._within_daily_cap():
+        if await asyncio.to_thread(self._is_time_to_curate) and await self.daily_allowance():
             self._tell("The curator left something undone.", (await self.curate()).problems)
 
     def _is_time_to_curate(self) -> bool:
@@ -180,11 +183,13 @@ class Reviews:
         report.cut_short |= ending.stop == "budget"
         await self.log.set_state(fork.session_id, reviewed_through=through, review_due=False)
 
-    async def _notes(self, fork: Transcript) -> list[str]:
+    async def reverted_notes(self) -> list[str]:
         reverted = await asyncio.to_thread(self.library.reverted)
         heading = "The user took these lessons back. Do not write them again:"
-        notes = ["\n- ".join([heading, *reverted])] if reverted else []
-        unreviewed = await self._unreviewed(fork)
+        return ["\n- ".join([heading, *reverted])] if reverted else []
+
+    async def _notes(self, fork: Transcript) -> list[str]:
+        notes, unreviewed = await self.reverted_notes(), await self._unreviewed(fork)
         notes += session_notes(await fork.history(), unreviewed, self._places)
         return notes + await self.repairs.notes() + await self.repairs.notes_from_runs(unreviewed)
 

@@ -48,11 +48,18 @@ class Remember(Struct):
 
 
 def learning_tools(
-    library: Library, repairs: Repairs, runs: Callable[[], Awaitable[Sequence[Ran]]] | None = None
+    library: Library,
+    repairs: Repairs,
+    runs: Callable[[], Awaitable[Sequence[Ran]]] | None = None,
+    agent: str = "",
 ) -> list[Tool[Any]]:
-    """`runs` gives the latest run of each command in the workspace, newest first."""
+    """`runs` gives the latest run of each command in the workspace, newest first.
+
+    `agent` names the other agent, if the session was its.
+    """
 
     async def save(lesson: Lesson, store: Store, call: Call) -> str:
+        lesson.agent = agent
         return await learn(lesson, store, call, library.places, (await runs())[::-1] if runs else ())
 
     async def manage(given: Manage, call: Call) -> str:

@@ -39,6 +39,7 @@ export interface Commands {
   "doctor": { params: DoctorParams; result: Check[] };
   "evolve": { params: EvolveParams; result: EvolveResult };
   "index": { params: NoParams; result: null };
+  "learn": { params: LearnParams; result: LearnResult };
   "models.list": { params: ListModelsParams; result: string[] };
   "models.local": { params: NoParams; result: LocalServer[] };
   "plan.accept": { params: AcceptPlanParams; result: Answer };
@@ -486,6 +487,7 @@ export interface ImageInput {
 export interface ImportProblem {
   line: number;
   message: string;
+  file: string;
 }
 
 export interface ImportReport {
@@ -494,10 +496,38 @@ export interface ImportReport {
   unchanged: number;
   renamed: RenamedSession[];
   problems: ImportProblem[];
+  ignored: string[];
 }
 
 export interface ImportSessionsParams {
   path: string;
+}
+
+export interface LearnParams {
+  history?: boolean;
+  sessions?: boolean;
+  kinds?: number;
+  maxCost?: number | null;
+  dryRun?: boolean;
+}
+
+export interface LearnPlan {
+  kinds: PlannedKind[];
+  transcripts: PlannedTranscripts[];
+  sessions: number;
+  maxCalls: number;
+  maxCost: number;
+}
+
+export interface LearnResult {
+  message: string;
+  plan: LearnPlan;
+  imported: ImportReport;
+  commits: SkillCommitted[];
+  problems: string[];
+  left: number;
+  calls: number;
+  usage: Usage;
 }
 
 export interface ListModelsParams {
@@ -572,6 +602,17 @@ export interface Notice {
   subagent: string;
   message: string;
   remedy: Remedy | null;
+}
+
+export interface PlannedKind {
+  places: string[];
+  commits: number;
+}
+
+export interface PlannedTranscripts {
+  agent: string;
+  files: number;
+  bytes: number;
 }
 
 export interface Position {
