@@ -11,8 +11,7 @@ from ..core.places import Places
 from ..core.ports import Approval, Decision, Questions
 from ..core.settings import ApprovalMode
 from ..workspace.commands.allow_rules import AllowRules
-from ..workspace.commands.read_only import is_read_only
-from ..workspace.commands.rules import covering_rules
+from ..workspace.commands.rules import covering_rules, exact_rule
 
 _NOT_DONE = {
     "edit": "The edit was rejected, and the file is unchanged.",
@@ -24,6 +23,10 @@ _NOT_DONE = {
     "confirm": "This was rejected, and nothing was done.",
 }
 _PLAN_MODE = "Plan mode is read-only. Describe the change instead; only the user can switch modes."
+_PLAIN_READS = (
+    " Commands that read work with their common options, in the workspace, with no variable or redirection: "
+    "ls, cat, sed -n, find, rg, grep, and git log, show, diff or blame."
+)
 
 
 ALLOWED = Decision(decision="once")
@@ -33,8 +36,16 @@ class ReadOnlyCommand(Approval):
     """A command that its tool has already found to be plainly read-only."""
 
 
-class UnsandboxedCommand(Approval):
-    """A command that mode `auto` must ask about after all, as there is no sandbox to run it in."""
+class AskedCommand(Approval):
+    """A command that mode `auto` must ask about after all, as where there is no sandbox."""
+
+
+class NetworkCommand(AskedCommand):
+    """A command that wants the network inside the sandbox."""
+
+
+class UnsandboxedCommand(AskedCommand):
+    """A command that wants to leave the sandbox."""
 
 
 class NobodyToAsk:
@@ -58,7 +69,7 @@ class Approvals:
         self._asking = asyncio.Lock()
 
     async def check(self, request: Approval) -> Decision:
-        if self._mode_allows(request) or await self._only_reads(request):
+        if self._mode_allows(request) or isinstance(request, ReadOnlyCommand):
             return ALLOWED
         rules = self._covering(request)
         rule = rules[0] if rules else ""
@@ -81,24 +92,25 @@ class Approvals:
     def _mode_allows(self, request: Approval) -> bool:
         if request.kind == "edit":
             return self.mode(request.session_id) in ("edits", "auto")
-        runs = request.kind in ("command", "tool") and not isinstance(request, UnsandboxedCommand)
+        runs = request.kind in ("command", "tool") and not isinstance(request, AskedCommand)
         return runs and self.mode(request.session_id) == "auto"
-
-    async def _only_reads(self, request: Approval) -> bool:
-        if request.kind != "command":
-            return False
-        return isinstance(request, ReadOnlyCommand) or await only_reads(request.subject, self._places)
 
     def _is_settled(self, request: Approval, rules: list[str]) -> bool:
         """Whether an earlier answer allows it. No answer outranks plan mode."""
         if self.mode(request.session_id) == "plan" and request.kind in ("edit", "command", "tool"):
-            raise rejection(request, _PLAN_MODE, by_user=False)
+            raise rejection(
+                request, _PLAN_MODE + (_PLAIN_READS if request.kind == "command" else ""), by_user=False
+            )
         remembered = any((request.session_id, request.kind, rule) in self._for_session for rule in rules)
         return remembered or (bool(rules) and self._rules.allows(request.kind, rules))
 
     def _covering(self, request: Approval) -> list[str]:
         """The rules that would allow it. "Always" keeps the first."""
         match request.kind:
+            case "command" if isinstance(request, NetworkCommand):
+                return [f"with the network, {exact_rule(request.subject)}"]
+            case "command" if isinstance(request, UnsandboxedCommand):
+                return [f"outside the sandbox, {exact_rule(request.subject)}"]
             case "command":
                 return covering_rules(request.subject, self._places.root)
             case "edit":
@@ -116,10 +128,6 @@ class Approvals:
             await asyncio.to_thread(self._rules.add, kind, rule)
         except (NightdeskError, OSError) as error:
             self._emit(Notice(message=f"Allowed only this once, as the rule cannot be saved. {error}"))
-
-
-async def only_reads(command: str, places: Places) -> bool:
-    return await asyncio.to_thread(is_read_only, command, places)
 
 
 def rejection(request: Approval, reason: str, *, by_user: bool) -> RejectedError:

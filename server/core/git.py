@@ -1,7 +1,6 @@
 """The one way to run git. Nothing that a repository or its settings name gets run."""
 
 import os
-import shutil
 import subprocess
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from .errors import NightdeskError
+from .programs import find_program
 from .text import one_line
 
 _SETTINGS = {
@@ -119,7 +119,7 @@ class ObjectReader(ExitStack):
 
 @cache
 def _program() -> str:
-    if found := shutil.which("git"):
+    if found := find_program("git"):
         return found
     raise GitError("Nightdesk needs git, which is not on PATH. Install it from https://git-scm.com.")
 

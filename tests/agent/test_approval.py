@@ -67,7 +67,24 @@ git branch -a
 cat calc.py | head -n 3
 wc -l *.py 2>&1
 cd src && ls
-grep -n 'a; b' calc.py 2>/dev/null"""
+grep -n 'a; b' calc.py 2>/dev/null
+git show
+git show --stat HEAD
+git show HEAD:calc.py
+git show no-such-commit
+git log -p -n 3 --author me -- calc.py
+git log --follow -p calc.py
+git log -S add --oneline
+git blame -L 1,2 calc.py
+sed -n 1,20p calc.py
+sed -n '/^def [a-z]/,$p;3q' calc.py
+nl -ba calc.py | sed -n -e '1,+2p'
+find . -path ./.git -prune -o '(' -name '*.py' -o -type d ')' -print | sort
+rg -n -C2 /api/users
+rg -g '*.py' -e .env -- src
+rg --files | wc -l
+grep -rn --include=*.py add .
+git --version"""
 
 NOT_READ_ONLY = """ls; touch x
 ls & touch x
@@ -97,7 +114,10 @@ cat .git/config
 cd src && cat up/outside.txt
 cd .. && ls
 cd && ls
-grep -r KEY .
+grep -R KEY .
+grep -r KEY ..
+grep -e KEY .env
+grep KEY -- .env
 grep -f.env calc.py
 wc --files0-from=.env
 ls -LR
@@ -105,7 +125,41 @@ tail -f calc.py
 git -c core.fsmonitor=x status
 git -C .. status
 git log --output=x
-git log -p
+git log -p -- .env
+git log -p --ext-diff
+git show --output=x
+git show --textconv
+git show HEAD:.env
+git show :0:.env
+git show 'HEAD^{tree}'
+git blame .env
+git blame --contents .env calc.py
+sed -i s/a/b/ calc.py
+sed -n 'w x' calc.py
+sed -n '1p;w x' calc.py
+sed -n '1e touch x' calc.py
+sed -n '1r .env' calc.py
+sed -n 1p calc.py -i
+sed -n -f calc.py calc.py
+sed -n 1p .env
+find . -delete
+find . -exec touch x ';'
+find . -fprint x
+find -L .
+find ..
+find . -name *
+rg --pre ./run x
+rg -z x
+rg -L x
+rg -f .env
+rg --hostname-bin=./run x
+rg x .env
+rg x src/up
+sort -o x calc.py
+uniq calc.py x
+./run --version
+rm --version
+yarn --version
 git log --format=%G?
 git diff --no-index calc.py .env
 git diff --ext-diff
@@ -144,10 +198,69 @@ def test_git_needs_a_yes_where_a_nested_repository_names_a_program(workspace):
     assert not is_read_only("git status", Places(workspace))
 
 
-def test_a_diff_that_would_show_a_secrets_file_needs_a_yes(tricky):
-    git(tricky, "add", ".env")
-    assert is_read_only("git diff", Places(tricky))
-    assert not is_read_only("git diff --cached", Places(tricky))
+@pytest.fixture
+def leaky(workspace):
+    """Each secrets file holds the word "hunter", which no mask knows."""
+    (workspace / "conf").mkdir()
+    for number, name in enumerate([".env", "conf/secrets.yml", "conf/a [b].pem", "conf/old.key"]):
+        (workspace / name).write_text(f"word: hunter{number}\n")
+        if number != 2:
+            (workspace / "calc.py").write_text(f"word = {number}\n")
+        git(workspace, "add", "-A")
+        git(workspace, "commit", "-qm", f"Step {number}")
+    git(workspace, "rm", "-q", "conf/old.key")
+    git(workspace, "remote", "add", "origin", "https://word:hunter@example.invalid/x")
+    return workspace
+
+
+@pytest.mark.parametrize("mode", ["plan", "ask", "auto"])
+async def test_history_and_searches_are_read_unasked_without_their_secrets_files(leaky, mode):
+    async with Shell(Places(leaky), mode) as shell:
+        for line in (
+            "git log -p",
+            "git log -p -2 --graph",
+            "git log -p -- conf calc.py",
+            "git show",
+            "git diff HEAD~3 2>&1 | head -99",
+            "cd conf && git show HEAD~2",
+            "grep -r word",
+            "grep -rn --include='*' -e word -- .",
+            "rg word",
+            "rg -uu -g '*' word .",
+            "rg --iglob '*' word conf calc.py",
+        ):
+            text = (await shell(line)).text
+            assert "word = " in text and "hunter" not in text and "are left out" in text, (line, text)
+    assert shell.user.questions == []
+
+
+async def test_a_search_in_auto_leaves_secrets_files_out_of_any_line(leaky):
+    async with Shell(Places(leaky), "auto") as shell:
+        for line in ('w=word; grep -R "$w" . > out; cat out', "for w in word; do rg -uuL $w; done"):
+            text = (await shell(line)).text
+            assert "word = " in text and "hunter" not in text, line
+
+
+def test_a_secrets_file_cannot_be_shown_under_another_name(leaky):
+    blob, tree = git(leaky, "rev-parse", "HEAD:.env", "HEAD:conf").split()
+    git(leaky, "tag", "-am", "A tag", "named", blob)
+    git(leaky, "mv", ".env", "plain.txt")
+    git(leaky, "commit", "-qm", "Move")
+    for line in (
+        f"show {blob[:8]}",
+        "show named",
+        f"diff named..{blob}",
+        f"show {tree}:x",
+        "log -p --follow plain.txt",
+    ):
+        assert not is_read_only(f"git {line}", Places(leaky)), line
+
+
+def test_a_version_needs_a_yes_where_the_workspace_names_the_program(workspace):
+    (workspace / ".tool-versions").write_text("git 2.40\n")
+    assert is_read_only("git --version", Places(workspace))
+    (workspace / ".tool-versions").write_text("git path:tools\n")
+    assert not is_read_only("git --version", Places(workspace))
 
 
 def test_a_program_that_the_workspace_brings_needs_a_yes(workspace, monkeypatch):
@@ -317,7 +430,7 @@ async def test_questions_come_one_at_a_time_and_a_cancelled_one_makes_way(places
     assert user.questions == ["first", "next"]
 
 
-async def test_a_command_needs_a_yes_to_read_our_own_settings_where_the_workspace_holds_them(home):
+def test_a_command_needs_a_yes_to_read_our_own_settings_where_the_workspace_holds_them(home):
     home.mkdir()
     (home / "config.toml").write_text('api_key = "key"')
-    assert await outcome(Places(home.parent), "ask", "command", "cat nightdesk/config.toml") == "ask"
+    assert not is_read_only("cat nightdesk/config.toml", Places(home.parent))

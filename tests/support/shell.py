@@ -12,6 +12,7 @@ from server.agent.tools.shell import ShellArguments, shell_tool
 from server.core.ports import Decision, Frontend
 from server.core.transcript import Transcript
 from server.workspace.commands import Commands
+from server.workspace.files.bounds import Bounds
 
 
 class User(Frontend):
@@ -41,7 +42,9 @@ class Shell:
         self.user = User()
         self.commands = Commands(places, self.user, sandbox=sandbox)
         files = SimpleNamespace(
-            watching_command=lambda call: nullcontext(), watch_background=lambda end: None
+            watching_command=lambda call: nullcontext(),
+            watch_background=lambda end: None,
+            bounds=Bounds(places),
         )
         self.tool = shell_tool(self.commands, files)
         gate = Approvals(places, self.user, self.user.emit, lambda _: mode)

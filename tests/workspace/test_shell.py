@@ -9,11 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from server.core.errors import NightdeskError, RejectedError
+from server.core.programs import find_program
 from server.core.settings import Settings
-from server.workspace.commands import sandbox_for
+from server.guard.secrets.masker import Masker
+from server.workspace.commands import runner, sandbox_for
 from server.workspace.commands.output import Output
 from server.workspace.commands.sandbox import sandbox_problem
 from tests.support.shell import Shell, sleepers, until
+from tests.support.web import serving
 
 needs_sandbox = pytest.mark.skipif(bool(sandbox_problem()), reason="needs bubblewrap")
 both_ways = pytest.mark.parametrize("sandboxed", [False, pytest.param(True, marks=needs_sandbox)])
@@ -178,3 +181,86 @@ async def test_run_takes_input_folder_variables_and_a_memory_limit(shell, worksp
     if sys.platform == "linux":
         greedy = await run(f"{sys.executable} -c 'bytearray(10**9)'", timeout=60, memory_limit=10**8)
         assert "MemoryError" in greedy.output
+
+
+@pytest.mark.parametrize("filler", [3_000, 100_000])
+async def test_no_part_of_a_key_survives_the_cut(shell, workspace, filler):
+    key, half = "ghp_" + "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8cF0hL5xR7", (shell.call.output_limit - 600) // 2
+    margin = "." * (half - 20)
+    (workspace / "log").write_text(f"{margin} {key} {'.' * filler} {key} {margin}")
+    text = (await shell("cat log")).text
+    assert "left out" in text and key[:12] not in text and key[-12:] not in text
+
+
+def test_output_that_is_mostly_keys_shows_no_half_of_one(places):
+    output = Output(200_000, Masker(places.home / "mask.key").mask)
+    output.add(f"sk-ant-api03-{'aB3dE5gH7' * 30}\n".encode() * 5_000)
+    assert "masked" in output.text() and "B3dE" not in output.text()
+
+
+async def test_a_command_can_reach_bash_through_a_file(shell, monkeypatch, tmp_path):
+    monkeypatch.setattr(runner, "_THROUGH_A_FILE", True)
+    text = "a\\\\b é" * 3_000
+    script, said = (await shell(f"echo $0; printf %s '{text}' | wc -c")).text.split()
+    assert int(said) == len(text.encode())
+    await until(lambda: not Path(script).exists())
+    assert script.endswith(".sh")
+
+
+def test_a_script_in_the_folder_is_not_taken_for_git_on_windows(tmp_path, monkeypatch):
+    (tmp_path / "bin").mkdir()
+    for name in ("git.js", "git.exe", "bin/git.js", "bin/git.exe"):
+        (tmp_path / name).touch(0o755)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f".:{tmp_path / 'bin'}")
+    assert find_program("git", windows=True) == str(tmp_path / "bin/git.exe")
+
+
+@needs_sandbox
+@pytest.mark.parametrize("sandboxed", [True])
+async def test_a_command_asks_once_for_the_network_or_to_leave_the_sandbox(shell, tmp_path):
+    with serving(lambda request: (200, {}, b"reached")) as url:
+        line = f"exec 3<>/dev/tcp/127.0.0.1/{url.rpartition(':')[2]} && echo connected"
+        assert 'access "network"' in (await shell(line)).text
+        assert (await shell(line, access="network")).text == "connected"
+        assert (await shell(line)).outcome == "failed"
+    await shell(f"touch {tmp_path}/outside", access="network")
+    assert not (tmp_path / "outside").exists()
+    await shell(f"touch {tmp_path}/outside", access="unsandboxed")
+    assert (tmp_path / "outside").exists()
+    assert [q.always.partition(",")[0] for q in shell.user.questions] == [
+        *["with the network"] * 2,
+        "outside the sandbox",
+    ]
+
+
+@needs_sandbox
+@pytest.mark.parametrize("sandboxed", [True])
+async def test_an_install_takes_one_question_and_gets_only_its_own_settings(
+    shell, workspace, tmp_path, monkeypatch
+):
+    user = tmp_path / "user"
+    (user / ".pip").mkdir(parents=True)
+    (user / ".npmrc").write_text("registry=ours\n")
+    (user / ".pip/pip.conf").write_text("index-url=theirs\n")
+    monkeypatch.setenv("HOME", str(user))
+    monkeypatch.setenv("NPM_TOKEN", "sesame")
+    (workspace / "npm").write_text("#!/bin/sh\ncat ~/.npmrc ~/.pip/pip.conf 2>/dev/null; echo $NPM_TOKEN\n")
+    (workspace / "npm").chmod(0o755)
+    assert (await shell("./npm install")).text == "registry=ours\nsesame"
+    (question,) = shell.user.questions
+    assert "~/.npmrc" in question.detail and "do not apply: ~/.pip/pip.conf" in question.detail
+    assert (await shell("./npm test")).text == "(no output)"
+    shell.user.decision = "unanswered"
+    assert (await shell("./npm install")).text == "(no output)"
+    shell.user.decision = "reject"
+    with pytest.raises(RejectedError):
+        await shell("./npm install")
+
+
+def test_the_last_words_outlive_a_long_progress_bar():
+    output = Output(2_000)
+    output.add(
+        b"first\n" * 9 + b"".join(b"\r%d of many" % step for step in range(50_000)) + b"\nIt failed.\n"
+    )
+    assert output.text().startswith("first") and output.text().endswith("It failed.\n")

@@ -2,12 +2,13 @@
 
 import os
 import re
-import shutil
 import sys
 from functools import cache
 from pathlib import Path
 
+from ...core import ripgrep
 from ...core.errors import NightdeskError
+from ...core.programs import find_program
 
 _OURS = re.compile(r"NIGHTDESK_|HONCHO_|(ANTHROPIC|OPENAI|OPENROUTER)_.*(KEY|TOKEN|SECRET|HEADERS)", re.I)
 _SECRET_NAME = re.compile(
@@ -45,6 +46,21 @@ def command_environment(*, sandboxed: bool = False) -> dict[str, str]:
     return kept | _UNATTENDED
 
 
+def reading_variables() -> dict[str, str]:
+    """For a read-only command: git leaves the index and submodules' files alone, and nothing downloads."""
+    given = os.environ.get("GIT_CONFIG_PARAMETERS", "")
+    return {
+        "GIT_CONFIG_PARAMETERS": f"{given} 'diff.autoRefreshIndex=false' 'diff.submodule=short'".strip(),
+        "GOTOOLCHAIN": "local",
+        "RUSTUP_AUTO_INSTALL": "0",
+    }
+
+
+def bundled_ripgrep() -> str:
+    """Our own `rg`, where the user has none; else an empty string."""
+    return "" if find_program("rg") else ripgrep.executable()
+
+
 @cache
 def _looks_secret(name: str, value: str) -> bool:
     # Git refuses to start if one of its numbered settings is missing.
@@ -54,10 +70,10 @@ def _looks_secret(name: str, value: str) -> bool:
 
 @cache
 def bash() -> str:
-    found = shutil.which("bash")
+    found = find_program("bash")
     if sys.platform == "win32":  # The bash on PATH there starts WSL, which is another machine.
-        beside_git = (folder / "bin" / "bash.exe" for folder in Path(shutil.which("git") or "").parents)
-        found = next((str(path) for path in beside_git if path.is_file()), None)
+        beside_git = (folder / "bin" / "bash.exe" for folder in Path(find_program("git")).parents)
+        found = next((str(path) for path in beside_git if path.is_absolute() and path.is_file()), "")
     if not found:
         raise NightdeskError("Commands need bash, which was not found. On Windows it comes with Git.")
     return found

@@ -16,10 +16,10 @@ class Job(asyncio.SubprocessProtocol):
     transport: asyncio.SubprocessTransport
 
     def __init__(
-        self, number: int, limit: int, tracer: Tracer | None, report: Callable[[Output], None] | None
+        self, number: int, output: Output, tracer: Tracer | None, report: Callable[[Output], None] | None
     ) -> None:
         self.number, self.pid = number, 0
-        self.output = Output(limit)
+        self.output = output
         self._tracer, self.report = tracer, report
         """Called when there is new output, a few times a second at most."""
         self._loop = asyncio.get_running_loop()

@@ -1,6 +1,7 @@
 """A command's output, in bounded memory and as plain text."""
 
 import re
+from collections.abc import Callable
 
 from ...core.text import clip
 
@@ -9,14 +10,15 @@ _ESCAPES = re.compile(
     r"|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
 )
 _BYTES_PER_CHARACTER = 4
+_LONGEST_SECRET = 4_000
 
 
 class Output:
-    """Keeps the head and the tail, about `limit` characters in all."""
+    """Keeps the head and the tail, about `limit` characters in all. It masks before it cuts."""
 
-    def __init__(self, limit: int) -> None:
-        self._limit = limit
-        self._room = limit // 2 * _BYTES_PER_CHARACTER
+    def __init__(self, limit: int, mask: Callable[[str], str] = str) -> None:
+        self._limit, self._mask = limit, mask
+        self._room = (limit // 2 + _LONGEST_SECRET) * _BYTES_PER_CHARACTER
         self._head, self._tail = b"", bytearray()
         self.size = 0
 
@@ -29,9 +31,12 @@ class Output:
 
     def text(self) -> str:
         if self.size == len(self._head) + len(self._tail):
-            return clip(plain(self._head + self._tail), self._limit)
+            return clip(self._mask(plain(self._head + self._tail)), self._limit)
         half = self._limit // 2
-        head, tail = plain(self._head)[:half], plain(self._tail)[-half:]
+        # Where bytes were dropped, half a key may be left, which no mask would know.
+        head, tail = self._mask(plain(self._head)), self._mask(plain(self._tail))
+        head = head[: max(0, len(head) - len(plain(self._head[-_LONGEST_SECRET:])))][:half]
+        tail = tail[len(plain(self._tail[:_LONGEST_SECRET])) :][-half:]
         return f"{head}\n[… the middle of {self.size:,} bytes is left out …]\n{tail}"
 
     def since(self, size: int, most: int) -> bytes:

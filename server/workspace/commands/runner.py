@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sys
+import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from itertools import count
@@ -25,6 +26,8 @@ from .trees import Trees
 
 _MAX_BACKGROUND = 16
 _LOG_CHARACTERS = 100_000
+# Git Bash halves the backslashes of an argument, and cuts it at about 8,000 characters.
+_THROUGH_A_FILE = sys.platform == "win32"
 
 
 class Finished(NamedTuple):
@@ -49,6 +52,7 @@ class Commands:
         self.background: dict[int, Job] = {}
         """By process id."""
         self._jobs: set[Job] = set()
+        self._scripts: dict[Job, str] = {}
         self._logs: list[Path] = []
         self._numbers = count(1)
         self._trees: Trees | None = None
@@ -88,9 +92,10 @@ class Commands:
         env: Mapping[str, str] | None = None,
         tracer: Tracer | None = None,
         report: Callable[[Output], None] | None = None,
+        mask: Callable[[str], str] = str,
     ) -> Job:
         trees = self._trees = self._trees or Trees(self._enclosure.scratch)
-        job = Job(next(self._numbers), output_limit, tracer, report)
+        job = Job(next(self._numbers), Output(output_limit, mask), tracer, report)
         folder = cwd or self.places.root
         variables = command_environment(sandboxed=bool(sandbox)) | {
             "PWD": str(folder),
@@ -101,10 +106,11 @@ class Commands:
         prefix = self._enclosure.prefix(sandbox, folder, logs) if sandbox else []
         self._jobs.add(job)
         try:
+            script = [self._write_script(job, command)] if _THROUGH_A_FILE else ["-c", "--", command, "bash"]
             await asyncio.get_running_loop().subprocess_exec(
                 lambda: job,
                 *prefix,
-                *(bash(), "-c", "--", command, "bash"),
+                *(bash(), *script),
                 stdin=DEVNULL if stdin is None else PIPE,
                 stdout=PIPE,
                 stderr=STDOUT,
@@ -138,7 +144,7 @@ class Commands:
         return Finished(job.status, job.output.text(), not in_time)
 
     async def start_in_background(
-        self, command: str, sandbox: Sandbox | None, env: Mapping[str, str]
+        self, command: str, sandbox: Sandbox | None, env: Mapping[str, str], mask: Callable[[str], str] = str
     ) -> tuple[Job, Path]:
         """Also gives the file that holds the head and tail of its output so far, and its exit status."""
         if sum(not job.closed.done() for job in self.background.values()) >= _MAX_BACKGROUND:
@@ -150,7 +156,7 @@ class Commands:
         self._logs.append(log)
         if sandbox and not sandbox.network:
             await self._enclosure.share_loopback()
-        job = await self.start(command, sandbox, _LOG_CHARACTERS, env=env)
+        job = await self.start(command, sandbox, _LOG_CHARACTERS, env=env, mask=mask)
 
         def write_log(_: object) -> None:
             ending = f"\n[Ended with status {job.status}.]\n" if job.closed.done() else ""
@@ -181,8 +187,16 @@ class Commands:
             self._logs.pop().unlink(missing_ok=True)
         await self._enclosure.close()
 
+    def _write_script(self, job: Job, command: str) -> str:
+        with tempfile.NamedTemporaryFile(prefix="nightdesk-", suffix=".sh", delete=False) as file:
+            self._scripts[job] = file.name
+            file.write(command.encode())
+        return Path(file.name).as_posix()
+
     def _forget(self, job: Job) -> None:
         self._jobs.discard(job)
+        with suppress(KeyError, OSError):
+            os.unlink(self._scripts.pop(job))
         if self._trees:
             self._trees.forget_ended()
         if not self._jobs:
