@@ -11,9 +11,10 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from . import VERSION
+from .core.stdio import claim_stdio
 from .frontends.lsp.client import Client
 from .frontends.lsp.commands import COMMANDS, CommandHandler
-from .frontends.lsp.connection import Connection, QueuedWriter, claim_stdio
+from .frontends.lsp.connection import Connection, QueuedWriter
 from .frontends.lsp.language import Language
 from .frontends.lsp.protocol import OPEN
 from .frontends.lsp.symbols import session_symbols

@@ -1,14 +1,12 @@
 """The editor's open files. LSP does not say which hold unsaved work, so we compare with the disk."""
 
 import asyncio
-import codecs
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pygls.uris import to_fs_path
 
-from ...core.decoding import readings
-from ...core.lines import shown_lines
+from ...app.buffers import compare
 from ...core.ports import Buffer
 
 _SETTLE_SECONDS = 0.2
@@ -77,29 +75,10 @@ def path_of(uri: str) -> Path | None:
 
 def _compare(document: OpenDocument) -> Buffer | None:
     text = document.text
-    held = text.encode(errors="replace")
-    try:
-        disk = document.path.read_bytes().removeprefix(codecs.BOM_UTF8) if document.path.is_file() else None
-    except OSError:
-        disk = None
-    if disk == held:
+    buffer = compare(document.path, text, document.saved)
+    if not (buffer and buffer.unsaved):
         document.saved = text
-        return Buffer(text, unsaved=False)
-    if text == document.saved or _shows(text, disk or b""):
-        document.saved = text
-        return None
-    return Buffer(text, unsaved=True)
-
-
-def _shows(text: str, disk: bytes) -> bool:
-    """Whether a buffer is only the editor's rendering of the file: line endings evened out, or decoded."""
-    held = _lines(text)
-    return any(_lines(reading) == held for reading in readings(disk))
-
-
-def _lines(text: str) -> list[str]:
-    lines = shown_lines(text)
-    return lines[:-1] if len(lines) > 1 and not lines[-1] else lines
+    return buffer
 
 
 def is_page(uri: str) -> bool:

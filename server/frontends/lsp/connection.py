@@ -4,7 +4,6 @@ import asyncio
 import json
 import logging
 import os
-import sys
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -141,12 +140,3 @@ class QueuedWriter:
                 if self._queue.empty():
                     stream.flush()
             stream.flush()
-
-
-def claim_stdio() -> tuple[BinaryIO, BinaryIO]:
-    """Take stdin and stdout for LSP alone: a stray print goes to stderr, and a child reads nothing."""
-    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    with open(os.devnull, "rb") as nothing:
-        os.dup2(nothing.fileno(), 0)
-    os.dup2(sys.stderr.fileno(), 1)
-    return incoming, outgoing
