@@ -24,7 +24,7 @@ from .tool import Call, Note, Role, Tool, ToolResult
 
 log = logging.getLogger(__name__)
 
-_SHOWN_CHARACTERS = 4_000
+_SHOWN_CHARACTERS, _SHOWN_DIFF_CHARACTERS = 4_000, 50_000
 _READING = ("read", "search", "fetch", "skill")
 _WARN_AT = 3
 # A repeated failure is hopeless soonest. A repeated command may be a fair way to wait for something.
@@ -113,7 +113,10 @@ class Dispatcher:
         finally:
             outcome = "skipped" if call.id in reply.context.withdrawn else result.outcome
             text = encodable(clip(result.text, _SHOWN_CHARACTERS))
-            self._emit(ToolEnd(call_id=call.id, outcome=outcome, result=text, locations=result.locations))
+            diff = encodable(clip(result.diff, _SHOWN_DIFF_CHARACTERS))
+            self._emit(
+                ToolEnd(call_id=call.id, outcome=outcome, result=text, locations=result.locations, diff=diff)
+            )
         return result
 
     async def _invoke(self, call: ToolCall, reply: _Reply) -> ToolResult | str:

@@ -42,6 +42,8 @@ class ToolResult:
     """For the run record: the commands that did work."""
     locations: tuple[FileLocation, ...] = ()
     """For the front end: where the call turned out to act, such as the line of an edit."""
+    diff: str = ""
+    """For the front end: what an edit changed."""
 
 
 @dataclass(frozen=True)

@@ -98,6 +98,8 @@ class ToolEnd(BaseEvent, tag="toolEnd", kw_only=True):
     outcome: Outcome
     result: str
     locations: tuple[FileLocation, ...] = ()
+    diff: str = ""
+    """For an edit that was made, its unified diff; of a long one, the head and the tail."""
 
 
 class Spent(BaseEvent, tag="usage", kw_only=True):

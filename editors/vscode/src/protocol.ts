@@ -1005,6 +1005,7 @@ export interface ToolEnd {
   outcome: "failed" | "interrupted" | "ok" | "rejected" | "skipped";
   result: string;
   locations: FileLocation[];
+  diff: string;
 }
 
 export interface ToolOutput {

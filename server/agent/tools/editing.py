@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 from msgspec import Meta, Struct
 
 from ...core.decoding import BOM
-from ...core.diffs import merge
+from ...core.diffs import merge, unified
 from ...core.errors import NightdeskError
 from ...core.events import FileLocation
 from ...core.lines import count_lines
@@ -70,12 +70,15 @@ def editing_tools(files: Files) -> list[Tool[Any]]:
     ]
 
 
-def edit_result(plan: PlannedEdit, notes: Sequence[str] = ()) -> ToolResult:
+def edit_result(plan: PlannedEdit, notes: Sequence[str] = (), diff: str = "") -> ToolResult:
     """Gives the result of a planned edit that has been applied."""
     name = plan.document.name
     changed = () if plan.after == plan.document.text else (name,)
     return ToolResult(
-        "\n".join([plan.summary, *notes]), changed=changed, locations=(FileLocation(name, plan.line),)
+        "\n".join([plan.summary, *notes]),
+        changed=changed,
+        locations=(FileLocation(name, plan.line),),
+        diff=diff,
     )
 
 
@@ -87,7 +90,8 @@ async def _run(
         return edit_result(plan)
     notes = await files.change(document, after, call)
     check = partial(new_syntax_errors, document.name, document.text or "", after, files.documents.masker.mask)
-    return edit_result(plan, notes + await offload(len(after), check))
+    diff = await offload(len(after), partial(unified, document.text or "", after, document.name))
+    return edit_result(plan, notes + await offload(len(after), check), diff)
 
 
 async def plan_edit(files: Files, arguments: EditArguments, call: Call, pending: Pending) -> PlannedEdit:
