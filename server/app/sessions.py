@@ -72,15 +72,15 @@ class Sessions:
         await self._log.set_state(session_id, stop=None, folder=here)
         return "" if before == here else before
 
-    async def equip(self, transcript: Transcript, model: Model) -> None:
-        """Give an imported session the prompt and tools that it lacks."""
-        if not transcript.system:
-            roles = self._roles
-            transcript.system, transcript.tools = (
-                (await roles.system_prompt(model, roles.gate.mode(transcript.session_id)))[0],
-                roles.specs,
-            )
-            await self._log.freeze(transcript.session_id, transcript.system, transcript.tools)
+    async def equip(self, transcript: Transcript, model: Model) -> RuleText | None:
+        """Give an imported or empty session the prompt and tools that it lacks. Gives the rules in it."""
+        if transcript.system:
+            return None
+        roles = self._roles
+        transcript.system, rules = await roles.system_prompt(model, roles.gate.mode(transcript.session_id))
+        transcript.tools = roles.specs
+        await self._log.freeze(transcript.session_id, transcript.system, transcript.tools)
+        return rules
 
     async def turn_ended(self, turn: FinishedTurn) -> None:
         await self._log.set_state(turn.transcript.session_id, stop=turn.ending.stop)

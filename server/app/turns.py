@@ -144,9 +144,8 @@ class Turns:
             transcript.may_pause = not self.one_shot
             await self.options.keep(turn.session_id, settings)
             turn.emit(TurnStart(prompt=params.prompt, model=role.model.name, approval=settings.approval))
-            if rules:
+            if rules := await self.sessions.equip(transcript, role.model) or rules:
                 rules.announce(turn.emit)
-            await self.sessions.equip(transcript, role.model)
             await transcript.answer_open_calls()
             reader = Call("mention", role, transcript, turn.emit, turn.session_id, 0)
             moved_from = await self.sessions.begin_turn(turn.session_id)
