@@ -95,6 +95,56 @@ def test_the_temporary_file_of_an_edit_that_was_killed_is_cleared_away(workspace
     assert git(workspace, "status", "--porcelain") == ""
 
 
+DYING_AT_A_WRITE = """
+import os, sys
+from nightdesk.main import main
+left = int(os.environ["WRITES"])
+def die(event, arguments):
+    global left
+    writes = event in ("os.rename", "os.remove", "os.mkdir", "os.rmdir")
+    if writes and str(arguments[0]).startswith(os.getcwd()):
+        left -= 1
+        if left < 0:
+            os.kill(os.getpid(), 9)
+sys.addaudithook(die)
+main()
+"""
+
+
+def users_files(root):
+    return {
+        name: data for name, data in contents(root).items() if not name.startswith((".git/", ".nightdesk/"))
+    }
+
+
+def test_an_undo_or_redo_that_is_killed_can_be_asked_for_again(workspace):
+    before = users_files(workspace)
+    line = "mkdir -p new/deep; mv calc.py new/deep; mkdir calc.py; echo 1 > calc.py/a; echo 2 > b"
+    with ScriptedModel(obey) as model:
+        nightdesk(workspace, "run", "--yes", orders(("shell", {"command": line})), env=model.env())
+    after = users_files(workspace)
+    for writes in random.Random(SEED).sample(range(7), times(2, 7)):
+        for verb, expected in (("undo", before), ("redo", after)):
+            dying = [sys.executable, "-c", DYING_AT_A_WRITE, verb]
+            ended = subprocess.run(dying, cwd=workspace, env=os.environ | {"WRITES": str(writes)})
+            assert ended.returncode == -signal.SIGKILL
+            nightdesk(workspace, verb)
+            assert users_files(workspace) == expected
+
+
+def test_what_a_command_did_before_a_kill_can_be_undone(workspace):
+    before = users_files(workspace)
+    line = "rm calc.py; echo x > made; kill -9 $PPID"
+    with ScriptedModel(obey) as model:
+        dying = [sys.executable, "-c", DYING_IN_AN_EDIT, "run", "--yes", orders(("shell", {"command": line}))]
+        assert (
+            subprocess.run(dying, cwd=workspace, env=os.environ | model.env()).returncode == -signal.SIGKILL
+        )
+    assert users_files(workspace) != before
+    nightdesk(workspace, "undo")
+    assert users_files(workspace) == before
+
+
 async def recover(work, editor):
     """The session goes on, the store takes a commit, and nothing of the kill shows any more."""
     await work.teach(editor)

@@ -1,8 +1,11 @@
+import shutil
+
 import pytest
 
 from server.agent.approval import Approvals
 from server.agent.tool import Role
 from server.core.errors import RejectedError
+from server.core.places import Places
 from server.core.ports import Decision, Frontend
 from tests.support.files import Desk
 from tools.drivers.commands import git
@@ -162,3 +165,39 @@ async def test_a_large_undo_does_not_crowd_out_the_users_words(desk, file):
     await desk.undo()
     notes = await heard(desk)
     assert len(notes) == 12 and ("rewritten", "f.py", 1, "two = log(a, b)") in notes
+
+
+async def test_an_edit_in_another_worktree_is_no_rewrite(desk, workspace, tmp_path):
+    git(workspace, "worktree", "add", "-q", str(tmp_path / "linked"))
+    there = Desk(Places(tmp_path / "linked"))
+    await there.edit("calc.py", "add", "plus")
+    await there.files.close()
+    assert await desk.feedback.take("session") == []
+
+
+async def test_a_new_checkout_at_the_same_path_is_no_rewrite(desk, workspace):
+    original = (workspace / "calc.py").read_text()
+    await desk.edit("calc.py", "add", "plus")
+    shutil.rmtree(workspace / ".git")
+    (workspace / "calc.py").write_text(original)
+    git(workspace, "init", "-q")
+    assert await desk.feedback.take("session") == []
+
+
+async def test_typing_that_was_discarded_is_no_rewrite(desk, file):
+    await desk.edit(file, "two", "TWO")
+    desk.user.types(file, file.read_text().replace("TWO", "mine"))
+    await desk.command("true")
+    desk.user.buffers.clear()
+    assert await desk.feedback.take("session") == []
+    desk.user.types(file, file.read_text())
+    await desk.edit(file, "one", "ONE")
+    desk.user.buffers.clear()
+    assert await desk.feedback.take("session") == []
+
+
+async def test_an_undo_that_was_redone_is_no_feedback(desk, file):
+    await desk.edit(file, "two", "TWO")
+    await desk.undo()
+    await desk.redo()
+    assert await desk.feedback.take("session") == []
