@@ -264,3 +264,13 @@ def test_the_last_words_outlive_a_long_progress_bar():
         b"first\n" * 9 + b"".join(b"\r%d of many" % step for step in range(50_000)) + b"\nIt failed.\n"
     )
     assert output.text().startswith("first") and output.text().endswith("It failed.\n")
+
+
+@needs_sandbox
+@pytest.mark.parametrize("sandboxed", [True])
+async def test_a_sandboxed_command_commits_but_cannot_destroy_the_repository(shell, workspace):
+    commit = "git -c user.name=A -c user.email=a@example.invalid commit --allow-empty -qm Kept"
+    assert (await shell(commit)).outcome == "ok"
+    assert "itself runs git" in (await shell("rm -rf .git")).text
+    assert "put back" in (await shell("git add -A; rm -rf .git")).text
+    assert (await shell("git log -1 --format=%s")).text == "Kept"

@@ -18,6 +18,7 @@ from ...core.ports import Approval
 from ...core.text import clip, counted, one_line
 from ...workspace.commands import Commands, Finished
 from ...workspace.commands.environment import bundled_ripgrep
+from ...workspace.commands.git_guard import guarding_git
 from ...workspace.commands.job import Job
 from ...workspace.commands.output import Output, plain
 from ...workspace.commands.tracing import Tracer
@@ -64,10 +65,13 @@ def shell_tool(commands: Commands, files: CommandWatcher) -> Tool[ShellArguments
         inspection, mask = permit.inspection, files.bounds.masker.mask
         prelude = _provide_ripgrep(line, permit)
         unsaved = await _offer_to_save(commands, call)
-        async with nullcontext() if inspection.read_only else files.watching_command(call):
+        async with (
+            nullcontext() if inspection.read_only else files.watching_command(call),
+            guarding_git(commands.places, permit.sandbox, line, background=arguments.background) as guard,
+        ):
             if arguments.background:
                 job, log = await commands.start_in_background(
-                    prelude + inspection.line, permit.sandbox, permit.env, mask
+                    prelude + inspection.line, guard.sandbox, permit.env, mask
                 )
                 files.watch_background(job.closed)
                 return await _started(commands, job, log, line, permit, call, unsaved)
@@ -75,7 +79,7 @@ def shell_tool(commands: Commands, files: CommandWatcher) -> Tool[ShellArguments
             tracer, began = Tracer(inspection.line), time.monotonic()
             job = await commands.start(
                 prelude + tracer.script(),
-                permit.sandbox,
+                guard.sandbox,
                 call.output_limit - 600,
                 env=permit.env,
                 tracer=tracer,
@@ -84,7 +88,7 @@ def shell_tool(commands: Commands, files: CommandWatcher) -> Tool[ShellArguments
             )
             finished = await commands.finish(job, timeout)
             seconds = time.monotonic() - began
-        notes = [_ending(finished, timeout), *permit.notes(line, finished), unsaved]
+        notes = [_ending(finished, timeout), *permit.notes(line, finished), guard.note, unsaved]
         return ToolResult(
             _join(tracer.as_written(finished.output).rstrip() or "(no output)", notes),
             "failed" if finished.status or finished.timed_out else "ok",

@@ -136,7 +136,8 @@ def _sandbox_note(sandbox: Sandbox, line: str, finished: Finished) -> str:
     if _BLOCKED_WRITE.search(finished.output):
         return (
             "The sandbox allows writes only in the workspace, /tmp and the user's sandbox.writable folders, "
-            f"and not to .nightdesk or git's hooks and config. {leave}"
+            "and not to .nightdesk or git's hooks and config. The rest of .git is writable only for a "
+            f"foreground command that itself runs git. {leave}"
         )
     if not sandbox.network and _BLOCKED_NETWORK.search(finished.output):
         return (

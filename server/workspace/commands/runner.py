@@ -18,6 +18,7 @@ from ...core.ports import OpenFiles
 from ..files.bounds import output_folder
 from .enclosure import Enclosure
 from .environment import bash, command_environment
+from .git_guard import guarding_git
 from .job import Job
 from .output import Output
 from .sandbox import Sandbox
@@ -78,8 +79,9 @@ class Commands:
         if memory_limit and sys.platform == "linux":
             command = f"ulimit -d {memory_limit // 1024}; {command}"
         sandbox = await asyncio.to_thread(self.sandbox) if sandboxed else None
-        job = await self.start(command, sandbox, output_limit, stdin=stdin, cwd=cwd, env=env)
-        return await self.finish(job, timeout)
+        async with guarding_git(self.places, sandbox, command) as guard:
+            job = await self.start(command, guard.sandbox, output_limit, stdin=stdin, cwd=cwd, env=env)
+            return await self.finish(job, timeout)
 
     async def start(
         self,
