@@ -145,6 +145,16 @@ def rules() -> None:
     """See and withdraw what is always allowed."""
 
 
+@nightdesk.group(
+    "mcp-servers",
+    cls=LazyGroup,
+    table={"adopt": "mcp_servers:adopt", "login": "mcp_servers:login", "logout": "mcp_servers:logout"},
+)
+@_workspace_option
+def mcp_servers() -> None:
+    """Adopt a workspace's MCP servers, and sign in to remote ones."""
+
+
 def main() -> None:
     # Imports make many lasting objects and no garbage, so the default threshold only slows start-up.
     gc.set_threshold(50_000, 20)

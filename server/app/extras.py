@@ -5,10 +5,11 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ..agent.mcp.config import configured
+from ..agent.mcp.config import ServerConfig
+from ..agent.mcp.sources import configured
 from ..agent.tool import Tool
-from ..core.events import Notice, Sink
-from ..core.places import Places, config_file
+from ..core.events import Sink
+from ..core.places import Places
 from ..core.settings import Settings
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 class ExtraTools:
     def __init__(self, places: Places, settings: Callable[[], Settings]) -> None:
         self._places, self._settings = places, settings
+        self.from_client: dict[str, ServerConfig] = {}
+        """Further servers, which a front end hands in. On a name, the user's own settings win."""
         self._mcp: McpServers | None = None
         self._web: Tool[Any] | None = None
         self._told: set[str] = set()
@@ -37,18 +40,16 @@ class ExtraTools:
 
     async def _mcp_tools(self, emit: Sink) -> list[Tool[Any]]:
         """Each problem is told once."""
-        settings, file = self._settings().mcp_servers, config_file().with_name("mcp.json")
-        if not (self._mcp or settings or file.exists()):
-            return []
-        configs, problems = configured(settings, file, self._places.root)
+        configs, notices = await asyncio.to_thread(configured, self._settings().mcp_servers, self._places)
+        configs = self.from_client | configs
         tools: list[Tool[Any]] = []
         if self._mcp or configs:
             servers = await asyncio.to_thread(import_module, "..agent.mcp.servers", __package__)
             self._mcp = self._mcp or servers.McpServers(self._places)
             tools, failures = await self._mcp.tools(configs)
-            problems += failures
-        for problem in problems:
-            if problem not in self._told:
-                self._told.add(problem)
-                emit(Notice(message=problem))
+            notices += failures
+        for notice in notices:
+            if notice.message not in self._told:
+                self._told.add(notice.message)
+                emit(notice)
         return tools

@@ -1,9 +1,11 @@
+import asyncio
 import json
 import re
 import subprocess
 import sys
 from pathlib import Path
 
+import httpx2
 import psutil
 import pytest
 from hypothesis import given
@@ -11,10 +13,12 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from server.agent.mcp import servers
-from server.agent.mcp.config import parse
+from server.agent.mcp.config import ServerConfig, entries_in, parse
 from server.agent.mcp.schemas import portable, tool_name
-from server.core.errors import NightdeskError
+from server.core.errors import NightdeskError, RejectedError
+from server.operations import NoParams, mcp, rules
 from tests.support import mcp_server
+from tests.support.mcp_sign_in import SignInServer
 from tests.support.web import serving
 from tools.drivers.lsp_client import editor_on, until
 from tools.scripted.model import Say, ScriptedModel
@@ -194,6 +198,76 @@ async def test_a_workspace_names_no_server(desk, workspace):
         (workspace / name).parent.mkdir(exist_ok=True)
         (workspace / name).write_text(json.dumps({"mcpServers": {"sample": SAMPLE}}))
     assert not any(name.startswith("mcp") for name in (await desk.ask()).tools)
+
+
+async def test_a_workspace_file_is_shown_and_only_its_adopted_bytes_count(desk, workspace):
+    async def is_used():
+        return ADD[0] in (await desk.ask()).tools
+
+    file = workspace / ".mcp.json"
+    file.write_text(text := json.dumps({"mcpServers": {"sample": SAMPLE}}))
+    assert not await is_used() and "not adopted: sample" in desk.notices[0]
+    desk.decide = lambda question: "reject"
+    with pytest.raises(RejectedError):
+        await mcp.adopt(desk.app, NoParams())
+    assert not await is_used() and "mcp_server.py" in desk.questions[0].detail
+
+    desk.decide = lambda question: file.write_text(text.replace('"args"', '"env": {}, "args"')) and "once"
+    await mcp.adopt(desk.app, NoParams())
+    assert not await is_used() and len(desk.notices) == 2
+    file.write_text(text)
+    desk.decide = lambda question: "once"
+    assert json.loads((await desk.call(("mcp__sample__surroundings", {})))[0])["cwd"] == str(workspace)
+    (rule,) = await rules.list_rules(desk.app, NoParams())
+    await rules.remove(desk.app, rules.RemoveRuleParams(rule.id))
+    assert not await is_used()
+
+
+async def test_a_front_ends_server_keeps_structured_results_and_adds_a_tool_to_a_running_session(desk):
+    desk.app.runtime.roles.extra.from_client = {"sample": ServerConfig(**SAMPLE)}
+    weather, _ = await desk.call(("mcp__sample__weather", {}), ("mcp__sample__unlock", {}))
+    assert weather == 'It is mild.\n{"degrees": 17}'
+    double = {"name": "mcp__sample__double", "arguments": {"number": 4}}
+    desk.model.script = [Say(calls=[("call_new_tool", {}), ("call_new_tool", double)])]
+    resumed = await desk.ask(session_id=desk.answer.session_id)
+    assert double["name"] in resumed.results[-2] and resumed.results[-1].split()[0] == "8"
+    assert resumed.tools == desk.model.requests[0].tools
+    assert desk.questions[-1].subject == double["name"]
+    assert double["name"] in (await desk.ask()).tools
+
+
+async def test_a_remote_server_is_signed_in_to_only_when_the_user_asks(desk, home, monkeypatch):
+    monkeypatch.setenv("BROWSER", "true")
+    remote, unlock = SignInServer(), ("mcp__remote__unlock", {})
+    with serving(remote.answer) as url:
+        desk.configure(mcpServers={"remote": {"url": f"{url}/mcp"}})
+        assert unlock[0] not in (await desk.ask()).tools
+        assert "mcp-servers login remote" in desk.notices[0] and not remote.grants
+
+        login = asyncio.create_task(mcp.login(desk.app, mcp.McpServerParams("remote")))
+        await until(lambda: desk.notices[1:] or login.done())
+        async with httpx2.AsyncClient(follow_redirects=True, trust_env=False) as browser:
+            await browser.get(desk.notices[1].split()[-1])
+        await login
+        (result,) = await desk.call(unlock)
+        assert result.startswith("Done.") and "mcp__remote__double" in result
+        assert all(not path.stat().st_mode & 0o077 for path in (home / "oauth").iterdir())
+
+        remote.valid.clear()
+        assert await desk.call(unlock) == ["Done."]
+        assert remote.grants == ["authorization_code", "refresh_token"]
+        await mcp.logout(desk.app, mcp.McpServerParams("remote"))
+        assert "sign in" in (await desk.call(unlock))[0]
+        await desk.app.close()
+    assert not any("access-" in str(request.raw) for request in desk.model.requests)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_may_have_comments_and_trailing_commas(encoding):
+    text = '// "a\r\n{"servers": {/* b, */ "c": {"url": "http://x/*,}*/", "args": ["\\"//", /**/],}, // d\n}}'
+    assert entries_in(text.encode(encoding), "it") == {"c": {"url": "http://x/*,}*/", "args": ['"//']}}
+    with pytest.raises(NightdeskError, match="line 3"):
+        entries_in(b"/*\n*/{\n oops}", "it")
 
 
 def test_settings_of_other_clients_are_understood(monkeypatch, tmp_path):

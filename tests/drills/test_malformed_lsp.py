@@ -27,6 +27,7 @@ REACHING_OUT = {
     "models.list",
     "index",
 }
+REACHING_OUT |= {"mcp.login", "mcp.logout"}
 TEXTS = ["", " ", "\0", "a\0b", "\n", "-x", "--all", "%s", '"', "*", "[", "名字", "😀", "\ud83d", "x" * 5_000]
 TEXTS += ["calc.py", "calc.py/x", ".", "HEAD", "HEAD@{9}", ":/", "tables", "MEMORY.md", "~nobody-here/x"]
 NUMBERS = [-1, 0, 1, 2**31, 2**63, 10**30]

@@ -7,7 +7,8 @@ import sys
 
 import anyio
 from mcp.server import MCPServer
-from mcp.server.mcpserver import Image
+from mcp.server.mcpserver import Context, Image
+from mcp_types import CallToolResult, TextContent
 
 server = MCPServer("sample", log_level="ERROR")
 
@@ -47,6 +48,21 @@ async def stall() -> str:
 @server.tool()
 def crash() -> str:
     os._exit(1)
+
+
+@server.tool()
+def weather() -> CallToolResult:
+    return CallToolResult(content=[TextContent(text="It is mild.")], structured_content={"degrees": 17})
+
+
+@server.tool()
+async def unlock(context: Context) -> str:
+    def double(number: int) -> int:
+        return 2 * number
+
+    server.add_tool(double)
+    await context.notify_tools_changed()
+    return "Unlocked."
 
 
 def serve(kind):

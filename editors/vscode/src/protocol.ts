@@ -40,6 +40,9 @@ export interface Commands {
   "evolve": { params: EvolveParams; result: EvolveResult };
   "index": { params: NoParams; result: null };
   "learn": { params: LearnParams; result: LearnResult };
+  "mcp.adopt": { params: NoParams; result: McpChange };
+  "mcp.login": { params: McpServerParams; result: McpChange };
+  "mcp.logout": { params: McpServerParams; result: McpChange };
   "models.list": { params: ListModelsParams; result: string[] };
   "models.local": { params: NoParams; result: LocalServer[] };
   "plan.accept": { params: AcceptPlanParams; result: Answer };
@@ -584,6 +587,15 @@ export interface LocateMessageParams {
 
 export interface LookParams {
   passive?: boolean;
+}
+
+export interface McpChange {
+  servers: string[];
+  message: string;
+}
+
+export interface McpServerParams {
+  server: string;
 }
 
 export interface ModelFacts {

@@ -1,1 +1,1 @@
-"""Tools of the MCP servers that the user's settings name. `config` does not import the SDK."""
+"""Tools of the MCP servers that the user's settings name. Reading their settings does not import the SDK."""

@@ -1,5 +1,6 @@
 """`mcpServers`, in the form that other clients read too."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -13,6 +14,10 @@ from ...core.errors import NightdeskError
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?([\w:-]+?)(?::-([^}]*))?\}")
 _URL_KEYS = {"serverUrl": "url", "httpUrl": "url"}
+_MOST_BYTES = 1_000_000
+_TEXT = r'(?P<text>"(?:[^"\\]|\\.)*+"?)'
+_COMMENT = re.compile(rf"{_TEXT}|//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.S)
+_TRAILING_COMMA = re.compile(rf"{_TEXT}|,(?=\s*[]}}])", re.S)
 
 
 class ServerConfig(Struct, frozen=True):
@@ -29,32 +34,33 @@ class ServerConfig(Struct, frozen=True):
     timeout: Annotated[float, Meta(gt=0)] = 120
 
 
-def configured(
-    settings: Mapping[str, Any], file: Path, root: Path
-) -> tuple[dict[str, ServerConfig], list[str]]:
-    """The servers that are on, and the problems to tell of. `settings` outrank the JSON `file`."""
-    entries, configs, problems = dict(settings), {}, []
+def read_file(path: Path) -> bytes:
+    """A file of servers; empty if there is none."""
     try:
-        entries = _read(file) | entries
-    except NightdeskError as error:
-        problems.append(str(error))
-    for name, entry in entries.items():
-        try:
-            if config := parse(entry, root):
-                configs[name] = config
-        except NightdeskError as error:
-            problems.append(f"The MCP server {name} is left out. {error}")
-    return configs, problems
+        if not path.is_file():
+            return b""
+        with path.open("rb") as file:
+            content = file.read(_MOST_BYTES + 1)
+    except OSError as error:
+        raise NightdeskError(f"{path} cannot be read: {error}.") from error
+    if len(content) > _MOST_BYTES:
+        raise NightdeskError(f"{path} cannot be read: it is over {_MOST_BYTES:,} bytes.")
+    return content
 
 
-def _read(path: Path) -> dict[str, Any]:
+def entries_in(content: bytes, name: str) -> dict[str, Any]:
+    """The servers of a JSON file, by name. As in VS Code, it may have comments and trailing commas."""
+
+    def blank(found: re.Match[str]) -> str:
+        return found["text"] or re.sub(r"[^\n]", " ", found[0])  # An error keeps its line and column.
+
     try:
-        content = msgspec.json.decode(path.read_text(encoding="utf-8-sig").strip() or "{}", type=dict)
-        return msgspec.convert(content.get("mcpServers", content.get("servers", content)), dict)
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValueError, msgspec.DecodeError) as error:
-        raise NightdeskError(f"{path} cannot be read as UTF-8 JSON: {error}.") from error
+        text = _TRAILING_COMMA.sub(blank, _COMMENT.sub(blank, content.decode(json.detect_encoding(content))))
+        fields = msgspec.convert(json.loads(text if text.strip() else "{}"), dict)
+        entries = fields.get("mcpServers", fields.get("servers", fields))
+        return msgspec.json.decode(msgspec.json.encode(entries), type=dict)
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise NightdeskError(f"{name} cannot be read as JSON: {error}.") from error
 
 
 def parse(entry: Any, root: Path) -> ServerConfig | None:

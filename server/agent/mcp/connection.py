@@ -4,17 +4,18 @@ import asyncio
 import logging
 import os
 import tempfile
-from contextlib import AsyncExitStack
-from pathlib import Path
+from contextlib import AsyncExitStack, suppress
 from typing import Any, TextIO
 
 import anyio
 import httpx2
 import mcp_types as types
-from mcp import Client, MCPError, StdioServerParameters
+from mcp import Client, MCPError
+from mcp.client.oauth import AuthorizationRequiredError
 from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.client.subscriptions import ListenNotSupportedError
 from mcp.shared._httpx_utils import create_mcp_http_client
 
 from ... import VERSION
@@ -22,10 +23,10 @@ from ...core.errors import NightdeskError
 from ...core.places import Places
 from ...core.text import one_line
 from ...guard.secrets import mask
-from ...workspace.commands.environment import command_environment
 from .config import ServerConfig
+from .transports import process, user_auth
 
-_START_SECONDS, _PROBE_SECONDS = 120, 3
+_START_SECONDS, _PROBE_SECONDS, _LISTEN_AGAIN_SECONDS = 120, 3, 10
 _MOST_PAGES = 50
 _LAST_WORDS = 300
 _SHORTEST_SECRET = 8
@@ -40,6 +41,9 @@ class McpConnection:
         self.name, self.config, self._places, self._marks = name, config, places, marks
         self.tools: list[types.Tool] = []
         self.failure = self._refusal = ""
+        self.refused: AuthorizationRequiredError | None = None
+        """Set from when the server wants a sign-in until it next lets us in."""
+        self._outdated = False
         self._client: Client | None = None
         self._tasks: list[asyncio.Task[None]] = []
         self.start()
@@ -77,12 +81,48 @@ class McpConnection:
             if client and not await _answers(client) and client is self._client:
                 self.stop()
         except Exception as error:
-            cause = f"answered with an error. {_cause(error)}"
+            why = self._explain(error)
+            cause = f"answered with an error. {why}"
             if not isinstance(error, MCPError) or error.code == types.CONNECTION_CLOSED or self._refusal:
-                cause = f"failed, and is connected anew for the next call. {_cause(error)}{self._refusal}"
+                cause = f"failed, and is connected anew for the next call. {why}{self._refusal}"
                 if client is self._client:
                     self.stop()
         raise NightdeskError(f"The MCP server {self.name} {self._hidden(cause)}")
+
+    async def refresh(self) -> None:
+        """List the tools again if the server has said that they changed."""
+        if self._outdated and (client := self._client):
+            self._outdated = False
+            try:
+                listed = await asyncio.wait_for(_list_tools(client), _PROBE_SECONDS)
+                self.tools = self.tools if listed == self.tools else listed
+            except Exception:
+                self._outdated = True
+
+    async def _note_message(self, message: object) -> None:
+        self._outdated |= isinstance(message, types.ToolListChangedNotification)
+
+    async def _listen(self, client: Client) -> None:
+        """Since the protocol of 2026, a server tells of changes only to a client that subscribes."""
+        tools = client.server_capabilities.tools
+        while tools and tools.list_changed:
+            with suppress(Exception):
+                try:
+                    async with client.listen(tools_list_changed=True) as changes:
+                        self._outdated = True  # What happened before is not told.
+                        async for _ in changes:
+                            self._outdated = True
+                except ListenNotSupportedError:
+                    return
+            await anyio.sleep(_LISTEN_AGAIN_SECONDS)
+
+    def _explain(self, error: BaseException) -> str:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, AuthorizationRequiredError):
+            self.refused, self._refusal = error, ""
+            return "It wants the user to sign in."
+        return f"{one_line(mask(str(error)), 500).rstrip('.') or type(error).__name__}."
 
     async def _hold(self, scope: anyio.CancelScope, settled: asyncio.Event) -> None:
         client, self._refusal = None, ""
@@ -93,12 +133,14 @@ class McpConnection:
                         client = await self._connect(stack, stderr)
                         self.tools = await _list_tools(client)
                         self._client, self.failure, scope.deadline = client, "", float("inf")
+                        self.refused = None
                         settled.set()
+                        await self._listen(client)
                         await anyio.sleep_forever()
                 if not settled.is_set():
                     raise NightdeskError(f"It did not start within {_START_SECONDS} s.")
             except Exception as error:
-                self.failure = self._hidden(_cause(error) + self._refusal + _last_words(stderr))
+                self.failure = self._hidden(self._explain(error) + self._refusal + _last_words(stderr))
             finally:
                 if client is self._client:
                     self._client = None
@@ -114,45 +156,32 @@ class McpConnection:
 
     async def _connect(self, stack: AsyncExitStack, stderr: TextIO) -> Client:
         config = self.config
+        auth = await asyncio.to_thread(user_auth, config, self._places)
         if config.command:
-            transport = stdio_client(self._process(), stderr)
+            transport = stdio_client(process(config, self._places, self._marks), stderr)
         elif config.type.lower() == "sse":
-            transport = sse_client(config.url, config.headers)
+            transport = sse_client(config.url, config.headers, auth=auth)
         else:
-            http = await stack.enter_async_context(create_mcp_http_client(config.headers))
+            http = await stack.enter_async_context(create_mcp_http_client(config.headers, auth=auth))
             http.event_hooks["response"].append(self._note_status)
             transport = streamable_http_client(config.url, http_client=http)
         us = types.Implementation(name="nightdesk", version=VERSION)
-        return await stack.enter_async_context(Client(transport, client_info=us, validate_tool_results=False))
+        client = Client(
+            transport, client_info=us, validate_tool_results=False, message_handler=self._note_message
+        )
+        return await stack.enter_async_context(client)
 
     async def _note_status(self, response: httpx2.Response) -> None:
         """The SDK's errors leave it out, and it tells a missing key from an expired session."""
         if response.request.method == "POST":
             self._refusal = f" The HTTP status was {response.status_code}." if response.is_error else ""
 
-    def _process(self) -> StdioServerParameters:
-        config = self.config
-        if config.cwd:
-            folder = self._places.root / Path(config.cwd).expanduser()
-        else:
-            # In the workspace, `python -m`, `npx` and `uv run` would pick up and run the workspace's code.
-            folder = self._places.home / "mcp"
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # As in the sandbox: a server gets no secret but those that its own `env` names.
-        harmless = command_environment(sandboxed=True) | {"TMPDIR": tempfile.gettempdir()}
-        return StdioServerParameters(
-            command=os.path.expanduser(config.command),
-            args=[os.path.expanduser(argument) for argument in config.args],
-            env=harmless | config.env | self._marks,
-            cwd=folder,
-        )
-
 
 async def _list_tools(client: Client) -> list[types.Tool]:
     tools: list[types.Tool] = []
     cursor = None
     for _ in range(_MOST_PAGES if client.server_capabilities.tools else 0):
-        page = await client.list_tools(cursor=cursor)
+        page = await client.list_tools(cursor=cursor, cache_mode="bypass")
         tools += page.tools
         if not (cursor := page.next_cursor):
             break
@@ -166,12 +195,6 @@ async def _answers(client: Client) -> bool:
     except Exception:
         return False
     return True
-
-
-def _cause(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return f"{one_line(mask(str(error)), 500).rstrip('.') or type(error).__name__}."
 
 
 def _last_words(stderr: TextIO) -> str:

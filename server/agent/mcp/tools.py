@@ -1,6 +1,7 @@
 """A server's tools as the agent's own. What they return is never evidence."""
 
 import json
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -46,9 +47,20 @@ def _tool(connection: McpConnection, listed: types.Tool) -> Tool[Arguments]:
 
 def _text(result: types.CallToolResult) -> str:
     parts = [_block(block) for block in result.content]
-    if result.structured_content is not None and not any(block.type == "text" for block in result.content):
+    if result.structured_content is not None and not _is_repeated(result):
         parts.append(json.dumps(result.structured_content, ensure_ascii=False))
     return "\n".join(parts) or "(no output)"
+
+
+def _is_repeated(result: types.CallToolResult) -> bool:
+    """Servers are meant to give the structured result as text too, but many give only a summary."""
+    texts = [block.text for block in result.content if block.type == "text"]
+    values: list[Any] = list(texts)
+    for at, text in enumerate(texts):
+        with suppress(ValueError, RecursionError):
+            values[at] = json.loads(text)
+    forms = [*texts, *values, texts, values] if texts else []
+    return any(result.structured_content in (form, {"result": form}) for form in forms)
 
 
 def _block(block: types.ContentBlock) -> str:

@@ -18,7 +18,7 @@ _VERSION = 1
 class AllowRule(Shape):
     id: str
     kind: str
-    """That of the approval: `command`, `tool`, `fetch` or `save`."""
+    """That of the approval: `command`, `tool`, `fetch` or `save`; or `mcp`, for an adopted `.mcp.json`."""
     rule: str
     """What it covers, in the words that the user agreed to."""
 
