@@ -10,6 +10,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 from pathlib import Path
 
 from ...core.errors import NightdeskError
@@ -23,6 +24,7 @@ MAX_SCAN_BYTES = 500_000_000
 MAX_IGNORED_BYTES = 20_000_000
 _SETTLE_NS, _SETTLE_COARSE_NS = 30_000_000, 2 * 10**9
 _UNSETTLED = 0
+_STAMPED = attrgetter("st_ctime_ns", "st_mtime_ns", "st_ino", "st_size", "st_mode")
 _Found = dict[str, os.stat_result]
 
 
@@ -78,7 +80,7 @@ class Scanner:
                 except OSError:
                     gone.append(path)
                     continue
-                if hash((s.st_ctime_ns, s.st_mtime_ns, s[:2], s.st_size)) != stamp:
+                if hash(_STAMPED(s)) != stamp:
                     found[path] = s
         finally:
             if handle is not None:
@@ -174,7 +176,7 @@ class Scanner:
         recent = any(-settle < self._began - at < settle for at in (s.st_ctime_ns, s.st_mtime_ns))
         recent |= self._began < s.st_ctime_ns <= time.time_ns()
         self.dirty.setdefault(path, self.entries.get(path, ABSENT))
-        self.stamps[path] = _UNSETTLED if recent else hash((s.st_ctime_ns, s.st_mtime_ns, s[:2], s.st_size))
+        self.stamps[path] = _UNSETTLED if recent else hash(_STAMPED(s))
         self.entries[path] = entry
         return self._children[parent_of(path)].add(path)
 
