@@ -56,6 +56,7 @@ _workspace_option = click.option(
         "changes": "changes:changes",
         "undo": "changes:undo",
         "redo": "changes:redo",
+        "rewind": "changes:rewind",
         "review": "turns:review",
         "compact": "turns:compact",
         "demo": "demo:demo",

@@ -19,7 +19,9 @@ def home(tmp_path_factory, monkeypatch):
     """An empty home folder, with no keys and no git identity. Gives Nightdesk's own home inside it."""
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("NIGHTDESK_", "ANTHROPIC_", "OPENAI_", "GIT_", "XDG_")):
+        if name.startswith(
+            ("NIGHTDESK_", "ANTHROPIC_", "OPENAI_", "GIT_", "XDG_", "CLAUDE_", "CODEX_", "PI_", "HERMES_")
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     # As if activated: the sandbox hides /tmp and the home folder, except for what is on PATH.

@@ -57,6 +57,7 @@ class NewErrors(Watcher):
     def __init__(self, files: Files, services: LanguageServices) -> None:
         self._files, self._services = files, services
         self._known: Counter[tuple[str, str]] = Counter()
+        self._last: Sequence[Diagnostic] = ()
         self._edited: list[Path] = []
         """By the reply under way."""
         self._late: tuple[str, int] | None = None
@@ -66,7 +67,8 @@ class NewErrors(Watcher):
         if self._services.has_language_servers and not self._edited:
             late = self._late == (call.session_id, call.turn)
             earlier = _counts(await self._services.errors()) if late else Counter()
-            now = _counts(await self._services.errors([self._files.places.root / path for path in paths]))
+            self._last = await self._services.errors([self._files.places.root / path for path in paths])
+            now = _counts(self._last)
             # What is there now is old, unless it came late from this turn's last edits.
             self._known = now - (earlier - self._known)
 
@@ -81,6 +83,8 @@ class NewErrors(Watcher):
         self._late = turn if edited else None
         found = await self._services.errors(edited, settle=bool(edited))
         old, self._known, lines = self._known, _counts(found), []
+        # Where a message occurs more than once, the one that has not moved is the old one.
+        found, self._last = sorted(found, key=lambda error: error not in self._last), list(found)
         for error in found:
             old[error.path, error.message] -= 1
             if (

@@ -99,7 +99,8 @@ class Briefer:
             skills += [fitting.skill] if fitting else []
             anchors = await asyncio.to_thread(self.lookup.anchored, skills) if skills else []
             room -= estimate("".join(sections)) + estimate(_CODE_HEAD) + 10
-            sections += await self._code(briefing, prompt, here, anchors, call, room)
+            guide = "\n".join(skill.body for skill in skills)
+            sections += await self._code(briefing, prompt, here, anchors, guide, call, room)
         briefing.text = "\n\n".join(filter(None, sections))
         return briefing
 
@@ -131,6 +132,7 @@ class Briefer:
         prompt: str,
         here: EditorView,
         anchors: Sequence[tuple[str, str]],
+        guide: str,
         call: Caller,
         room: int,
     ) -> list[str]:
@@ -145,6 +147,7 @@ class Briefer:
             budget=room - 12 * _FURTHER_FILES,
             unsaved=unsaved,
             anchors=anchors,
+            guide=guide,
             open_file=here.file,
         )
         briefing.files, shown = located.files, []

@@ -94,4 +94,5 @@ class Prompting:
             skills=invoked | briefing.loaded,
             hinted=tuple(match.skill.name for match in briefing.matches),
             briefed=briefed,
+            steers=steering,
         )

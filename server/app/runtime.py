@@ -146,7 +146,16 @@ class Runtime:
         curator = partial(Curator, library, self.usage, self.model, emit)
         self.outcomes = Outcomes(log, self.usage, self.feedback)
         self.reviews = Reviews(
-            log, library, self.ledger, self._repairs, activity, self._learning_role, curator, settings, emit
+            log,
+            library,
+            self.ranking,
+            self.ledger,
+            self._repairs,
+            activity,
+            self._learning_role,
+            curator,
+            settings,
+            emit,
         )
         self.onboarding = Onboarding(
             self.reviews, lambda: self.roles.agent(settings(), may_learn=True), self.runs.runs, self.secrets

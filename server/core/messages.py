@@ -63,6 +63,8 @@ class Message(Struct, kw_only=True, omit_defaults=True, dict=True):
     """Skills that this message names without loading them."""
     briefed: tuple[str, ...] = ()
     """Files of which this message's briefing holds excerpts."""
+    steers: bool = False
+    """Whether the user sent it into a turn that was under way."""
     facts: dict[str, str] = {}
     """What `appended` tells the model, by topic, so that it is told again only when it changes."""
 

@@ -17,6 +17,7 @@ OPERATIONS = {
     "cancel": "turns:cancel",
     "undo": "changes:undo",
     "redo": "changes:redo",
+    "rewind": "rewind:rewind",
     "changes": "changes:changes",
     "changes.revert": "changes:revert",
     "review": "turns:review",

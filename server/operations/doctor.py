@@ -62,6 +62,10 @@ async def doctor(app: App, params: DoctorParams) -> list[Check]:
         checks.append(Check("sessions", "ok", f"last used {sessions[0].updated}" if sessions else "none yet"))
     except NightdeskError as error:
         checks.append(Check("sessions", "error", str(error)))
+    try:
+        checks.append(Check("checkpoints", "ok", await app.runtime.files.check_checkpoints()))
+    except (NightdeskError, OSError) as error:
+        checks.append(Check("checkpoints", "error", str(error)))
     if params.ping:
         checks += await _ping(app)
     return checks

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from ..core.messages import Message
 from ..core.places import Places
 from ..core.text import one_line
+from ..skills.ranking import Ranking
 from .evidence import split_imported
 
-_MOST_FILES = 12
+_MOST_FILES, _MOST_SKILLS = 12, 4
 _IMPORTED = (
     "This conversation was imported, so each write becomes a proposal for the user. As evidence, quote the "
     "user's words or a command from it."
@@ -31,6 +32,17 @@ def session_notes(history: Sequence[Message], unreviewed: Sequence[Message], pla
             "task of this kind would change them too, name the symbols in them."
         )
     return notes
+
+
+async def nearest_skills(ranking: Ranking, unreviewed: Sequence[Message]) -> str:
+    """Said beforehand, so that the reviewer spends no request on the search."""
+    asked = " ".join(message.text[:1_000] for message in unreviewed if message.role == "user")
+    found = await ranking.find(asked, _MOST_SKILLS) if asked.strip() else []
+    lines = [
+        f"- {m.skill.name}: {one_line(m.skill.description, 200)}" for m in found if m.skill.scope != "bundled"
+    ]
+    head = "The skills have been searched for this work."
+    return "\n".join([f"{head} The nearest:", *lines]) if lines else f"{head} None is near."
 
 
 def subfolder(places: Places) -> str:

@@ -38,15 +38,16 @@ story, line numbers, general advice, the project's own instructions, faults of t
 
 Take the first place that fits:
 1. Patch a skill that was used here. Replace what proved wrong; do not add a contradiction.
-2. Patch a skill for the same kind of task (skill_view with a query finds it; read it before patching). \
+2. Patch a skill for the same kind of task (read it before patching). \
 Long details go into a support file.
 3. Create a skill.
 Use memory only for a short fact that bears on most tasks: target workspace for the project, user for the \
 person.
 
 Each write needs evidence: one short, unbroken, exact quote from what the user typed or from a command \
-line that did work and succeeded. For a lesson that says only where things are, quote code that was read. \
-A command's output does not count. Code also checks the text: recommend only commands that succeeded here \
+line that did work and succeeded. The command that checked the work is the usual one. Only if \
+nothing was run, quote code that was read, and then say only where things are. A command's output does not \
+count. Code also checks the text: recommend only commands that succeeded here \
 or that the user typed, name only paths and symbols that exist, and write "never use" or "is broken" only \
 if the user said so. `reason` becomes the commit's subject: say the lesson in under ten words.
 

@@ -20,10 +20,11 @@ from ..core.shape import Shape
 from ..core.tasks import Tasks
 from ..core.transcript import Transcript
 from ..skills.library import Library
+from ..skills.ranking import Ranking
 from .curator import Curated, Curator
 from .due import is_due, is_new_work
 from .evidence import evidence_in, split_imported
-from .notes import session_notes
+from .notes import nearest_skills, session_notes
 from .repairs import Repairs
 from .report import ReviewReport
 from .reviewer import review
@@ -45,6 +46,7 @@ class Reviewed(Shape):
 class Reviews:
     log: SessionLog
     library: Library
+    ranking: Ranking
     ledger: Ledger
     repairs: Repairs
     activity: Activity
@@ -191,6 +193,7 @@ class Reviews:
     async def _notes(self, fork: Transcript) -> list[str]:
         notes, unreviewed = await self.reverted_notes(), await self._unreviewed(fork)
         notes += session_notes(await fork.history(), unreviewed, self._places)
+        notes.append(await nearest_skills(self.ranking, unreviewed))
         return notes + await self.repairs.notes() + await self.repairs.notes_from_runs(unreviewed)
 
     def _tell(self, heading: str, problems: list[str]) -> None:

@@ -120,14 +120,11 @@ def test_secrets_are_masked_in_commands_output_and_in_the_briefing(shop, model):
     (shop / "rates.py").write_text(RATES.replace("The shipping", f"{secret} The shipping"))
     assert "[masked" in brief(shop)["text"]
     model.script = [
-        call("shell", command="grep -r DB_ ."),
+        call("shell", command="grep -h The.shipping rates.py; cat deploy/.e*"),
         call("shell", command="echo '[masked x 0123abcd]' > y"),
     ]
     nightdesk(shop, "run", TASK, "--yes", env=model.env())
-    assert (
-        secret.encode() not in model.requests[-1].raw
-        and "DB_PASSWORD=[masked" in model.requests[-1].results[0]
-    )
+    assert secret.encode() not in model.requests[-1].raw and "[masked" in model.requests[-1].results[0]
     assert not (shop / "y").exists()
 
 

@@ -48,6 +48,7 @@ export interface Commands {
   "plan.accept": { params: AcceptPlanParams; result: Answer };
   "redo": { params: UndoParams; result: Undone };
   "review": { params: SessionParams; result: Reviewed };
+  "rewind": { params: RewindParams; result: Rewound };
   "rules.list": { params: NoParams; result: AllowRule[] };
   "rules.remove": { params: RemoveRuleParams; result: AllowRule };
   "sessions.delete": { params: DeleteSessionParams; result: SessionInfo };
@@ -710,6 +711,18 @@ export interface RevertedChange {
 
 export interface Reviewed {
   commits: SkillCommitted[];
+  message: string;
+}
+
+export interface RewindParams {
+  sessionId?: string | null;
+  messageId?: number | null;
+  what?: "both" | "conversation" | "files";
+  partial?: boolean;
+}
+
+export interface Rewound {
+  prompt: string;
   message: string;
 }
 

@@ -23,6 +23,8 @@ _LONG = {
     "plan.accept": "Nightdesk",
     "review": "Nightdesk: reviewing",
     "compact": "Nightdesk: compacting",
+    "learn": "Nightdesk: learning",
+    "sessions.import": "Nightdesk: importing",
     "curate": "Nightdesk: curating",
     "evolve": "Nightdesk: evolving",
     "trial": "Nightdesk: trial",

@@ -1,10 +1,13 @@
-"""The commands `changes`, `undo` and `redo`."""
+"""The commands `changes`, `undo`, `redo` and `rewind`."""
 
 import sys
+from typing import Literal
 
 import click
 
 from ...operations import changes as operations
+from ...operations.rewind import RewindParams
+from ...operations.rewind import rewind as go_back
 from ...workspace.files.undo_report import Undone
 from .shared import json_option, perform, print_json, say, yes_option
 
@@ -60,6 +63,24 @@ def undo(session: str | None, skip: bool, yes: bool, as_json: bool) -> None:
 def redo(session: str | None, skip: bool, yes: bool, as_json: bool) -> None:
     """Take back the last undo of SESSION, or of the latest session."""
     _finish(perform(operations.redo, operations.UndoParams(session, yes, skip)), as_json)
+
+
+@click.command()
+@_session_argument
+@click.option("--to", type=int, metavar="MESSAGE", help="A message of yours, by the id in `sessions show`.")
+@click.option("--only", type=click.Choice(["files", "conversation"]), help="Leave the other as it is.")
+@yes_option
+@json_option
+def rewind(
+    session: str | None,
+    to: int | None,
+    only: Literal["files", "conversation"] | None,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Return SESSION, or the latest session, to before your last message or an earlier one."""
+    result = perform(go_back, RewindParams(session, to, only or "both", yes))
+    print_json(result) if as_json else say(result.message)
 
 
 def _finish(result: Undone, as_json: bool) -> None:
