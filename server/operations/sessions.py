@@ -71,6 +71,8 @@ class ShownMessage(Shape):
     calls: list[ToolStart]
     call_id: str
     outcome: Outcome
+    steers: bool
+    """A message of the user's that joined a running turn. A rewind cannot go to it."""
 
 
 class ShownNote(Shape):
@@ -155,6 +157,7 @@ def _shown(entry: LogEntry, tools: Mapping[str, Tool[Any]]) -> ShownMessage:
         calls=[dispatch.describe(_masked(call), tools) for call in message.calls],
         call_id=message.call_id,
         outcome=message.outcome,
+        steers=message.steers,
     )
 
 

@@ -14,7 +14,15 @@ from tools.drivers.commands import nightdesk
 from tools.drivers.lsp_client import editor_on
 from tools.scripted.model import ScriptedModel
 
-DATABASES = ["edits.db", "requests.db", "search.db", "sessions.db", "skill-usage.db", "spending.db"]
+DATABASES = [
+    "checkpoints.db",
+    "edits.db",
+    "requests.db",
+    "search.db",
+    "sessions.db",
+    "skill-usage.db",
+    "spending.db",
+]
 PAGE = 4096
 
 

@@ -806,6 +806,7 @@ export interface ShownMessage {
   calls: ToolStart[];
   callId: string;
   outcome: "failed" | "interrupted" | "ok" | "rejected" | "skipped";
+  steers: boolean;
 }
 
 export interface ShownNote {
