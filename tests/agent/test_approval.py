@@ -117,6 +117,8 @@ cd && ls
 grep -R KEY .
 grep -r KEY ..
 grep -e KEY .env
+grep -r -ie -- -e ../outside.txt
+grep -r -e -e -- .
 grep KEY -- .env
 grep -f.env calc.py
 wc --files0-from=.env

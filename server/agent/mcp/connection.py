@@ -5,7 +5,7 @@ import logging
 import os
 import tempfile
 from contextlib import AsyncExitStack, suppress
-from typing import Any, TextIO
+from typing import Any, TextIO, cast
 
 import anyio
 import httpx2
@@ -126,7 +126,8 @@ class McpConnection:
 
     async def _hold(self, scope: anyio.CancelScope, settled: asyncio.Event) -> None:
         client, self._refusal = None, ""
-        with tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace") as stderr:
+        with tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace") as file:
+            stderr = cast(TextIO, file)  # On Windows it is a wrapper around one.
             try:
                 with scope:
                     async with AsyncExitStack() as stack:

@@ -36,7 +36,8 @@ def split(words: Sequence[Word], syntax: Syntax) -> Arguments | None:
         elif re.fullmatch(syntax.flags, text):
             found.options.append(text)
         elif re.fullmatch(syntax.valued, text):
-            if not (value := next(rest, None)) or value.globs or not value.text:
+            # These two as values would hide where the options end, and further ones are added there.
+            if not (value := next(rest, None)) or value.globs or value.text in ("", "--", "-e"):
                 return None
             found.options.append(f"{text}{'=' if text.startswith('--') else ''}{value.text}")
         elif re.fullmatch(rf"(?=--)(?:{syntax.valued})=.*|(?!--)(?:{syntax.valued}).+", text, re.S):

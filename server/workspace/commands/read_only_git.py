@@ -78,7 +78,7 @@ def _secrets_listed(listing: list[str], folder: Path, may_read: Callable[[Path],
         try:
             listed = ask_git(folder, *listing, *(f":(exclude,top,literal){name}" for name in secrets))
         except subprocess.CalledProcessError as error:
-            return set() if not secrets and _NOTHING_TO_SHOW.search(error.stderr) else None
+            return set() if not (secrets or error.stdout) and _NOTHING_TO_SHOW.search(error.stderr) else None
         names = {name for name in set(listed) if not re.fullmatch(r"\n*([ACDMRTUX]+\d*)?", name)}
         if not (found := {name for name in names if is_secret_file(top / name)}):
             return secrets if all(may_read(top / name) for name in names) else None

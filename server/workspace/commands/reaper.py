@@ -18,6 +18,8 @@ _ROUNDS = 20
 
 def end_trees(mark: str, groups: Collection[int]) -> None:
     """`mark` is the start of the variable's value. All are stopped first, so none forks out of sight."""
+    if sys.platform == "win32":
+        raise NotImplementedError("Windows has job objects for this.")
     found: set[int] = set()
     for _ in range(_ROUNDS):
         if not (new := _members(f"{MARK}={mark}".encode(), groups) - found):
