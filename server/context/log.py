@@ -55,7 +55,8 @@ class SessionLog:
                 raise NightdeskError(f"The session {chosen} already exists.")
             above = tables.session_number(db, parent) if parent else None
             number = db.execute("INSERT INTO sessions (id, parent) VALUES (?, ?)", (chosen, above)).lastrowid
-            db.execute("INSERT INTO prompts VALUES (?, ?)", (number, tables.encode((system, tools))))
+            if system or tools:  # Otherwise `freeze` gives them later.
+                db.execute("INSERT INTO prompts VALUES (?, ?)", (number, tables.encode((system, tools))))
 
         await self._database.write(work)
         return Transcript(chosen, system, tools, journal=self)
