@@ -13,6 +13,7 @@ import click
 from ...core import events
 from ...core.ports import Approval, Decision, Frontend
 from ...core.text import one_line, printable
+from .questions import choices, decide, is_diff, needs_subject
 
 _RESULT_LINES = 4
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -64,10 +65,9 @@ class Terminal(Frontend):
                 self._note(f"{indent}● {event.name} {event.title}", fg="cyan")
                 if event.kind == "execute":
                     self._commands.add(event.call_id)
-            case events.ToolEnd() if event.outcome != "ok" or event.call_id in self._commands:
-                lines = [line for line in event.result.splitlines() if line.strip()]
-                for line in lines[-_RESULT_LINES:] if event.call_id in self._commands else lines[:1]:
-                    self._note(f"{indent}  │ {one_line(line, 200)}", dim=True)
+            case events.ToolEnd():
+                for line in result_lines(event, is_command=event.call_id in self._commands):
+                    self._note(f"{indent}  │ {line}", dim=True)
             case events.SkillsOffered():
                 for skill in event.skills:
                     self._note(f"◆ offering {skill.name} ({skill.why})", fg="magenta")
@@ -95,25 +95,20 @@ class Terminal(Frontend):
         if not can_ask:
             self._note(f"Refused, as nobody can be asked (see --yes): {request.title}", fg="yellow")
             return await super().approve(request)
-        always = f", [a]lways allow {printable(request.always)}" if request.always else ""
-        click.secho(f"[y]es{always}, [n]o, or say why not: ", nl=False, err=True, bold=True)
+        click.secho(f"{choices(request)} ", nl=False, err=True, bold=True)
         try:
             answer = await _read_line()
         except asyncio.CancelledError:
             click.echo(err=True)
             raise
-        if answer.lower() in ("y", "yes"):
-            return Decision(decision="once")
-        if request.always and answer.lower() in ("a", "always"):
-            return Decision(decision="always")
-        return Decision(decision="reject", reason="" if answer.lower() in ("n", "no") else answer)
+        return decide(request, answer)
 
     def _show(self, request: Approval) -> None:
-        if request.subject not in request.title + request.detail and request.kind != "edit":
+        if needs_subject(request):
             self._note(request.subject)
-        is_diff = "\n@@ " in f"\n{request.detail}"
+        colours = DIFF_COLOURS if is_diff(request) else {}
         for line in printable(request.detail).splitlines():
-            self._note(line, fg=DIFF_COLOURS.get(line[:1]) if is_diff else None)
+            self._note(line, fg=colours.get(line[:1]))
         self._note(request.title, bold=True)
 
     def _note(self, text: str, **style: Any) -> None:
@@ -135,6 +130,13 @@ class Terminal(Frontend):
         if self._open_line is not None:
             click.echo(err=self._open_line)
             self._open_line = None
+
+
+def result_lines(end: events.ToolEnd, *, is_command: bool) -> list[str]:
+    """What is worth showing of a result: the end of a command's output, or why a call failed."""
+    lines = [line for line in end.result.splitlines() if line.strip()]
+    shown = lines[-_RESULT_LINES:] if is_command else [] if end.outcome == "ok" else lines[:1]
+    return [one_line(line, 200) for line in shown]
 
 
 async def _read_line() -> str:
