@@ -1,0 +1,1 @@
+"""The Agent Client Protocol, which Zed, JetBrains and several Neovim plugins speak."""
