@@ -52,6 +52,7 @@ _workspace_option = click.option(
     context_settings={"help_option_names": ["-h", "--help"]},
     table={
         "run": "turns:run",
+        "chat": "chat:chat",
         "brief": "briefing:brief",
         "changes": "changes:changes",
         "undo": "changes:undo",
@@ -86,6 +87,28 @@ def lsp() -> None:
     gc.freeze()  # LSP's types last as long as we do, so no collection need look at them
     gc.enable()
     serve()
+
+
+@nightdesk.command()
+def acp() -> None:
+    """Serve the Agent Client Protocol on stdio, for Zed, JetBrains and others."""
+    import asyncio
+
+    from .frontends.acp.agent import serve
+
+    asyncio.run(serve())
+
+
+@nightdesk.command()
+@_workspace_option
+@click.pass_context
+def mcp(ctx: click.Context) -> None:
+    """Serve what was learned to other agents, over MCP on stdio."""
+    import asyncio
+
+    from .frontends.mcp import serve
+
+    asyncio.run(serve(ctx.meta.get("workspace", Path.cwd())))
 
 
 @nightdesk.group(
