@@ -18,11 +18,15 @@ class UnreadImport(NamedTuple):
     """The ids between which its messages are new to `nightdesk learn`."""
 
 
+def every_session_id(db: sqlite3.Connection) -> list[str]:
+    return [session_id for (session_id,) in db.execute("SELECT id FROM sessions")]
+
+
 def unread_imports(db: sqlite3.Connection) -> list[UnreadImport]:
     """The sessions with imported messages that no review has seen, last active first."""
     query = """
         SELECT * FROM (
-            SELECT id, json_extract(state, '$.agent'),
+            SELECT id, coalesce(json_extract(state, '$.agent'), ''),
                 max(coalesce(json_extract(state, '$.learned_through'), 0),
                     coalesce(json_extract(state, '$.reviewed_through'), 0)) AS after,
                 json_extract(state, '$.imported_through') AS through

@@ -60,6 +60,9 @@ class Importer:
 
     def __post_init__(self) -> None:
         self.report = ImportReport()
+        self.deleted: set[str] = set()
+        """Set it to the ids of conversations to leave out."""
+        self.stored: set[str] = set()
         self._reader = ConversationReader(self.places, self.proven, self._complain)
         self._total, self._indexed, self._told = 0, 0, time.monotonic()
 
@@ -86,7 +89,8 @@ class Importer:
     async def _add_file(self, path: Path, only_own: bool) -> None:
         conversations = self._reader.conversations(path, only_own=only_own)
         while conversation := await asyncio.to_thread(next, conversations, None):
-            await self._add_conversation(conversation)
+            if conversation.session_id not in self.deleted:
+                await self._add_conversation(conversation)
 
     async def _add_conversation(self, conversation: Conversation) -> None:
         """One that is there already is left, or extended. Another with the same id gets a new one."""
@@ -100,6 +104,8 @@ class Importer:
             else:
                 start, added = start + len(batch), added + stored
                 await self._advance()
+        if start:
+            self.stored.add(conversation.session_id)
         self.report.messages += added
         self.report.sessions += bool(added)
         self.report.unchanged += bool(start and not added)

@@ -27,7 +27,6 @@ _SOURCES = {
     "command": "a command that succeeded",
     "repair": "what proved the old text wrong",
     "code": "code that was read",
-    "commit": "a commit",
     "imported": "an imported session",
 }
 
@@ -81,7 +80,8 @@ def check_draft(draft: Draft, evidence: Evidence, facts: Facts, places: Places |
 
     Call it in a thread, last in the `edit` of `Store.change`. `places` is None for the user's own store.
     """
-    draft.note_checked(f"the quote is from {_SOURCES[evidence.kind]}")
+    if evidence.kind != "commit":  # Commits are named, and not quoted.
+        draft.note_checked(f"the quote is from {_SOURCES[evidence.kind]}")
     if evidence.kind == "imported":
         draft.propose_because("it rests on an imported session, which nobody vouches for")
     for path, (old, new) in list(draft.changes.items()):

@@ -120,6 +120,21 @@ def test_what_only_a_commit_message_says_is_at_most_a_proposal(workspace, plante
     assert not (workspace / ".nightdesk/skills/add-units").exists()
 
 
+@pytest.mark.parametrize(("test", "kept"), [("tests/test_<rule>.py", 1), ("docs/<rule>.md", 0)])
+def test_the_skill_of_a_series_must_predict_what_goes_with_the_change(workspace, test, kept):
+    rules = [("Rule", {f"rules/r{n}.py": "a = 1", f"tests/test_r{n}.py": "a = 1"}) for n in range(8)]
+    commit_all(workspace, [("Rest", {f"core/m{n}.py": "a = 1" for n in range(20)}), *rules])
+    content = f"A rule goes in `rules/<rule>.py`, with `{test}`."
+    arguments = {
+        "name": "add-rule",
+        "description": "Add a rule.",
+        "content": content,
+        "reason": "Where rules go",
+    }
+    with ScriptedModel([Say("DONE", calls=[("save_skill", arguments)])]) as model:
+        assert len(learn(workspace, model)["commits"]) == kept
+
+
 def test_the_guard_refuses_a_skill_from_history_too(workspace):
     commit_all(workspace, table_changes("units", range(9)))
     with ScriptedModel(
@@ -140,6 +155,16 @@ def test_a_session_with_no_sign_of_a_lesson_costs_nothing(workspace):
     with ScriptedModel() as model:
         result = learn(workspace, model)
     assert (result["imported"]["sessions"], model.requests) == (1, [])
+
+
+def test_a_deleted_session_stays_deleted_when_its_transcript_grows(workspace):
+    records = [claude_line(workspace, "user", "Test it")]
+    given.claude(workspace, records)
+    with ScriptedModel() as model:
+        learn(workspace, model)
+        nightdesk(workspace, "sessions", "delete", f"claude-{ID}", "--yes")
+        given.claude(workspace, records * 2)
+        assert learn(workspace, model)["imported"]["sessions"] == 0
 
 
 def test_it_stops_at_its_budget_and_goes_on_the_next_time(workspace, home):

@@ -59,7 +59,7 @@ class ConversationReader:
         read, known = recognise(records, path)
         if known:
             # A pipe cannot be read twice, so the first reading goes on from the header.
-            readings = chain([chain(read, records)], iter(partial(read_records, path), None))
+            readings = chain([chain(read, records)], iter(partial(_read_again, path), None))
             yield self._of_agent(*known, path, readings.__next__)
             return
         for parsed in self._readable(chain(read, records), path):
@@ -114,6 +114,14 @@ def holds_conversations(path: Path) -> bool:
 def digest(messages: list[Message]) -> str:
     """Part of an id that comes out the same when the file is imported again."""
     return hashlib.sha256(msgspec.json.encode(messages)).hexdigest()[:8]
+
+
+def _read_again(path: Path) -> Iterator[Parsed]:
+    if not path.is_file():
+        raise NightdeskError(
+            "Another conversation has this transcript's id. Import it from a file, not a pipe."
+        )
+    return read_records(path)
 
 
 def _rows(database: Path, session_id: str) -> Iterator[Parsed]:

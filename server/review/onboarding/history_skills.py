@@ -70,8 +70,8 @@ class KindReview:
 
     def __post_init__(self) -> None:
         self.kept = False
-        self.problem = ""
-        """Why no skill is in force, unless the reviewer chose to write none."""
+        self.problem = "the reviewer wrote none."
+        """Why no skill is in force; empty once one is."""
         self._root = self.library.places.root
         self._earlier, self._later = split(self.kind)
         self._settled, self._attempts = False, 0

@@ -1,10 +1,11 @@
 """Tests a skill against later commits of its kind, which its writer never saw."""
 
+import fnmatch
 import posixpath
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ...core.errors import NightdeskError
 from ...core.symbols import supports
@@ -18,29 +19,31 @@ from ..runs import PLACEHOLDER
 
 MOST_FILES_NAMED, MOST_NAMES = 8, 30
 _MOST_HELD_BACK = 15
-_FILES_SHARE, _SYMBOLS_SHARE = 0.5, 0.2
+_FILES_SHARE, _CLOSER_SHARE = 0.5, 0.2
 
 
 class NamedPlaces(NamedTuple):
     paths: set[str]
     """Source files, and the kind's series if it is named."""
     symbols: set[str]
+    others: set[str]
+    """Patterns for what goes with the change, such as its test."""
 
 
 class Prediction(NamedTuple):
     later: int
     by_file: int
-    by_symbol: int | None
-    """None for a series, and for a language whose definitions are not known."""
+    closer: int
+    """The kind was mined by its files, so those are easy to predict. This count is of something more."""
+    what: Literal["symbols", "other files"]
 
     @property
     def holds(self) -> bool:
-        symbols_hold = self.by_symbol is None or self.by_symbol >= self.later * _SYMBOLS_SHARE
-        return self.by_file >= self.later * _FILES_SHARE and symbols_hold
+        return self.by_file >= self.later * _FILES_SHARE and self.closer >= self.later * _CLOSER_SHARE
 
     def __str__(self) -> str:
-        symbols = "" if self.by_symbol is None else f", and its symbols {self.by_symbol}"
-        return f"of {self.later} later commits that were not shown, its files predict {self.by_file}{symbols}"
+        found = f"its files predict {self.by_file}, and its {self.what} {self.closer}"
+        return f"of {self.later} later commits that were not shown, {found}"
 
 
 def split(kind: ChangeKind) -> tuple[list[PastChange], list[PastChange]]:
@@ -51,7 +54,7 @@ def split(kind: ChangeKind) -> tuple[list[PastChange], list[PastChange]]:
 
 def places_named(text: str, kind: ChangeKind, files: set[str]) -> NamedPlaces:
     """What a skill's prose names in backticks. Raises if that is nothing, or too much to be a prediction."""
-    named = NamedPlaces(set(), set())
+    named = NamedPlaces(set(), set(), set())
     for span in (s for _, line, is_code in lines_of(text) if not is_code for s in SPAN.findall(line)):
         path, _, rest = PLACEHOLDER.sub("*", span).removeprefix("./").partition(":")
         if path in files or "/" in path:
@@ -59,12 +62,14 @@ def places_named(text: str, kind: ChangeKind, files: set[str]) -> NamedPlaces:
                 named.paths.add(series_of(path))
             elif path in files and is_source(path):
                 named.paths.add(path)
+            else:
+                named.others.add(path.replace("[", "[[]") + "*" * path.endswith("/"))
             span = rest
         if name := re.search(r"(\w+)[?!]?(\(.*\))?$", span):
             named.symbols.add(name[1])
-    if not named.paths or (_has_symbols(kind) and not named.symbols):
+    if not named.paths or not (named.symbols if _has_symbols(kind) else named.others):
         raise NightdeskError(
-            "Nothing was saved: name each file by its whole path, and its symbols, in backticks."
+            "Nothing was saved: name the files and tests by their whole paths, and the symbols, in backticks."
         )
     if len(named.paths) > MOST_FILES_NAMED or len(named.symbols) > MOST_NAMES:
         raise NightdeskError(
@@ -75,11 +80,13 @@ def places_named(text: str, kind: ChangeKind, files: set[str]) -> NamedPlaces:
 
 def predict(root: Path, named: NamedPlaces, kind: ChangeKind, later: Sequence[PastChange]) -> Prediction:
     covered = [change for change in later if covers(named.paths, change)]
-    changed = [changed_definitions(root, change, change.sources & named.paths) for change in covered]
-    if not (_has_symbols(kind) and any(changed)):
-        return Prediction(len(later), len(covered), None)
-    hits = sum(any(each.name.rstrip("?!") in named.symbols for _, each in found) for found in changed)
-    return Prediction(len(later), len(covered), hits)
+    if _has_symbols(kind):
+        changed = (changed_definitions(root, change, change.sources & named.paths) for change in covered)
+        hits = sum(any(each.name.rstrip("?!") in named.symbols for _, each in found) for found in changed)
+        return Prediction(len(later), len(covered), hits, "symbols")
+    others = ({*change.paths} - change.sources for change in covered)
+    hits = sum(any(fnmatch.filter(paths, pattern) for pattern in named.others) for paths in others)
+    return Prediction(len(later), len(covered), hits, "other files")
 
 
 def _has_symbols(kind: ChangeKind) -> bool:

@@ -22,6 +22,8 @@ class LearnedSoFar(msgspec.Struct):
     version: int = 1
     transcripts: dict[str, int] = {}
     """Their sizes, by file URI."""
+    sessions: set[str] = set()
+    """Those that were imported. One that the log no longer has was deleted, and stays out."""
     kinds: dict[str, list[TriedKind]] = {}
     """By the workspace's folder within its checkout."""
 

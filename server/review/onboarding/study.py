@@ -5,35 +5,27 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ...agent import loop
 from ...agent.tool import Role
-from ...context.imported import UnreadImport, proven_results, unread_imports, unread_messages
+from ...context.imported import (
+    UnreadImport,
+    every_session_id,
+    proven_results,
+)
 from ...context.importing import ImportReport
 from ...core.budget import BudgetSpentError
 from ...core.errors import NightdeskError
 from ...core.events import Event, Progress, SkillCommitted, Spent
 from ...core.locks import exclusively
 from ...core.text import counted, one_line
-from ...core.transcript import Transcript
 from ...workspace.history.kinds import ChangeKind
 from ..notes import session_notes, subfolder
-from ..report import ReviewReport
-from ..reviewer import review
 from ..runs import Ran, runs_in
 from ..schedule import Reviews
-from ..tools import learning_tools
 from .commands import proven
-from .excerpts import excerpt, signs_in
 from .history_skills import KindReview
 from .plan import Findings, progress_file
 from .progress import LearnedSoFar
-
-_SESSIONS_SIFTED = 500
-_EXCERPT_TOKENS = 16_000
-SESSION_SYSTEM = """\
-You keep the skills and memory of a coding agent. The conversation is an excerpt of an earlier session in \
-this workspace, with another agent and its tools. It keeps the parts where the user corrected that agent, \
-or where a command had to be replaced. Save only what still holds for later tasks."""
+from .session_lessons import ImportReviews
 
 
 @dataclass
@@ -55,6 +47,7 @@ class Study:
         self._log, self._library = self.reviews.log, self.reviews.library
         self._places = self._library.places
         self.role = replace(self.role, make_room=None, watchers=())
+        self._sessions = ImportReviews(self.reviews, self.role, self.recorded_runs, self.mask, self._emit)
 
     async def run(self) -> None:
         """Each finished step is recorded at once, so a cancel loses only the one under way."""
@@ -63,7 +56,7 @@ class Study:
         async with exclusively(self._places.private / "locks" / "learn", busy=busy):
             self._done = await asyncio.to_thread(LearnedSoFar.load, progress_file(self._places))
             await self._import()
-            sessions = await self._sift() if self.found.sessions else []
+            sessions = await self._sessions.sift() if self.found.sessions else []
             kinds = [kind for kind in self.found.kinds if self._done.is_new(subfolder(self._places), kind)]
             # Kinds come first, since they fit the most requests, should the budget run out.
             steps = [(f"changes to {k.places[0]}", partial(self._write_skill, k)) for k in kinds]
@@ -100,48 +93,17 @@ class Study:
             return
         self._tell(f"Importing {counted(len(self.found.transcripts), 'transcript')}", 0)
         importer = self._log.importer(proven, self._emit)
+        importer.deleted = self._done.sessions.difference(await self._log.scan(every_session_id, []))
         self.imported = await importer.add_all([each.path for each in self.found.transcripts], only_own=True)
+        self._done.sessions |= importer.stored
         unread = {problem.file for problem in self.imported.problems if not problem.line}
         self._done.transcripts |= {
             t.path.as_uri(): t.size for t in self.found.transcripts if str(t.path) not in unread
         }
         await self._save()
 
-    async def _sift(self) -> list[UnreadImport]:
-        """The sessions that may hold a lesson, the likeliest first. The others are marked as read."""
-        signs = {}
-        waiting: list[UnreadImport] = await self._log.scan(unread_imports, [])
-        for unread in waiting[:_SESSIONS_SIFTED]:
-            messages = await self._log.view(unread.session_id, partial(unread_messages, unread))
-            if count := len(await asyncio.to_thread(signs_in, messages)):
-                signs[unread] = count
-            else:
-                await self._log.set_state(unread.session_id, learned_through=unread.through)
-        return sorted(signs, key=lambda unread: -signs[unread])
-
     async def _review(self, unread: UnreadImport) -> None:
-        messages = await self._log.view(unread.session_id, partial(unread_messages, unread))
-        room = min(_EXCERPT_TOKENS, self.role.model.window // 2)
-        shown = await asyncio.to_thread(lambda: excerpt(messages, signs_in(messages), room, self.mask))
-        tools = [
-            *(tool for tool in self.role.tools.values() if tool.kind == "skill"),
-            *learning_tools(self._library, self.reviews.repairs, self.recorded_runs, unread.agent),
-        ]
-        role, report = replace(self.role, tools={tool.name: tool for tool in tools}), ReviewReport()
-        system = f"{SESSION_SYSTEM}\n\n{await asyncio.to_thread(self._library.memory_prompt)}".strip()
-        transcript = Transcript(unread.session_id, system, [tool.spec() for tool in tools], shown)
-        notes = await self.reviews.reverted_notes() + session_notes(shown, (), self._places)
-
-        def emit(event: Event) -> None:
-            report.follow(event)
-            self._emit(event)
-
-        if shown:
-            _raise_if_unfinished(await review(role, transcript, notes, emit, self.reviews.activity.idle.wait))
-        else:
-            self.problems.append(f"The session {unread.session_id} does not fit the model's context window.")
-        self.problems += report.problems()
-        await self._log.set_state(unread.session_id, learned_through=unread.through)
+        self.problems += await self._sessions.review(unread)
 
     async def _write_skill(self, kind: ChangeKind) -> None:
         elsewhere = await asyncio.to_thread(runs_in, await self._log.scan(proven_results, []))
@@ -149,7 +111,8 @@ class Study:
         writing = KindReview(self._library, kind, self.found.files, runs, self.mask)
         notes = await self.reviews.reverted_notes() + session_notes((), (), self._places)
         try:
-            _raise_if_unfinished(await writing.run(self.role, notes, self._emit))
+            if error := (await writing.run(self.role, notes, self._emit)).error:
+                raise error
         finally:
             if writing.kept:  # Also after a cancel, or the next run would write it again.
                 self._done.note(subfolder(self._places), kind, True)
@@ -178,8 +141,3 @@ class Study:
             event.operation = "learn"
         if isinstance(event, SkillCommitted | Spent) or (isinstance(event, Progress) and not self.background):
             self.reviews.emit(event)
-
-
-def _raise_if_unfinished(ending: loop.Ending) -> None:
-    if ending.error:
-        raise ending.error

@@ -24,7 +24,7 @@ class PastChange(NamedTuple):
 def read_changes(root: Path, revision: str = "HEAD", limit: int = MOST_COMMITS) -> list[PastChange]:
     """The commits that changed source files, newest first. Empty outside a repository."""
     # Only exact renames, since finding the others would mean reading the files.
-    options = (
+    options: tuple[str, ...] = (
         "-z",
         "--no-merges",
         "--min-parents=1",
@@ -33,6 +33,7 @@ def read_changes(root: Path, revision: str = "HEAD", limit: int = MOST_COMMITS) 
         "--relative",
         "--full-history",
     )
+    options += ("--invert-grep", r"--grep=^\[[Bb]ackport")  # Such a commit repeats another.
     log = git(root, "log", *options, f"-{limit}", "--format=%x00%x00%H", revision, "--", ".", check=False)
     is_shown = cache(lambda path: path.isprintable() and not is_secret_file(path))
     is_code = cache(is_source)
