@@ -118,9 +118,7 @@ def digest(messages: list[Message]) -> str:
 
 def _read_again(path: Path) -> Iterator[Parsed]:
     if not path.is_file():
-        raise NightdeskError(
-            "Another conversation has this transcript's id. Import it from a file, not a pipe."
-        )
+        raise NightdeskError("Another conversation has this id. Import it from a file, not a pipe.")
     return read_records(path)
 
 

@@ -64,12 +64,11 @@ class ImportReviews:
             report.follow(event)
             self.emit(event)
 
-        ending = (
-            await review(role, transcript, notes, emit, self.reviews.activity.idle.wait) if shown else None
-        )
-        if ending and ending.error:
-            raise ending.error
+        if not shown:
+            problems = [f"The session {unread.session_id} does not fit the model's context window."]
+        elif error := (await review(role, transcript, notes, emit, self.reviews.activity.idle.wait)).error:
+            raise error
+        else:
+            problems = report.problems()
         await log.set_state(unread.session_id, learned_through=unread.through)
-        return (
-            report.problems() if ending else [f"{unread.session_id} does not fit the model's context window."]
-        )
+        return problems
