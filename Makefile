@@ -38,6 +38,7 @@ vsix: $(READY) $(NODE_READY)
 
 protocol: $(READY)
 	$(BIN)/python -m tools.protocol_types
+	$(BIN)/python -m tools.reference
 
 # HERMES is a virtual environment with hermes-agent; DATA, the folder of public data. Both are optional.
 bench: $(READY)

@@ -50,22 +50,28 @@ class Price(Section, frozen=True):
 
 class ContextSettings(Section, frozen=True):
     engine: str = "default"
+    """The [compaction engine](compaction.md#another-engine)."""
 
 
 class SandboxSettings(Section, frozen=True):
     network: bool = False
+    """Whether sandboxed commands reach the network."""
     writable: tuple[str, ...] = ()
     """Folders outside the workspace that commands may write to, such as a build cache."""
     allow_unsandboxed: bool = False
+    """Run unattended commands where there is no sandbox."""
 
 
 class HubSettings(Section, frozen=True):
     repositories: tuple[str, ...] = ()
+    """Where `skills search` looks."""
 
 
 class SemanticSettings(Section, frozen=True):
     enabled: bool = False
+    """Also search by meaning."""
     model: str = "Xenova/all-MiniLM-L6-v2"
+    """The embedding model."""
 
 
 class HonchoSettings(Section, frozen=True):
@@ -78,36 +84,57 @@ class HonchoSettings(Section, frozen=True):
 
 class Settings(Section, frozen=True):
     provider: Provider | None = None
+    """Usually inferred from the key or the base URL."""
     model: str | None = None
+    """The main model."""
     aux_model: str | None = None
+    """A cheaper model, for summaries."""
     base_url: str | None = None
+    """For Ollama, llama.cpp, vLLM, OpenRouter and the like."""
     api_key: str | None = None
+    """The only key that a base URL gets."""
     context_window: Annotated[int, Meta(ge=2000)] | None = None
+    """Tokens, where neither the server nor the price list tells."""
     effort: Effort | None = None
+    """How hard the model reasons."""
     headers: dict[str, str] = field(default_factory=dict)
+    """HTTP headers for every request to the model."""
     prices: dict[str, Price] = field(default_factory=dict)
+    """Your own [prices](models.md#prices), by model."""
     local_ports: tuple[Annotated[int, Meta(ge=0, le=65_535)], ...] = (11_434, 1_234)
     """Where set-up looks for Ollama and LM Studio on this machine. Port 0 is no port."""
     approval: ApprovalMode = "ask"
+    """What runs [without a question](approvals.md)."""
     review_interval: Count = 10
+    """Tool calls between reviews. 0 turns all background work off."""
     keep_learning: bool = False
     """After turns, at most hourly and within the daily cap, do what `nightdesk learn` does."""
     briefing: bool = True
+    """Whether requests carry likely code and the run record."""
     formatter: str | None = None
     """A command to run on each edited file, in which `{file}` stands for the path."""
     max_steps: Annotated[int, Meta(ge=1)] = 200
+    """Model calls in a turn."""
     max_turn_cost: Dollars = 5.0
+    """Dollars in a turn, subagents included."""
     background_daily_cost: Dollars = 2.0
+    """Dollars a day for background work in one workspace."""
     background_daily_tokens: Count = 20_000_000
+    """The same cap in tokens, cached ones included."""
     session_symbols: bool = True
+    """Whether workspace symbols include past sessions."""
     feedback: bool = True
+    """Learn from rejected, undone and rewritten edits. Read when the server starts."""
     web_fetch: bool = False
+    """Let the agent [read web pages](extensions.md)."""
     context: ContextSettings = ContextSettings()
     sandbox: SandboxSettings = SandboxSettings()
     hub: HubSettings = HubSettings()
     semantic: SemanticSettings = SemanticSettings()
     honcho: HonchoSettings | None = None
+    """An outside [memory service](extensions.md)."""
     mcp_servers: dict[str, dict[str, Any]] = field(default_factory=dict, name="mcpServers")
+    """Further tools from [MCP servers](extensions.md)."""
 
 
 def load_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
