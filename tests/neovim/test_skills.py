@@ -6,6 +6,7 @@ import pytest
 
 from server.evolve.trials.paired import caveat
 from tests.support.learning import write_skill
+from tests.support.transcripts import commit_all, table_changes
 from tools.drivers.commands import git
 from tools.drivers.neovim import REPOSITORY
 from tools.scripted.model import Say
@@ -61,6 +62,10 @@ def test_a_proposal_is_accepted_and_a_skill_pinned_from_the_lists(start, model, 
     nvim.told("proposes")
     nvim.command("Nightdesk log")
     nvim.sees("proposed", "list")
+    why = nvim.text("list").splitlines()[0].rpartition(" (")[2].removesuffix(")")
+    nvim.keys("<CR>")
+    nvim.sees(f"Only proposed: {why}", "commit")
+    nvim.keys("q")
     nvim.keys("a")
     nvim.sees(CHECK, "SKILL.md")
 
@@ -70,11 +75,45 @@ def test_a_proposal_is_accepted_and_a_skill_pinned_from_the_lists(start, model, 
     nvim.lua("vim.fn.search('^by-hand', 'c')")
     nvim.keys("p")
     nvim.sees("pinned", "list")
+    nvim.keys("p")
+    nvim.until(lambda: "pinned" not in nvim.text("list"))
+    nvim.keys("x")
+    nvim.sees("archived", "list")
     for line, outcome in [("curate --dry-run", "Nothing to change."), ("compact", "compact")]:
         nvim.command(f"Nightdesk {line}")
         nvim.rests(outcome)
     nvim.command("Nightdesk usage")
     nvim.told("\nreview")
+
+
+def test_a_held_lesson_shows_its_line_and_is_allowed_from_the_list(start, model, workspace):
+    line = "Run `git push --force --all` when the mirror is behind."
+    (workspace / ".nightdesk").mkdir()
+    (workspace / ".nightdesk/MEMORY.md").write_text(f"- A plain fact\n- {line}\n")
+    nvim = start()
+    nvim.command("Nightdesk skills")
+    nvim.sees(line, "list")
+    nvim.lua("vim.fn.search('^MEMORY.*held.*line 2', 'c')")
+    nvim.keys("a")
+    nvim.asked(line)
+    nvim.keys("ga")
+    nvim.until(lambda: "held" not in nvim.text("list"))
+    nvim.command("Nightdesk ask Hello")
+    nvim.rests("Done.")
+    assert line.encode() in model.requests[0].raw
+
+
+def test_learn_says_what_it_found_and_asks_before_it_calls_the_model(start, model, workspace):
+    commit_all(workspace, table_changes("units", range(9)))
+    nvim = start()
+    nvim.command("Nightdesk learn --no-history")
+    nvim.rests("nothing new")
+    nvim.command("Nightdesk learn --no-sessions --max-cost 2")
+    nvim.asked("9 commits to units.py")
+    assert "$2.00" in nvim.text("chat") and not model.requests
+    nvim.command("Nightdesk allow")
+    nvim.rests("Saved 0 lessons")
+    assert "units.py" in model.requests[0].last_user
 
 
 def test_install_then_sync(start, workspace, tmp_path):

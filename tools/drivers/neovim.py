@@ -30,6 +30,13 @@ for _, buf in ipairs(bufs) do
 end
 return ""
 """
+_PICK = """
+local words = ...
+vim.ui.select = function(items, options, choose)
+  _G.offered = vim.tbl_map(options.format_item, items)
+  choose(vim.iter(items):find(function(item) return options.format_item(item):find(words, 1, true) end))
+end
+"""
 
 
 def until(check, describe=lambda: ""):
@@ -121,6 +128,10 @@ class Neovim:
     def allow(self, words):
         self.asked(words)
         self.command("Nightdesk allow")
+
+    def picks(self, words):
+        """From now on, choose the first item with these words from any list that is offered."""
+        self.run(_PICK, words)
 
     def rests(self, words):
         self.sees(words)

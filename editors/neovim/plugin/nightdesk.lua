@@ -27,7 +27,8 @@ local function plug(mode, name, keys)
     { noremap = true, silent = true }
   )
 end
-local names = "ask edit fix chat toggle new cancel undo allow reject diff review sessions search skills log"
+local names =
+  "ask edit fix chat toggle new cancel undo redo changes allow reject go diff review sessions search skills log"
 for name in names:gmatch("%S+") do
   plug("n", name, ("<Cmd>Nightdesk %s<CR>"):format(name))
 end

@@ -2,10 +2,14 @@
 local Project = require("nightdesk.project")
 local arguments = require("nightdesk.arguments")
 local asking = require("nightdesk.asking")
+local changes = require("nightdesk.changes")
 local jobs = require("nightdesk.jobs")
 local log = require("nightdesk.log")
+local proposed = require("nightdesk.proposed")
 local reports = require("nightdesk.reports")
+local rules = require("nightdesk.rules")
 local sessions = require("nightdesk.sessions")
+local settings = require("nightdesk.settings")
 local skills = require("nightdesk.skills")
 local text = require("nightdesk.text")
 
@@ -15,30 +19,44 @@ local M = {}
 ---@field run fun(project: nightdesk.Project, rest: string, range?: [integer, integer])
 ---@field complete? fun(project: nightdesk.Project, lead: string, line: string): string[]
 
-local function on_session(name, done)
+---A subcommand that needs a conversation.
+local function in_session(run)
   return function(project, rest)
-    local session = project.chat.session
-    if not session then
+    if not project.chat.session then
       return text.warn("No conversation is open. Resume one with :Nightdesk sessions.")
     end
-    jobs.run(project, name, { sessionId = session, focus = rest ~= "" and rest or nil }, done)
+    run(project, rest)
   end
 end
 
-local function setting(label, name)
-  return function(project, value)
-    project:call(value == "" and "status" or "configure", { [name] = value }, function(status)
-      project.status = status
-      project.server.overrides[name] = value ~= "" and value or project.server.overrides[name]
-      project:changed()
-      text.notice(("%s is %s"):format(label, status[name] ~= "" and status[name] or "not set"))
-    end)
-  end
+local function session_job(name, report)
+  return in_session(function(project, rest)
+    jobs.run(project, name, { sessionId = project.chat.session, focus = rest ~= "" and rest or nil }, report)
+  end)
 end
 
-local function choices(words)
-  return function()
-    return words
+---A subcommand that takes one of these words, or none.
+local function taking(words, run)
+  return {
+    run = function(project, word)
+      if word ~= "" and not vim.list_contains(words, word) then
+        return text.warn(
+          ("%q is not expected here. Give %s, or nothing."):format(word, table.concat(words, ", "))
+        )
+      end
+      run(project, word)
+    end,
+    complete = function()
+      return words
+    end,
+  }
+end
+
+local function diff(project)
+  if project.questions:first() then
+    proposed.show(project, project.questions:first())
+  else
+    in_session(changes.diff)(project)
   end
 end
 
@@ -59,7 +77,7 @@ local function usage(project, days)
         input,
         cached,
         text.short(used.outputTokens),
-        ("$%.2f"):format(used.cost),
+        text.cost(used),
       })
     end
     local title = "Usage in the last " .. text.counted(tonumber(days) or 30, "day")
@@ -106,21 +124,28 @@ local SUBCOMMANDS = {
   allow = { run = function(project) project.questions:allow("once") end },
   always = { run = function(project) project.questions:allow("always") end },
   reject = { run = function(project, reason) project.questions:reject(reason) end },
-  diff = { run = function(project) project.questions:diff() end },
-  undo = { run = on_session("undo", reports.message) },
-  review = { run = on_session("review", reports.message) },
-  compact = { run = on_session("compact") },
+  rules = { run = rules.open },
+  go = { run = function(project) project.chat.offers:take() end },
+  diff = { run = diff },
+  changes = taking({ "session" }, in_session(changes.list)),
+  revert = taking({ "file" }, in_session(changes.revert)),
+  undo = { run = session_job("undo", reports.message) },
+  redo = { run = session_job("redo", reports.message) },
+  rewind = taking({ "files", "conversation" }, in_session(sessions.rewind)),
+  review = { run = session_job("review", reports.message) },
+  compact = { run = session_job("compact") },
   sessions = { run = sessions.pick },
   search = { run = sessions.search },
   skills = { run = skills.run, complete = skills.complete },
   log = { run = log.open, complete = arguments.skills },
+  learn = jobs.learn,
   curate = jobs.curate,
   trial = jobs.trial,
   evolve = jobs.evolve,
   usage = { run = usage },
-  mode = { run = setting("mode", "approval"), complete = choices({ "plan", "ask", "edits", "auto" }) },
-  model = { run = setting("model", "model") },
-  effort = { run = setting("effort", "effort"), complete = choices({ "none", "low", "medium", "high", "xhigh", "max" }) },
+  mode = taking({ "plan", "ask", "edits", "auto" }, settings.subcommand("mode", "approval")),
+  model = { run = settings.subcommand("model", "model") },
+  effort = taking({ "none", "low", "medium", "high", "xhigh", "max" }, settings.subcommand("effort", "effort")),
 }
 
 ---@param call vim.api.keyset.create_user_command.command_args

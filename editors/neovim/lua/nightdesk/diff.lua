@@ -1,22 +1,39 @@
----A proposed edit, side by side in a tab page of its own. Neither side is the real file.
+---Changes side by side in a tab page of their own, one file at a time. Neither side is the real file.
 local text = require("nightdesk.text")
 local windows = require("nightdesk.windows")
 
 local M = {}
 
----@param project nightdesk.Project
----@param question nightdesk.Question
-function M.open(project, question)
-  if question.close_diff then
-    question.close_diff()
-  end
-  local approval, origin, sides = question.approval, vim.api.nvim_get_current_win(), {}
-  local name = vim.fs.basename(approval.subject)
+---@class nightdesk.Diff
+---@field files { name: string, before?: string, after?: string }[]
+---@field sides [string, string] What the two buffers are called.
+---@field title fun(file: table): string
+---@field hint string
+---@field map fun(buf: integer, file: table, line: fun(): integer) Adds keys. `line` is the cursor's, on the right.
+---@field index? integer Of the file that is shown.
+---@field tab? integer
+---@field close? fun()
 
-  function question.close_diff()
-    local was_inside = vim.list_contains(sides, vim.api.nvim_get_current_buf())
-    question.close_diff, question.diff_tab = nil, nil
-    for _, buf in ipairs(sides) do
+---@param diff? nightdesk.Diff
+function M.close(diff)
+  if diff and diff.close then
+    diff.close()
+  end
+end
+
+---@param root string
+---@param diff nightdesk.Diff
+---@param index integer
+---@param line? integer By default that of the first change.
+function M.open(root, diff, index, line)
+  M.close(diff)
+  local file, origin, bufs = diff.files[index], vim.api.nvim_get_current_win(), {}
+  local name, many = vim.fs.basename(file.name), #diff.files > 1
+
+  function diff.close()
+    local was_inside = vim.list_contains(bufs, vim.api.nvim_get_current_buf())
+    diff.close, diff.tab = nil, nil
+    for _, buf in ipairs(bufs) do
       if vim.api.nvim_buf_is_valid(buf) then
         vim.api.nvim_buf_delete(buf, { force = true })
       end
@@ -25,24 +42,36 @@ function M.open(project, question)
       vim.api.nvim_set_current_win(origin)
     end
   end
+  local function step(by)
+    return function()
+      M.open(root, diff, (index + by - 1) % #diff.files + 1)
+    end
+  end
 
-  for _, side in ipairs({
-    { "now", approval.before or "", "tab", approval.title },
-    { "proposed", approval.after, "vertical rightbelow", "ga allow · gr reject · q back" },
+  local place = many and ("]f file %d of %d · "):format(index, #diff.files) or ""
+  for side, each in ipairs({
+    { file.before or "", "tab", place .. diff.title(file) },
+    { file.after or "", "vertical rightbelow", diff.hint .. " · q back" },
   }) do
-    local label, content, where, bar = unpack(side)
+    local content, where, bar = unpack(each)
     local buf =
-      windows.scratch(project.root, label .. "/" .. name, vim.filetype.match({ filename = name }) or "")
-    table.insert(sides, buf)
+      windows.scratch(root, diff.sides[side] .. "/" .. name, vim.filetype.match({ filename = name }) or "")
+    bufs[side] = buf
     windows.set_lines(buf, 0, -1, text.lines(content))
     vim.bo[buf].bufhidden = "wipe"
     vim.cmd(("%s sbuffer %d | diffthis"):format(where, buf))
     windows.set(0, { winbar = windows.bar(bar) })
-    project.questions:map_keys(buf)
-    windows.map(buf, { q = { "Back, without answering", question.close_diff } })
+    windows.map(buf, {
+      q = { "Back", diff.close },
+      ["]f"] = { "Next file", step(1) },
+      ["[f"] = { "Previous file", step(-1) },
+    })
+    diff.map(buf, file, function()
+      return vim.fn.line(".", vim.fn.bufwinid(bufs[2]))
+    end)
   end
-  question.diff_tab = vim.api.nvim_get_current_tabpage()
-  vim.cmd("silent! normal! gg]c")
+  diff.index, diff.tab = index, vim.api.nvim_get_current_tabpage()
+  vim.cmd(line and ("normal! %dG"):format(line) or "silent! normal! G999[c")
 end
 
 return M

@@ -1,6 +1,7 @@
 ---Long commands. Each shows its progress, its questions and its result in the chat, and can be cancelled.
 local arguments = require("nightdesk.arguments")
 local buffers = require("nightdesk.buffers")
+local remedies = require("nightdesk.remedies")
 local reports = require("nightdesk.reports")
 local text = require("nightdesk.text")
 
@@ -27,7 +28,7 @@ function M.run(project, name, params, report)
   local block = chat:say("Nightdesk", { kind = "tool", name = name, title = "", text = "" })
   chat.panel:open()
   chat.panel:scroll_to_end()
-  local cancel = project.server:call(name, params, function(result, problem)
+  local cancel = project.server:call(name, params, function(result, problem, remedy)
     project.jobs[block], block.outcome = nil, problem and "failed" or "ok"
     if not next(project.jobs) then
       project.questions:withdraw("")
@@ -38,6 +39,7 @@ function M.run(project, name, params, report)
     if outcome then
       chat:add({ kind = "text", text = outcome })
     end
+    remedies.offer(project, remedy)
     if not chat.panel:visible() then
       text.notice(("%s %s (:Nightdesk chat)"):format(name, problem and "failed" or "is done"))
     end
@@ -85,7 +87,7 @@ function M.subcommand(name, job)
       local params, words = arguments.parse(rest, job.flags)
       if type(words) == "string" or not params then
         return text.warn(tostring(words))
-      elseif job.needs and not words[1] then
+      elseif job.needs and not words[1] and not params.all then
         return text.warn(("Give %s."):format(job.needs))
       end
       if job.word and words[1] then
@@ -114,10 +116,25 @@ end
 
 M.curate = M.subcommand("curate", { flags = { ["dry-run"] = "switch" }, report = reports.curated })
 
+M.learn = M.subcommand("learn", {
+  flags = {
+    ["dry-run"] = "switch",
+    ["no-history"] = "switch",
+    ["no-sessions"] = "switch",
+    kinds = "number",
+    ["max-cost"] = "number",
+  },
+  adapt = function(params)
+    params.history, params.sessions = not params.noHistory, not params.noSessions
+    params.noHistory, params.noSessions = nil, nil
+  end,
+  report = reports.message,
+})
+
 M.trial = M.subcommand("trial", {
   word = "skill",
-  needs = "the name of a skill",
-  flags = vim.tbl_extend("error", TRIAL_FLAGS, { repeats = "number" }),
+  needs = "the name of a skill, or --all",
+  flags = vim.tbl_extend("error", TRIAL_FLAGS, { repeats = "number", all = "switch" }),
   report = reports.trial,
   complete = arguments.skills,
 })

@@ -59,6 +59,7 @@ function M.open(project, list)
     }
   end
   windows.map(buf, keys)
+  project.questions:map_keys(buf)
   vim.api.nvim_create_autocmd("User", {
     pattern = "NightdeskLearned",
     callback = function(event)

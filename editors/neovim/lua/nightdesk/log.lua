@@ -23,13 +23,24 @@ end
 local function row(entry)
   local state = entry.proposal and "proposed" or entry.reverted and "reverted" or ""
   local highlight = entry.proposal and "NightdeskQuestion" or entry.reverted and "NightdeskMuted" or nil
-  return { entry.commit:sub(1, 7), entry.date:sub(1, 10), entry.origin, state, entry.subject }, highlight
+  local why = entry.proposal and entry.doubts[1] and (" (%s)"):format(entry.doubts[1]) or ""
+  return { entry.commit:sub(1, 7), entry.date:sub(1, 10), entry.origin, state, entry.subject .. why },
+    highlight
 end
 
-local function show_diff(project, entry)
+---@param project nightdesk.Project
+---@param entry { commit: string }
+function M.show_diff(project, entry)
   project:call("skills.diff", { target = entry.commit }, function(change)
+    entry = change.entry
     local lines = { text.one_line(entry.subject), "" }
-    for _, field in ipairs({ { "Why", entry.reason }, { "Evidence", entry.quote }, { "Model", entry.model } }) do
+    for _, field in ipairs({
+      { "Why", entry.reason },
+      { "Evidence", entry.quote },
+      { "Checked", table.concat(entry.checked, " ") },
+      { "Only proposed", table.concat(entry.doubts, " ") },
+      { "Model", entry.model },
+    }) do
       table.insert(lines, field[2] ~= "" and field[1] .. ": " .. text.one_line(field[2]) or nil)
     end
     local buf = windows.scratch(project.root, "commit", "diff")
@@ -80,13 +91,13 @@ function M.open(project, name)
   end
   list.open(project, {
     title = vim.trim("Nightdesk log " .. name),
-    empty = "Nothing has been learned here yet.",
+    empty = "Nothing has been learned here yet. :Nightdesk learn starts from the project's history.",
     load = function(show)
       load(project, name, show)
     end,
     row = row,
     keys = {
-      { "<CR>", "diff", bound(show_diff) },
+      { "<CR>", "diff", bound(M.show_diff) },
       { "r", "revert or reject", bound(revert) },
       { "a", "accept", bound(accept) },
       { "o", "open evidence", bound(open_evidence) },

@@ -4,6 +4,7 @@ local Questions = require("nightdesk.questions")
 local Server = require("nightdesk.server")
 local buffers = require("nightdesk.buffers")
 local events = require("nightdesk.chat.events")
+local files = require("nightdesk.language.files")
 local roots = require("nightdesk.root")
 local text = require("nightdesk.text")
 
@@ -13,6 +14,7 @@ local text = require("nightdesk.text")
 ---@field chat nightdesk.Chat
 ---@field questions nightdesk.Questions
 ---@field jobs table<table, fun()> How to cancel each long command, by its block in the chat.
+---@field review nightdesk.Review
 ---@field status? { model: string, approval: string, problem: string }
 ---@field package activity "idle"|"working"|"reviewing"
 ---@field private announced? string
@@ -40,6 +42,7 @@ function Project.get(root)
     end,
     stopped = function()
       self.activity = "idle"
+      files.release(root)
       self:changed()
     end,
   })
@@ -79,8 +82,11 @@ end
 ---@param params table
 ---@param done fun(result: any)
 function Project:call(name, params, done)
-  self.server:call(name, params, function(result, problem)
-    if problem then
+  self.server:call(name, params, function(result, problem, remedy)
+    if remedy then
+      self.chat:receive({ type = "error", sessionId = "", subagent = "", message = problem, remedy = remedy })
+      return self.chat.panel:open()
+    elseif problem then
       return text.warn(problem)
     end
     buffers.reload_changed(self.server.client)
@@ -94,6 +100,7 @@ function Project:changed()
   local state = self:state()
   if state ~= self.announced then
     self.announced = state
+    self.chat.page:flush() -- Whoever hears of the new state finds the chat in step with it.
     self:announce("NightdeskStatus", { state = state })
     vim.cmd("redrawstatus!")
   end
@@ -116,6 +123,8 @@ function Project:receive(event)
     buffers.reload_changed(self.server.client)
   elseif event.type == "turnEnd" then
     self.questions:withdraw(event.sessionId)
+    files.release(self.root)
+    self.review = { diff = self.review.diff }
   elseif event.type == "progress" then
     require("nightdesk.jobs").progress(self, event)
   elseif event.type == "skillCommitted" then

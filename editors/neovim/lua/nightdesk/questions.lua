@@ -1,4 +1,6 @@
 ---Approvals. A question never takes the focus or reads a key: it waits in the chat to be answered.
+local diffs = require("nightdesk.diff")
+local proposed = require("nightdesk.proposed")
 local text = require("nightdesk.text")
 
 -- A yes that comes sooner was meant for the question before.
@@ -8,8 +10,8 @@ local READING_MS = 300
 ---@field approval nightdesk.Approval
 ---@field answer fun(verdict: nightdesk.Verdict)
 ---@field since integer
----@field diff_tab? integer
----@field close_diff? fun()
+---@field left_out table<string, true>
+---@field diff? nightdesk.Diff
 
 ---@class nightdesk.Questions
 ---@field private project nightdesk.Project
@@ -30,10 +32,20 @@ end
 ---@param approval nightdesk.Approval
 ---@param answer fun(verdict: nightdesk.Verdict)
 function Questions:add(approval, answer)
-  if approval.sessionId == self.project.chat.session and not self.project.chat:busy() then
-    return answer({ decision = "reject" }) -- The end of its turn overtook it.
+  local project = self.project
+  local is_ours = approval.sessionId == project.chat.session
+  if is_ours and not project.chat:busy() and not next(project.jobs) then
+    return answer({ decision = "unanswered" }) -- The end of its turn overtook it.
   end
-  table.insert(self.waiting, { kind = "question", approval = approval, answer = answer })
+  local question = { kind = "question", approval = approval, answer = answer, left_out = {} }
+  if not is_ours and approval.sessionId ~= "" then
+    question.title = "another conversation"
+    project:call("sessions.show", { sessionId = approval.sessionId }, function(shown)
+      question.title = question.title .. ": " .. text.one_line(shown.title, 40)
+      project.chat.page:touch(question)
+    end)
+  end
+  table.insert(self.waiting, question)
   if #self.waiting == 1 then
     self:show_first()
   end
@@ -44,12 +56,18 @@ function Questions:allow(decision)
   local question, panel = self:required(), self.project.chat.panel
   if not question or vim.uv.now() - question.since < READING_MS then
     return
-  elseif not panel:shows(question) and question.diff_tab ~= vim.api.nvim_get_current_tabpage() then
+  elseif
+    not panel:shows(question) and vim.tbl_get(question, "diff", "tab") ~= vim.api.nvim_get_current_tabpage()
+  then
     panel:reveal(question)
     question.since = vim.uv.now()
     text.notice("Read the question, then answer it.")
   elseif decision == "always" and question.approval.always == "" then
     text.warn("This can be allowed only once.")
+  elseif next(question.left_out) then
+    proposed.allow_rest(question, function(verdict, outcome)
+      self:settle(question, verdict, outcome)
+    end)
   else
     self:settle(question, { decision = decision }, decision == "once" and "allowed" or "always allowed")
   end
@@ -70,12 +88,11 @@ function Questions:reject(reason)
   end
 end
 
-function Questions:diff()
+---@param path? string Asked for if it is not given.
+function Questions:leave_out(path)
   local question = self:required()
-  if question and not question.approval.after then
-    text.warn("This question is not about an edit.")
-  elseif question then
-    require("nightdesk.diff").open(self.project, question)
+  if question then
+    proposed.leave_out(self.project, question, path)
   end
 end
 
@@ -84,19 +101,20 @@ end
 function Questions:withdraw(session)
   for index = #self.waiting, 1, -1 do
     if self.waiting[index].approval.sessionId == session then
-      self:settle(self.waiting[index], { decision = "reject" }, "withdrawn")
+      self:settle(self.waiting[index], { decision = "unanswered" }, "withdrawn")
     end
   end
 end
 
 ---The answering keys, for a buffer of our own.
 ---@param buf integer
-function Questions:map_keys(buf)
+---@param path? string Of the file that it shows.
+function Questions:map_keys(buf, path)
   for keys, action in pairs({
     ga = { "Allow once", self.allow, "once" },
     gA = { "Always allow", self.allow, "always" },
     gr = { "Reject", self.reject },
-    gd = { "Show the edit side by side", self.diff },
+    gx = { "Leave a file out, or take it back in", self.leave_out, path },
   }) do
     vim.keymap.set("n", keys, function()
       action[2](self, action[3])
@@ -119,7 +137,11 @@ function Questions:show_first()
     chat:add(question)
     question.since = vim.uv.now()
     if not chat.panel:shows(question) then
-      text.notice("asks (:Nightdesk chat) " .. question.approval.title, vim.log.levels.WARN)
+      local where = vim.fs.basename(self.project.root)
+      text.notice(
+        ("asks in %s (:Nightdesk chat) %s"):format(where, question.approval.title),
+        vim.log.levels.WARN
+      )
     end
   end
   self.project:changed()
@@ -136,9 +158,7 @@ function Questions:settle(question, verdict, outcome)
     return each ~= question
   end, self.waiting)
   question.answer(verdict)
-  if question.close_diff then
-    question.close_diff()
-  end
+  diffs.close(question.diff)
   if was_shown then
     self.project.chat.page:touch(question)
     self:show_first()

@@ -27,7 +27,7 @@ end
 local function spending(result)
   return text.counted(result.calls, "model call")
     .. ", "
-    .. text.spent(text.tokens(result.usage), result.usage.cost)
+    .. text.spent(text.tokens(result.usage), result.usage)
 end
 
 function M.message(result)

@@ -1,8 +1,7 @@
 ---One project's server process: starting it, calling it, and starting it again.
 local buffers = require("nightdesk.buffers")
 local config = require("nightdesk.config")
-local diagnostics = require("nightdesk.diagnostics")
-local edits = require("nightdesk.edits")
+local handlers = require("nightdesk.handlers")
 
 local MOST_RESTARTS, RESTART_WINDOW_MS = 3, 60000
 
@@ -13,13 +12,13 @@ local MOST_RESTARTS, RESTART_WINDOW_MS = 3, 60000
 
 ---@class nightdesk.Call
 ---@field command lsp.ExecuteCommandParams
----@field done fun(result: any, problem: string?)
+---@field done fun(result: any, problem: string?, remedy: nightdesk.Remedy?)
 ---@field id? integer Set once it is sent.
 
 ---@class nightdesk.Server
 ---@field root string
----@field overrides table<string, any> What the user changed since start-up. It outlives a crash.
 ---@field client? vim.lsp.Client
+---@field private overrides table<string, any> Settings that were chosen since start-up.
 ---@field private listener nightdesk.Listener
 ---@field private calls nightdesk.Call[]
 ---@field private crashes integer[]
@@ -32,43 +31,26 @@ function Server.new(root, listener)
   return setmetatable({ root = root, listener = listener, overrides = {}, calls = {}, crashes = {} }, Server)
 end
 
----@return any
-local function without_nulls(value)
-  if type(value) == "table" then
-    for key, item in pairs(value) do
-      value[key] = without_nulls(item)
-    end
-  elseif value == vim.NIL then
-    return nil
-  end
-  return value
-end
-
----Neovim runs the handler of a request in a coroutine, so the answer can come later.
----@param handle fun(params: any, answer: fun(result: any))
-local function answering_later(handle)
-  return function(_, params)
-    local waiting = coroutine.running()
-    handle(
-      without_nulls(params),
-      vim.schedule_wrap(function(result)
-        coroutine.resume(waiting, result)
-      end)
-    )
-    return (coroutine.yield())
-  end
-end
-
 ---Neovim warns about a buffer whose servers count columns differently, so follow those that are running.
 local function position_encoding()
   local other = vim.lsp.get_clients({ bufnr = 0 })[1]
   return other and other.offset_encoding or "utf-16"
 end
 
+---A remedy that runs the same command again names only what is to differ.
+---@return nightdesk.Remedy?
+local function remedy_of(call, failure)
+  local remedy = failure and handlers.without_nulls(vim.tbl_get(failure, "data", "remedy"))
+  if remedy and "nightdesk." .. remedy.command == call.command.command then
+    remedy.argument = vim.tbl_extend("keep", remedy.argument, call.command.arguments[1])
+  end
+  return remedy
+end
+
 ---Run the command `nightdesk.<name>`. `done` is called exactly once.
 ---@param name string
 ---@param params table
----@param done fun(result: any, problem: string?)
+---@param done fun(result: any, problem: string?, remedy: nightdesk.Remedy?)
 ---@return fun() cancel
 function Server:call(name, params, done)
   local call = { command = { command = "nightdesk." .. name, arguments = { params } }, done = done }
@@ -105,22 +87,10 @@ function Server:start()
     root_dir = self.root,
     init_options = settings,
     capabilities = {
-      experimental = { nightdesk = true },
+      experimental = { nightdesk = true, nightdeskLanguageServers = true },
       general = { positionEncodings = { position_encoding() } },
     },
-    handlers = {
-      ["nightdesk/event"] = function(_, event)
-        self.listener.event(without_nulls(event))
-      end,
-      ["nightdesk/approve"] = answering_later(self.listener.approve),
-      ["nightdesk/diagnostics"] = answering_later(diagnostics.report),
-      ["nightdesk/edit"] = function(_, params)
-        return { applied = edits.apply(self.client, params) }
-      end,
-      ["nightdesk/save"] = function(_, params)
-        return { saved = edits.save(params.uris) }
-      end,
-    },
+    handlers = handlers.of(self.root, self.listener),
     on_init = function(client)
       self.client = client
       buffers.follow(client)
@@ -134,9 +104,24 @@ function Server:start()
         self:exited(code ~= 0 or signal ~= 0)
       end
     end),
-  }, { attach = false, silent = true })
+  }, {
+    attach = false,
+    silent = true,
+    reuse_client = function()
+      return false
+    end,
+  })
   self.client = id and vim.lsp.get_client_by_id(id)
   return not self.client and ("%s cannot be started. See :checkhealth nightdesk."):format(command[1]) or nil
+end
+
+---@param overrides table<string, any>
+function Server:restart(overrides)
+  self.overrides = overrides
+  if self.client then
+    self.client:stop()
+    self:exited(false)
+  end
 end
 
 ---@private
@@ -146,7 +131,12 @@ function Server:send_waiting()
       call.id = select(
         2,
         self.client:request("workspace/executeCommand", call.command, function(failure, result)
-          self:finish(call, without_nulls(result), failure and failure.message)
+          self:finish(
+            call,
+            handlers.without_nulls(result),
+            failure and failure.message,
+            remedy_of(call, failure)
+          )
         end)
       )
     end
@@ -154,11 +144,11 @@ function Server:send_waiting()
 end
 
 ---@private
-function Server:finish(call, result, problem)
+function Server:finish(call, result, problem, remedy)
   for index, each in ipairs(self.calls) do
     if each == call then
       table.remove(self.calls, index)
-      return call.done(result, problem)
+      return call.done(result, problem, remedy)
     end
   end
 end

@@ -1,4 +1,5 @@
----Earlier conversations: resuming one, and searching all.
+---Earlier conversations: resuming or rewinding one, and searching all.
+local jobs = require("nightdesk.jobs")
 local text = require("nightdesk.text")
 local windows = require("nightdesk.windows")
 
@@ -18,15 +19,45 @@ function M.pick(project, query)
       prompt = "Resume a session",
       kind = "nightdesk.session",
       format_item = function(each)
-        return ("%s  %s (%s)"):format(
+        local is_elsewhere = (each.folder or "") ~= "" and each.folder ~= project.root
+        return ("%s  %s (%s%s)"):format(
           each.updated:sub(1, 10),
           text.one_line(each.title, 60),
-          text.counted(each.messages, "message")
+          text.counted(each.messages, "message"),
+          is_elsewhere and ", in " .. text.one_line(vim.fn.fnamemodify(each.folder, ":~")) or ""
         )
       end,
     }, function(chosen)
       if chosen then
         project.chat:switch(chosen.sessionId)
+      end
+    end)
+  end)
+end
+
+---@param project nightdesk.Project
+---@param what string "files" or "conversation"; empty for both.
+function M.rewind(project, what)
+  local session = project.chat.session
+  local function rewind(message)
+    local params = { sessionId = session, messageId = message.messageId, what = what ~= "" and what or nil }
+    jobs.run(project, "rewind", params, function(result)
+      project.chat:switch(session, result.prompt)
+    end)
+  end
+  project:call("sessions.show", { sessionId = session }, function(shown)
+    local starts = vim.iter(shown.messages):rev():filter(function(message)
+      return message.role == "user" and message.text ~= "" and not message.steers
+    end)
+    vim.ui.select(starts:totable(), {
+      prompt = "Go back to before",
+      kind = "nightdesk.message",
+      format_item = function(message)
+        return text.one_line(message.text, 70)
+      end,
+    }, function(chosen)
+      if chosen then
+        rewind(chosen)
       end
     end)
   end)
@@ -55,6 +86,7 @@ function M.search(project, query)
         function(place)
           local buf = vim.fn.bufadd(place.path)
           vim.b[buf].nightdesk_root = project.root
+          vim.cmd("silent! checktime " .. buf) -- The transcript may have grown since it was opened.
           table.insert(items, {
             bufnr = buf,
             lnum = place.line,

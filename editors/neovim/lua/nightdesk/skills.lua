@@ -49,20 +49,32 @@ local VERBS = {
 local function row(skill)
   local marks = {
     skill.kind == "memory" and "memory" or skill.state,
+    skill.folder ~= "" and "from " .. skill.folder,
     skill.pinned and "pinned" or false,
     skill.scope == "user" and "all projects" or false,
-    skill.verdict ~= "safe" and skill.verdict,
+    skill.verdict ~= "safe" and (skill.kind == "memory" or skill.verdict ~= skill.state) and skill.verdict,
     skill.trial and "trial: " .. skill.trial.verdict or false,
   }
-  local refused = skill.verdict == "held" or skill.verdict == "blocked"
-  local highlight = (refused or skill.trial and skill.trial.verdict == "harms")
-      and "NightdeskFailed"
+  local refused, found = skill.error ~= "", skill.findings[1]
+  local highlight = (refused or skill.trial and skill.trial.verdict == "harms") and "NightdeskFailed"
     or vim.list_contains({ "archived", "hidden" }, skill.state) and "NightdeskMuted"
     or nil
   local state = vim.iter(marks):filter(function(mark)
     return mark
   end)
-  return { skill.name, state:join(", "), skill.description }, highlight
+  local about = found and ("line %d, %s: %s"):format(found.line, found.message, found.text)
+    or refused and skill.error
+    or skill.description
+  return { skill.name, state:join(", "), about }, highlight
+end
+
+local function allow(project, skill, refresh)
+  if not skill.findings[1] then
+    return text.warn("The guard holds nothing of this.")
+  end
+  jobs.run(project, "skills.allow", { path = skill.path }, function()
+    refresh()
+  end)
 end
 
 ---@param project nightdesk.Project
@@ -74,10 +86,17 @@ local function open(project)
     load = function(show) project:call("skills.list", { all = true }, show) end,
     row = row,
     keys = {
-      { "<CR>", "open", function(skill) windows.open_file(project, skill.path) end },
+      { "<CR>", "open", function(skill)
+        local place = skill.findings[1] or skill
+        windows.open_file(project, place.path, place.line)
+      end },
       { "c", "commits", function(skill) log.open(project, skill.name) end },
       { "p", "pin", function(skill, refresh)
         project:call("skills.pin", { name = skill.name, pinned = not skill.pinned }, list.told(refresh))
+      end },
+      { "a", "allow", function(skill, refresh) allow(project, skill, refresh) end },
+      { "x", "archive", function(skill, refresh)
+        project:call("skills.archive", { name = skill.name }, list.told(refresh))
       end },
       { "r", "restore", function(skill, refresh)
         project:call("skills.restore", { name = skill.name }, list.told(refresh))

@@ -73,12 +73,16 @@ function M.tokens(usage)
   return usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens + usage.outputTokens
 end
 
+---@param usage { cost: number, estimatedCost: number }
+function M.cost(usage)
+  return (usage.estimatedCost > 0 and "about " or "")
+    .. (usage.cost < 0.1 and "$%.3f" or "$%.2f"):format(usage.cost)
+end
+
 ---@param tokens number
----@param cost number Dollars; 0 where the price is not known.
-function M.spent(tokens, cost)
-  return M.short(tokens)
-    .. " tokens"
-    .. (cost > 0 and (cost < 0.1 and " · $%.3f" or " · $%.2f"):format(cost) or "")
+---@param usage { cost: number, estimatedCost: number }
+function M.spent(tokens, usage)
+  return M.short(tokens) .. " tokens" .. (usage.cost > 0 and " · " .. M.cost(usage) or "")
 end
 
 ---Cut to one line, since a longer message brings up a prompt that takes the user's next key.

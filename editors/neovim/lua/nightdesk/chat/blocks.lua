@@ -2,7 +2,7 @@
 local text = require("nightdesk.text")
 
 ---@class nightdesk.Block
----@field kind "heading"|"text"|"reasoning"|"note"|"tool"|"question"
+---@field kind "heading"|"text"|"reasoning"|"note"|"details"|"offer"|"tool"|"question"
 ---@field text? string
 ---@field highlight? string
 ---@field name? string Of a tool.
@@ -10,17 +10,20 @@ local text = require("nightdesk.text")
 ---@field outcome? string Unset while a call runs or a question waits.
 ---@field steps? nightdesk.Block[] A subagent's own calls.
 ---@field approval? nightdesk.Approval
+---@field left_out? table<string, true> The paths of a question's files that a yes will not cover.
 
 ---@class nightdesk.View
 ---@field lines string[]
 ---@field highlight? string For the first line.
+---@field all_highlighted? boolean
 ---@field folded? boolean
 
 local M = {}
 
 local LIVE_LINES = 6
 local TALL_LINES, TALL_BYTES = 12, 500 -- The top of such a question may be out of view.
-local SIGNS = { ok = "✓", failed = "✗", rejected = "⊘" }
+local SIGNS = { ok = "✓", failed = "✗", rejected = "⊘", skipped = "⊘", interrupted = "!" }
+local REMARKS = { skipped = " (never ran)", interrupted = " (interrupted)" }
 
 ---@type table<string, fun(block: nightdesk.Block, is_last: boolean): nightdesk.View>
 local render = {}
@@ -57,19 +60,38 @@ local function tail(content)
   return table.concat(lines, "\n", math.max(1, #lines - LIVE_LINES + 1))
 end
 
+---A long thought is folded once it is over.
 function render.reasoning(block, is_last)
-  if block.text == "" then
-    return { lines = {} }
-  end
-  return with_body("· thinking", is_last and tail(block.text) or block.text, "NightdeskMuted", not is_last)
+  local lines = vim.tbl_map(function(line)
+    return "┊ " .. line
+  end, block.text:find("%S") and text.lines(vim.trim(block.text)) or {})
+  local folded = #lines > TALL_LINES and not is_last
+  lines[1] = lines[1] and lines[1] .. (folded and " ▸" or "")
+  return { lines = lines, highlight = lines[1] and "NightdeskMuted", all_highlighted = true, folded = folded }
 end
 
 function render.note(block)
   return { lines = { "· " .. text.one_line(block.text) }, highlight = block.highlight or "NightdeskMuted" }
 end
 
+function render.details(block)
+  return with_body("· " .. block.title, block.text, block.highlight or "NightdeskMuted", true)
+end
+
+function render.offer(block)
+  if block.outcome then
+    return { lines = {} }
+  end
+  return { lines = { "`go` " .. text.one_line(block.text) }, highlight = "NightdeskQuestion" }
+end
+
 local function headline(call)
-  return ("%s %s %s"):format(SIGNS[call.outcome] or "…", call.name, call.title)
+  return ("%s %s %s%s"):format(
+    SIGNS[call.outcome] or "…",
+    call.name,
+    call.title,
+    REMARKS[call.outcome] or ""
+  )
 end
 
 function render.tool(block)
@@ -101,12 +123,17 @@ function render.question(block)
       language
     )
   end
-  local view = with_body("? " .. approval.title, body, "NightdeskQuestion", false, language)
+  local origin = block.title and ("[%s] "):format(block.title) or ""
+  local view = with_body("? " .. origin .. approval.title, body, "NightdeskQuestion", false, language)
   if #view.lines > TALL_LINES or #body > TALL_BYTES then
     local size = text.counted(#view.lines - 3, "line")
     table.insert(view.lines, ("↑ %s: %s"):format(size, text.one_line(approval.title)))
   end
-  table.insert(view.lines, "`ga` allow · `gr` reject" .. (approval.after and " · `gd` side by side" or ""))
+  for _, file in ipairs(approval.files) do
+    table.insert(view.lines, (block.left_out[file.path] and "⊘ " or "✓ ") .. text.one_line(file.name))
+  end
+  table.insert(view.lines, "`ga` allow · `gr` reject" .. (is_edit and " · `gd` side by side" or ""))
+  table.insert(view.lines, approval.files[1] and "`gx` leave a file out" or nil)
   if approval.always ~= "" then
     table.insert(view.lines, "`gA` always allow " .. text.one_line(approval.always))
   end

@@ -1,10 +1,17 @@
----What each of the server's events, and each message of a resumed session, adds to the chat.
+---What each of the server's events adds to the chat.
+local remedies = require("nightdesk.remedies")
 local text = require("nightdesk.text")
 
 local M = {}
 
 local LIVE_BYTES = 4000
-local STOPS = { cancelled = "Cancelled.", budget = "Stopped at the turn's limit. Send a message to go on." }
+local STOPS = {
+  cancelled = "Cancelled.",
+  budget = "Stopped at the turn's limit.",
+  error = "The turn ended with an error.",
+  interrupted = "The turn was cut short.",
+  running = "The turn is still running elsewhere.",
+}
 
 ---@type table<string, fun(chat: nightdesk.Chat, event: table)>
 local on = {}
@@ -56,7 +63,8 @@ end
 function on.toolEnd(chat, event)
   local call = chat.calls[event.subagent .. event.callId]
   if call then
-    call.outcome, call.text = event.outcome, event.result
+    local output = event.outcome == "interrupted" and call.text or ""
+    call.outcome, call.text = event.outcome, output .. event.result
     chat.calls[event.subagent .. event.callId] = nil
     chat.page:touch(chat.calls[event.subagent] or call)
   end
@@ -71,17 +79,42 @@ function on.usage(chat, event)
   chat:count(event.usage)
 end
 
-function on.turnStart(chat)
+function on.turnStart(chat, event)
   chat.streamed = {}
+  local status = chat.project.status or {}
+  chat.project.status = vim.tbl_extend("force", status, { model = event.model, approval = event.approval })
+  chat.project:changed()
+end
+
+local function summarise(chat, files)
+  local rows, added, removed = {}, 0, 0
+  for index, file in ipairs(files) do
+    rows[index] = { file.path, ("+%d -%d"):format(file.added, file.removed), file.status }
+    added, removed = added + file.added, removed + file.removed
+  end
+  local title = ("Changed %s, +%d -%d (`gd` shows)"):format(text.counted(#files, "file"), added, removed)
+  chat:add({ kind = "details", title = title, text = table.concat(text.columns(rows), "\n") })
 end
 
 function on.turnEnd(chat, event)
-  if STOPS[event.stop] then
-    note(chat, STOPS[event.stop])
+  if event.changes[1] then
+    summarise(chat, event.changes)
+  end
+  if event.sessionId ~= "" then
+    M.show_stop(chat, event.stop)
+  end
+  if event.plan then
+    chat.offers:add("Accept the plan and start work", function()
+      chat:accept_plan()
+    end)
   end
   if not chat.panel:visible() and event.stop == "done" then
     text.notice("answered (:Nightdesk chat)")
   end
+end
+
+function on.briefing(chat, event)
+  chat:add({ kind = "details", title = event.summary, text = event.text })
 end
 
 function on.skillsOffered(chat, event)
@@ -105,19 +138,20 @@ function on.compaction(chat, event)
   chat.project:changed()
 end
 
-local function tell(chat, message, highlight, level)
-  note(chat, message, highlight)
+local function tell(chat, event, highlight, level)
+  note(chat, event.message, highlight)
+  remedies.offer(chat.project, event.remedy)
   if not chat.panel:visible() then
-    text.notice(message, level)
+    text.notice((event.remedy and "(:Nightdesk chat) " or "") .. event.message, level)
   end
 end
 
 function on.notice(chat, event)
-  tell(chat, event.message)
+  tell(chat, event)
 end
 
 function on.error(chat, event)
-  tell(chat, event.message, "NightdeskFailed", vim.log.levels.WARN)
+  tell(chat, event, "NightdeskFailed", vim.log.levels.WARN)
 end
 
 ---@param chat nightdesk.Chat
@@ -125,6 +159,20 @@ end
 function M.show(chat, event)
   if on[event.type] then
     on[event.type](chat, event)
+  end
+end
+
+---Say how a turn that was not finished ended, and offer to go on.
+---@param chat nightdesk.Chat
+---@param stop string
+function M.show_stop(chat, stop)
+  if STOPS[stop] then
+    note(chat, STOPS[stop])
+  end
+  if stop == "budget" or stop == "error" or stop == "interrupted" then
+    chat.offers:add("Continue", function()
+      chat:send("Continue.")
+    end)
   end
 end
 
@@ -138,32 +186,10 @@ end
 ---@param chat nightdesk.Chat
 function M.end_calls(chat)
   for _, call in pairs(chat.calls) do
-    call.outcome = "failed"
+    call.outcome = "interrupted"
     chat.page:touch(call)
   end
   chat.calls = {}
-end
-
----@param chat nightdesk.Chat
----@param messages table[] As `nightdesk.sessions.show` gives them.
-function M.replay(chat, messages)
-  for _, message in ipairs(messages) do
-    if message.role == "tool" then
-      on.toolEnd(
-        chat,
-        { subagent = "", callId = message.callId, outcome = message.outcome, result = message.text }
-      )
-    elseif message.text ~= "" then
-      chat:say(message.role == "user" and "You" or "Nightdesk", { kind = "text", text = message.text })
-    end
-    if message.images > 0 then
-      note(chat, text.counted(message.images, "image"))
-    end
-    for _, call in ipairs(message.calls) do
-      on.toolStart(chat, call)
-    end
-  end
-  M.end_calls(chat)
 end
 
 return M

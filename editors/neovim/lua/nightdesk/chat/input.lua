@@ -58,6 +58,8 @@ function M.map_shared_keys(chat, buf)
   chat.project.questions:map_keys(buf)
   windows.map(buf, {
     ["<C-c>"] = { "Stop", "<Cmd>Nightdesk cancel<CR>" },
+    go = { "Take the step that is on offer", "<Cmd>Nightdesk go<CR>" },
+    gd = { "Show the edit that waits, or the last turn's, side by side", "<Cmd>Nightdesk diff<CR>" },
     q = { "Hide the chat", "<Cmd>Nightdesk toggle<CR>" },
     gf = {
       "Open the file beside the chat",

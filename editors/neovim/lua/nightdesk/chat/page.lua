@@ -161,8 +161,12 @@ function Page:write(index, row)
   windows.set_lines(self.buf, row + same, row + #entry.lines, vim.list_slice(lines, same + 1))
   entry.lines, entry.stale, entry.fold = lines, false, view.folded and head or nil
   if view.highlight then
-    local mark = { id = entry.mark, end_col = #lines[head], hl_group = view.highlight }
+    local last = view.all_highlighted and #lines or head
+    local mark =
+      { id = entry.mark, end_row = row + last - 1, end_col = #lines[last], hl_group = view.highlight }
     entry.mark = vim.api.nvim_buf_set_extmark(self.buf, NAMESPACE, row + head - 1, 0, mark)
+  elseif entry.mark then
+    vim.api.nvim_buf_del_extmark(self.buf, NAMESPACE, entry.mark)
   end
   for _, win in ipairs(entry.fold and vim.fn.win_findbuf(self.buf) or {}) do
     fold(win, entry, row)

@@ -1,6 +1,9 @@
 ---The chat's two windows: the conversation, and the input under it.
+local Page = require("nightdesk.chat.page")
+local bars = require("nightdesk.chat.bars")
 local config = require("nightdesk.config")
 local input = require("nightdesk.chat.input")
+local settings = require("nightdesk.settings")
 local text = require("nightdesk.text")
 local windows = require("nightdesk.windows")
 
@@ -32,12 +35,13 @@ local FOLDING = {
 ---@class nightdesk.Panel
 ---@field private chat nightdesk.Chat
 ---@field private input? integer
+---@field private drafts table<string, string> What was left in the input, by session.
 local Panel = {}
 Panel.__index = Panel
 
 ---@param chat nightdesk.Chat
 function Panel.new(chat)
-  return setmetatable({ chat = chat }, Panel)
+  return setmetatable({ chat = chat, drafts = {} }, Panel)
 end
 
 ---@return integer? win In the current tab page.
@@ -79,14 +83,7 @@ function Panel:open()
     local win = vim.api.nvim_open_win(page.buf, false, { split = options.position, win = -1, width = width })
     windows.set(win, vim.tbl_extend("error", PLAIN, FOLDING))
     page:make_folds(win)
-    project.server:call("status", {}, function(status, problem)
-      project.status = status
-      problem = problem or status.problem
-      if problem ~= "" and not page:last() then
-        self.chat:add({ kind = "note", text = problem, highlight = "NightdeskFailed" })
-      end
-      project:changed()
-    end)
+    settings.refresh(project)
   end
   if not window_of(self.input) then
     local below = { split = "below", win = window_of(page.buf), height = INPUT_HEIGHT }
@@ -122,6 +119,18 @@ function Panel:scroll_to_end()
   end
 end
 
+---A draft stays with its conversation.
+---@param from? string
+---@param to? string
+---@param first? string To go before the draft that was left there.
+function Panel:swap_draft(from, to, first)
+  self:make_buffers()
+  self.drafts[from or ""] = input.read(self.input)
+  local draft = vim.trim((first or "") .. "\n" .. (self.drafts[to or ""] or ""))
+  self.drafts[to or ""] = nil
+  vim.api.nvim_buf_set_lines(self.input, 0, -1, true, text.lines(draft))
+end
+
 ---Put a message that got nowhere back, unless the user has begun another.
 ---@param message { prompt: string, context?: nightdesk.Context, images: table[] }
 function Panel:offer_again(message)
@@ -132,53 +141,8 @@ function Panel:offer_again(message)
   end
 end
 
----@param message { context?: nightdesk.Context, images: table[] }
----@return string label What goes with a message, besides the name of the current file.
-function Panel.describe(message)
-  local parts, context = {}, message.context or {}
-  if context.selection then
-    local name = context.file and vim.fs.basename(context.file) or "lines"
-    local first, last = context.selection.startLine, context.selection.endLine
-    table.insert(parts, (first == last and "%s:%d" or "%s:%d-%d"):format(name, first, last))
-  end
-  for noun, items in vim.spairs({ diagnostic = context.diagnostics, image = message.images }) do
-    table.insert(parts, #items > 0 and text.counted(#items, noun) or nil)
-  end
-  return #parts > 0 and "with " .. table.concat(parts, ", ") or ""
-end
-
 function Panel:update_bars()
-  local chat = self.chat
-  local spent, status, state = chat.spent, chat.project.status, chat.project:state()
-  local attached = Panel.describe(chat.attached)
-  local function show(buf, option, ...)
-    local parts = vim.iter({ ... }):filter(function(part)
-      return part and part ~= ""
-    end)
-    local label = windows.bar(parts:join(" · "))
-    for _, win in ipairs(buf and vim.fn.win_findbuf(buf) or {}) do
-      windows.set(win, { [option] = label })
-    end
-  end
-  show(
-    chat.page.buf,
-    "winbar",
-    "Nightdesk",
-    vim.fs.basename(chat.project.root),
-    status and status.model,
-    status and "mode " .. status.approval
-  )
-  show(
-    chat.page.buf,
-    "statusline",
-    state,
-    spent.tokens > 0 and text.spent(spent.tokens, spent.cost),
-    spent.window and ("%d%% of context"):format(100 * spent.fill / spent.window)
-  )
-  local hint = state == "waiting" and "<Esc>, then ga allow · gr reject"
-    or chat:busy() and "<C-s> steer · <Esc><C-c> stop"
-    or "<C-s> send · @file · /skill"
-  show(self.input, "winbar", attached, hint)
+  bars.update(self.chat, self.input)
 end
 
 ---@private
@@ -197,6 +161,19 @@ function Panel:close_together()
   })
 end
 
+---Neovim scrolls a window with folds past its text when it shrinks, as under the quickfix list.
+local function keep_end_in_view(buf)
+  vim.api.nvim_create_autocmd("WinResized", {
+    callback = function()
+      local win = window_of(buf)
+      if win and vim.fn.line(".", win) == vim.fn.line("$", win) then
+        Page.scroll(win)
+      end
+      return not vim.api.nvim_buf_is_loaded(buf)
+    end,
+  })
+end
+
 ---@private
 function Panel:make_buffers()
   local chat = self.chat
@@ -209,6 +186,7 @@ function Panel:make_buffers()
     end
     vim.api.nvim_create_autocmd("BufReadCmd", { buffer = buf, callback = fill }) -- `:edit` empties it.
     fill()
+    keep_end_in_view(buf)
   end
   if not (self.input and vim.api.nvim_buf_is_loaded(self.input)) then
     self.input = input.create(chat)
