@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import sys
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.errors import ModelError, needs_extra
@@ -23,6 +25,8 @@ class Client(NamedTuple):
 
 def open_client(choice: Choice, options: dict[str, Any]) -> Client:
     """Blocks while the SDK loads."""
+    if "httpx" in sys.modules:  # The SDKs look into it unasked, and another thread may still be loading it.
+        import_module("httpx")
     # With a base URL, a stand-in keeps the SDK from looking for credentials of its own.
     key = choice.api_key or ("none" if choice.base_url else None)
     opener = {"anthropic": _anthropic, "bedrock": _bedrock, "vertex": _vertex, "azure": _azure}

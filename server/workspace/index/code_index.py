@@ -18,6 +18,7 @@ from ...core.places import Places
 from ...core.text import one_line
 from .lookup import Located, Lookup, Question
 from .past_requests import PastRequests
+from .precedent import hunks_of
 from .reader import Catalogue, reading
 from .sources import read_text
 from .store import FILE_NAME, index_folder, is_damage
@@ -100,7 +101,8 @@ class CodeIndex:
         try:
             with reading(file, self._catalogue) as reader:
                 self._catalogue = reader.catalogue
-                return Lookup(reader, fitted(), question, partial(read_text, self._places.root)).answer()
+                read, hunks = partial(read_text, self._places.root), partial(hunks_of, self._places.root)
+                return Lookup(reader, fitted(), question, read, hunks).answer()
         except sqlite3.DatabaseError as error:
             if is_damage(error):  # An update reads too little of the file to notice.
                 with suppress(OSError):

@@ -39,15 +39,15 @@ def focus(file: CurrentFile, symbol: str, topic: Mapping[str, float], tokens: fl
         if piece.name and piece.parts == 1 and piece.tokens <= room:
             spans.append(Span(file, piece.start, piece.end))
         else:
-            above = _grow(file, range(line, max(first, line - _LINES_ABOVE) - 1, -1), room / 2)
-            below = _grow(file, range(line, min(last, line + _MATCH_LINES) + 1), room * 0.8)
+            above = grow(file, range(line, max(first, line - _LINES_ABOVE) - 1, -1), room / 2)
+            below = grow(file, range(line, min(last, line + _MATCH_LINES) + 1), room * 0.8)
             spans.append(Span(file, above.start, below.end))
         tokens -= file.tokens(range(spans[0].start, spans[0].end + 1))
         if is_doc(file.path):
             return spans
     tail = max(pieces[scope[-1]].start, last - 2 * _EDGE_LINES)
-    spans.append(_grow(file, range(last, tail - 1, -1), tokens * 0.6))
-    return [*spans, _grow(file, range(first, min(last, first + _EDGE_LINES) + 1), tokens * 0.4)]
+    spans.append(grow(file, range(last, tail - 1, -1), tokens * 0.6))
+    return [*spans, grow(file, range(first, min(last, first + _EDGE_LINES) + 1), tokens * 0.4)]
 
 
 def _definition(file: CurrentFile, symbol: str) -> range | None:
@@ -81,7 +81,7 @@ def _best_line(file: CurrentFile, scope: range, topic: Mapping[str, float]) -> t
     return max(lines, key=lambda place: lines[place] + scores[place[0]] / 2, default=None)
 
 
-def _grow(file: CurrentFile, numbers: Iterable[int], tokens: float) -> Span:
+def grow(file: CurrentFile, numbers: Iterable[int], tokens: float) -> Span:
     """The first line, however long, and as many of the next as fit."""
     taken: list[int] = []
     for number in numbers:

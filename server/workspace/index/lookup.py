@@ -9,6 +9,7 @@ from ...core.words import query_terms
 from .current import CurrentFiles
 from .focus import focus, symbol_parts
 from .keys import Field, key
+from .precedent import Hunk, nearest_commits, places
 from .ranking import Ranking
 from .reader import Reader
 from .selection import Excerpt, Selection, Span
@@ -20,7 +21,7 @@ _LEAST_RELEVANCE = 0.5
 _EXCERPTED_FILES = 6
 _LEAST_FILE_CHANCE = 0.02
 _LEAST_CHANCE_PER_TOKEN = 0.01 / 400
-_ANCHOR_SHARE, _NAME_SHARE, _TEST_SHARE = 0.75, 0.12, 0.12
+_PRECEDENT_SHARE, _ANCHOR_SHARE, _NAME_SHARE, _TEST_SHARE = 0.5, 0.75, 0.12, 0.12
 """The most of the budget that each may take."""
 _ANCHOR_TOKENS = 900
 _ANCHOR_BOOST, _OPEN_BOOST = 1.5, 1.0
@@ -52,14 +53,19 @@ class Located(NamedTuple):
 
 
 class Lookup:
-    """`read` gives the text of a file on disk."""
+    """`read` gives the text of a file on disk, and `hunks` what commits added to each file."""
 
     def __init__(
-        self, reader: Reader, weights: Weights, question: Question, read: Callable[[str], str]
+        self,
+        reader: Reader,
+        weights: Weights,
+        question: Question,
+        read: Callable[[str], str],
+        hunks: Callable[[tuple[str, ...]], Mapping[str, list[Hunk]]] = lambda commits: {},
     ) -> None:
-        self._reader, self._question = reader, question
+        self._reader, self._question, self._hunks = reader, question, hunks
         self._current = CurrentFiles(reader, question.unsaved, read)
-        self._anchors = list(dict.fromkeys(self._resolve_anchors()))[:_MAX_ANCHORS]
+        self._anchors = list(dict.fromkeys(self._resolve_anchors()))[: 3 * _MAX_ANCHORS]
         opened = reader.catalogue.ids.get(question.open_file)
         boosts = {opened: _OPEN_BOOST} if opened else {}
         boosts |= {number: _ANCHOR_BOOST for number, _ in self._anchors}
@@ -68,8 +74,13 @@ class Lookup:
     def answer(self) -> Located:
         ranking, budget = self._ranking, self._question.budget
         selection = Selection(budget)
-        selection.take(self._focus(self._anchors, budget * _ANCHOR_SHARE))
-        order = [number for number, _ in self._anchors]
+        precedent = self._precedent(budget * _PRECEDENT_SHARE) if self._anchors else {}
+        selection.take(chain.from_iterable(precedent.values()), budget * _ANCHOR_SHARE)
+        leading = list(islice(ranking.files, 1))
+        anchors = [one for one in self._anchors if one[0] in leading or not precedent.get(one[0])]
+        anchors = anchors[:_MAX_ANCHORS]
+        selection.take(self._focus(anchors, selection.room * _ANCHOR_SHARE))
+        order = [*precedent, *(number for number, _ in anchors)]
         if ranking.relevance >= _LEAST_RELEVANCE:
             likely, named, test = self._likely(), list(islice(ranking.named(), _MAX_NAMES)), ranking.test()
             selection.take(likely, selection.room / 2)
@@ -87,6 +98,18 @@ class Lookup:
             {file.path: file.text for file, excerpts in shown.items() if excerpts},
             ranking.relevance * sum(islice(ranking.files.values(), 5)),
         )
+
+    def _precedent(self, tokens: float) -> dict[int, list[Span]]:
+        """For each anchored file, where the nearest commits of the skill's kind made their changes."""
+        anchored, ids = {number for number, _ in self._anchors}, self._reader.catalogue.ids
+        commits = nearest_commits(self._reader, self._question.request, self._ranking.files, anchored)
+        hunks = (
+            {ids[p]: its for p, its in self._hunks(commits).items() if ids.get(p) in anchored}
+            if commits
+            else {}
+        )
+        share = tokens / max(1, sum(map(len, hunks.values())))
+        return {n: [*places(file, its, share)] for n, its in hunks.items() if (file := self._current[n])}
 
     def _likely(self) -> list[Span]:
         """The pieces that are likely enough to change for what they cost, the best value first."""

@@ -20,6 +20,7 @@ _PIECES = msgspec.msgpack.Decoder(list[Piece])
 class IndexedCommit(NamedTuple):
     paths: list[str]
     terms: int
+    hash: str
 
 
 class Catalogue:
@@ -83,9 +84,9 @@ class Reader:
 
     def commits(self, ids: Iterable[int]) -> dict[int, IndexedCommit]:
         rows = self._db.execute(
-            f"SELECT id, paths, terms FROM commits WHERE id IN ({','.join(map(str, ids))})"
+            f"SELECT id, paths, terms, hash FROM commits WHERE id IN ({','.join(map(str, ids))})"
         )
-        return {number: IndexedCommit(paths.split("\n"), terms) for number, paths, terms in rows}
+        return {number: IndexedCommit(paths.split("\n"), *rest) for number, paths, *rest in rows}
 
 
 @contextmanager

@@ -173,3 +173,19 @@ async def test_learns_from_sessions_and_forgets_them(shop, open_project):
     await shop.index.forget("first")
     assert not (await shop.index.locate(similar)).files
     assert not any(b"rates.py" in file.read_bytes() for file in shop.places.private.glob("requests.db*"))
+
+
+async def test_a_skills_files_are_shown_where_earlier_changes_of_its_kind_went(shop):
+    def version(names):
+        old = [f"old{number}" for number in range(150)]
+        listed = "".join(f"    '{name}',\n" for name in [*old[:75], *names, *old[75:]])
+        defined = "".join(f"\n\ndef {name}():\n    return '{name}'\n" for name in [*old, *names])
+        rows = "".join(f"- {name}\n" for name in [*old[:40], *names, *old[40:]])
+        return {"units.py": f"import math\n\n__all__ = [\n{listed}]\n{defined}", "UNITS.md": rows}
+
+    for names in ([], ["furlong"]):
+        shop.commit("Add a unit", version(names))
+    shop.commit("Tidy", {"units.py": version(["furlong"])["units.py"] + "\n\nLAST = 1\n"})
+    await shop.update()
+    found = await shop.index.locate("Add parsec", anchors=[("units.py", ""), ("UNITS.md", "")], budget=1_000)
+    assert all(text in shown(found) for text in ("    'furlong',", "- furlong", "LAST = 1", "import math"))
