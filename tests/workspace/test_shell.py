@@ -241,6 +241,7 @@ async def test_an_install_takes_one_question_and_gets_only_its_own_settings(
 ):
     user = tmp_path / "user"
     (user / ".pip").mkdir(parents=True)
+    (user / ".npmrc").symlink_to(tmp_path / "dotfile")
     (user / ".npmrc").write_text("registry=ours\n")
     (user / ".pip/pip.conf").write_text("index-url=theirs\n")
     monkeypatch.setenv("HOME", str(user))

@@ -4,7 +4,6 @@ import asyncio
 import os
 import re
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Literal
 
 from ...core.errors import RejectedError
@@ -95,12 +94,12 @@ async def _with_network(permit: Permit, sandbox: Sandbox, line: str, call: Call,
         if required or error.by_user or call.mode != "auto":
             raise
         return permit
-    wider = replace(sandbox, network=True, readable=(*sandbox.readable, *settings.files))
+    wider = replace(sandbox, network=True, settings=tuple(settings.files))
     return Permit(permit.inspection, wider, extra)
 
 
-def _from_home(path: Path) -> str:
-    return f"~/{path.relative_to(Path.home()).as_posix()}"
+def _from_home(name: str) -> str:
+    return f"~/{name}"
 
 
 def _question(kind: type[Approval], line: str, how: str = "", detail: str = "") -> Approval:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,8 @@ from subprocess import DEVNULL, PIPE
 from ...core.places import STORE_NAME
 from .mounts import mounts
 from .sandbox import Sandbox, bubblewrap
+
+_IS_ROOT = sys.platform != "win32" and os.geteuid() == 0
 
 
 class Enclosure:
@@ -35,7 +38,7 @@ class Enclosure:
         return [
             *join,
             *(bubblewrap(), "--die-with-parent", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"),
-            *(["--cap-add", "CAP_DAC_OVERRIDE"] if os.geteuid() == 0 else []),
+            *(["--cap-add", "CAP_DAC_OVERRIDE"] if _IS_ROOT else []),
             *([] if sandbox.network or join else ["--unshare-net"]),
             *mounts(sandbox, self.scratch, readable),
             *("--chdir", str(cwd), "--"),
@@ -45,7 +48,6 @@ class Enclosure:
         """From now on commands have one localhost, so that they can reach a server in the background."""
         if self._loopback or not (nsenter := shutil.which("nsenter")):
             return
-        is_root = os.geteuid() == 0
         self._loopback = await asyncio.create_subprocess_exec(
             *(bubblewrap(), "--unshare-net", "--dev-bind", "/", "/", "/bin/sh", "-c", "echo $$; read _"),
             stdin=PIPE,
@@ -56,7 +58,7 @@ class Enclosure:
         )
         assert self._loopback.stdout
         holder = (await self._loopback.stdout.readline()).decode().strip()
-        as_user = [] if is_root else ["--user", "--preserve-credentials"]
+        as_user = [] if _IS_ROOT else ["--user", "--preserve-credentials"]
         join = [nsenter, f"--target={holder}", "--net", *as_user, "--"]
         trial = await asyncio.create_subprocess_exec(
             *(*join, bubblewrap(), "--ro-bind", "/", "/", "/bin/sh", "-c", ":"),

@@ -1,6 +1,7 @@
 """The file system as a sandboxed command sees it."""
 
 import os
+import sys
 from collections.abc import Container, Iterator
 from contextlib import suppress
 from os.path import dirname, exists, isdir, join, realpath
@@ -62,6 +63,10 @@ def mounts(sandbox: Sandbox, scratch: str, readable: list[Path]) -> list[str]:
         # A link that the workspace brought along must not bring its target into view.
         if exists(path) and not os.path.islink(path):
             shown[path] = ["--ro-bind", path, path]
+    for path in (join(user, name) for name in sandbox.settings):
+        # Dot files are often links, which is safe to follow only where no command could have made them.
+        if user in stand_ins or realpath(path) == path:
+            shown[path] = ["--ro-bind", realpath(path), path]
     covered -= shown.keys()
     plan |= shown
 
@@ -73,12 +78,13 @@ def mounts(sandbox: Sandbox, scratch: str, readable: list[Path]) -> list[str]:
 
 
 def _secrets(user: str) -> Iterator[str | Path]:
-    import pwd
-
     yield from (home(), config_file(), *_SYSTEM_SECRETS)
     homes = {user}
-    with suppress(KeyError):  # HOME may point elsewhere, and ssh goes by the account.
-        homes.add(pwd.getpwuid(os.getuid()).pw_dir)
+    if sys.platform != "win32":
+        import pwd
+
+        with suppress(KeyError):  # HOME may point elsewhere, and ssh goes by the account.
+            homes.add(pwd.getpwuid(os.getuid()).pw_dir)
     yield from (join(folder, name) for folder in homes for name in _CREDENTIALS.split())
     yield from filter(None, map(os.environ.get, _VARIABLES_NAMING_SECRETS.split()))
 

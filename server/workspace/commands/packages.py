@@ -18,9 +18,10 @@ class PackageManager(NamedTuple):
 
 
 class PackageSettings(NamedTuple):
-    files: list[Path]
+    files: list[str]
+    """Under the home folder."""
     variables: dict[str, str]
-    unused: list[Path]
+    unused: list[str]
     """The settings of package managers that the line does not run."""
 
 
@@ -62,9 +63,8 @@ def package_settings(line: str) -> PackageSettings:
     """These may hold tokens, so a line gets only those of the package managers that it names."""
     found, used = PackageSettings([], {}, []), {manager for manager, _ in _calls(line)}
     for manager in _MANAGERS:
-        files = [path for name in manager.files.split() if (path := Path.home() / name).is_file()]
-        for path in files:  # The sandbox shows no link.
-            (found.files if manager in used and not path.is_symlink() else found.unused).append(path)
+        files = [name for name in manager.files.split() if (Path.home() / name).is_file()]
+        (found.files if manager in used else found.unused).extend(files)
     for name, value in os.environ.items():
         if _PROXY.fullmatch(name) or any(re.fullmatch(manager.variables, name) for manager in used):
             found.variables[name] = value

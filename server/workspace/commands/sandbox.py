@@ -32,6 +32,8 @@ class Sandbox:
     hidden: tuple[Path, ...] = ()
     git: tuple[Path, ...] = ()
     """The writable git folders: the repository's, and then a linked worktree's own."""
+    settings: tuple[str, ...] = ()
+    """Files of the home folder to show read-only, by their names there."""
 
 
 def sandbox_for(
