@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 from heapq import nlargest
-from itertools import islice, takewhile
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,7 +36,10 @@ def nearest_commits(
 ) -> tuple[str, ...]:
     """Those that changed many of the likely and the anchored files, few others, and are worded alike."""
     files, ages = reader.catalogue.files, reader.catalogue.commit_ages
-    leading = [key(Field.PATH, files[number].path) for number in islice(chances, 2)]
+    leading = [
+        key(Field.PATH, files[number].path)
+        for number in nlargest(2, anchored, key=lambda n: chances.get(n, 0))
+    ]
     recent = {
         p >> 8 for postings in reader.commit_postings.read(leading).values() for p in postings[-_CANDIDATES:]
     }

@@ -188,4 +188,5 @@ async def test_a_skills_files_are_shown_where_earlier_changes_of_its_kind_went(s
     shop.commit("Tidy", {"units.py": version(["furlong"])["units.py"] + "\n\nLAST = 1\n"})
     await shop.update()
     found = await shop.index.locate("Add parsec", anchors=[("units.py", ""), ("UNITS.md", "")], budget=1_000)
-    assert all(text in shown(found) for text in ("    'furlong',", "- furlong", "LAST = 1", "import math"))
+    for text in ("    'furlong',", "- furlong", "LAST = 1", "import math"):
+        assert text in shown(found)
