@@ -91,6 +91,12 @@ def measure(study: Study, made: list[tuple[str, Examples]]) -> dict[str, dict[st
         add("subjects, no history", short, fitted, history=False)
         add("subjects, no history, with sessions", short, fitted, history=False, sessions=True)
         add("small talk", _small_talk(tasks, SMALL_TALK[1::2]), fitted)
+    by_confidence = sorted(scores["subjects"], key=lambda one: one["confidence"])
+    quarter = len(by_confidence) // 4
+    scores["subjects, least sure"], scores["subjects, surest"] = (
+        by_confidence[:quarter],
+        by_confidence[-quarter:],
+    )
     return {name: summary(scores[name]) for name in sorted(scores)}
 
 

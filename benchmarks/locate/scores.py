@@ -35,6 +35,7 @@ def score(task: Task, found: Located) -> dict[str, float]:
         "file_hit": set(task.changed) <= set(found.files[:5]),
         "line_hit": any(line in lines for path, lines in shown for line in task.changed.get(path, ())),
         "tokens": tokens(found),
+        "confidence": found.confidence,
         "nothing": not found.excerpts,
     }
     return scores | ({"test_hit": any(path in task.tests for path, _ in shown)} if task.tests else {})

@@ -6,6 +6,7 @@ deleted meanwhile stays deleted.
 
 import asyncio
 import gc
+import hashlib
 import os
 import shutil
 import sqlite3
@@ -132,7 +133,7 @@ def _commit(db: sqlite3.Connection, postings: Postings, commits: list[str]) -> N
             file.recent_changes += len(paths) ** -0.5 * 0.5 ** (age / 300)
             file.latest_changes += len(paths) ** -0.5 * 0.5 ** (age / 15)
     summary = msgspec.msgpack.encode(Summary(files, commit_ages))
-    db.execute("REPLACE INTO summary VALUES (1, ?, ?)", (digest(summary.hex()), summary))
+    db.execute("REPLACE INTO summary VALUES (1, ?, ?)", (hashlib.sha256(summary).digest(), summary))
     db.commit()
 
 

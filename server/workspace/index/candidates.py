@@ -8,9 +8,7 @@ from math import log, log1p
 from .matching import KeyWeights, Matches, Scores
 from .reader import Reader
 
-SOURCES, OTHERS = 27, 5
-_PIECE_TERMS = 20
-"""Besides the first line's."""
+SOURCES, OTHERS = 21, 4
 
 
 class Candidate:
@@ -21,10 +19,8 @@ class Candidate:
         self.local: Scores = defaultdict(float)
         """The match with the request's terms, where those that are rare within this file count for more."""
         saturation = [0.6 + piece.terms / 200 for piece in self.outline.pieces]
-        rest = matches.weights["text"]
-        strongest = {k: rest[k] for k in nlargest(_PIECE_TERMS, rest, key=rest.__getitem__)}
         self.signals["title"] = self._score_text(matches.weights["title"], saturation, 1.5)
-        self.signals["text"] = self._score_text(strongest, saturation, 1)
+        self.signals["text"] = self._score_text(matches.weights["text"], saturation, 1)
         for kind in ("title_name_terms", "name_terms", "title_names", "names", "phrases", "lines"):
             self.signals[kind] = self._score(matches.weights[kind])
         for piece, score in self.signals["title"].items():

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...core.git import git
 from ...core.words import query_terms
+from ...guard.secrets.files import is_secret_file
 from .keys import Field, key
 from .store import Postings
 
@@ -28,7 +29,7 @@ def update_history(db: sqlite3.Connection, root: Path) -> list[str]:
     number = max(stored.values(), default=0)
     for commit, message, changed in _read(root, [commit for commit in wanted[::-1] if commit not in stored]):
         number += 1
-        paths = changed if len(changed) <= SWEEPING else []
+        paths = [path for path in changed if not is_secret_file(path)] if len(changed) <= SWEEPING else []
         terms = message_keys(message) if paths else []
         keys = postings.add(number, dict.fromkeys([*terms, *(key(Field.PATH, path) for path in paths)], 1))
         row = (number, commit, "\n".join(paths), len(terms), keys)

@@ -18,6 +18,8 @@ from .weights import Weights
 
 MAX_FILES = 20
 _LEAST_RELEVANCE = 0.5
+_UNSURE, _SURE = 0.25, 0.6
+"""Between these confidences, guesses get from none to all of the budget that the anchors leave."""
 _EXCERPTED_FILES = 6
 _LEAST_FILE_CHANCE = 0.02
 _LEAST_CHANCE_PER_TOKEN = 0.01 / 400
@@ -81,7 +83,9 @@ class Lookup:
         anchors = anchors[:_MAX_ANCHORS]
         selection.take(self._focus(anchors, selection.room * _ANCHOR_SHARE))
         order = [*precedent, *(number for number, _ in anchors)]
+        confidence = ranking.relevance * sum(islice(ranking.files.values(), 5))
         if ranking.relevance >= _LEAST_RELEVANCE:
+            selection.room = int(selection.room * min(1, max(0, confidence - _UNSURE) / (_SURE - _UNSURE)))
             likely, named, test = self._likely(), list(islice(ranking.named(), _MAX_NAMES)), ranking.test()
             selection.take(likely, selection.room / 2)
             selection.take(self._focus(named, budget * _NAME_SHARE), budget * _NAME_SHARE)
@@ -96,7 +100,7 @@ class Lookup:
             tuple(self._reader.catalogue.files[number].path for number in order[:MAX_FILES]),
             tuple(chain.from_iterable(shown.values())),
             {file.path: file.text for file, excerpts in shown.items() if excerpts},
-            ranking.relevance * sum(islice(ranking.files.values(), 5)),
+            confidence,
         )
 
     def _precedent(self, tokens: float) -> dict[int, list[Span]]:

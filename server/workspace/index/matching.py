@@ -15,7 +15,9 @@ Scores = dict[int, float]
 KeyWeights = dict[int, float]
 
 _TERMS = 40
-_POSTINGS = 12_000
+_PIECE_KEYS = 20
+"""Of each kind, the weightiest are looked up in the pieces too."""
+_POSTINGS = 8_000
 """For one signal. Past it the commonest keys, which say least, are left out."""
 # Enough to keep the right file among the candidates. The fitted weights do the ranking.
 _BLEND = {
@@ -29,7 +31,7 @@ class Matches(NamedTuple):
     signals: dict[str, Scores]
     """For each kind of match, the score of each file."""
     weights: dict[str, KeyWeights]
-    """For the kinds that pieces have too, the keys that were asked for."""
+    """For the kinds that pieces have too, the keys to look up."""
     blend: Scores
     rarity: dict[str, float]
     """Of each of the request's terms that some file holds."""
@@ -58,7 +60,7 @@ def match(reader: Reader, query: Query, past: Sequence[PastRequest]) -> Matches:
         "title_modules": _keyed(Field.MODULE, {name.lower(): 1 for name in query.title_names}),
         "phrases": dict.fromkeys(query.phrases, 1.0),
     }
-    signals, weights = {}, {"lines": dict.fromkeys(query.lines, 1.0)}
+    signals, weights = {}, {"lines": dict.fromkeys(sorted(query.lines)[: 2 * _PIECE_KEYS], 1.0)}
     for kind, keys in asked.items():
         is_text = kind in ("title", "text")
         is_exact = kind in ("title_names", "names", "title_modules", "phrases")
@@ -103,7 +105,7 @@ def _score(
         else:
             for posting in postings:
                 scores[posting >> 8] += weight
-    return scores, weights
+    return scores, {k: weights[k] for k in nlargest(_PIECE_KEYS, weights, key=weights.__getitem__)}
 
 
 def _score_paths(reader: Reader, query: Query, signals: dict[str, Scores]) -> dict[int, list[int]]:

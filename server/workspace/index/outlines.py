@@ -56,8 +56,11 @@ class Outline(NamedTuple):
 
     def find(self, wanted: int) -> Sequence[int]:
         """The entries of one key."""
-        first = bisect_left(self.entries, wanted << 32)
-        return self.entries[first : bisect_left(self.entries, wanted + 1 << 32, first)]
+        entries = self.entries
+        first = bisect_left(entries, wanted << 32)
+        if first == len(entries) or entries[first] >> 32 != wanted:
+            return ()
+        return entries[first : bisect_left(entries, wanted + 1 << 32, first)]
 
     def holders(self, wanted: int) -> list[int]:
         """The numbers of the pieces that hold a key."""

@@ -136,11 +136,23 @@ async def test_keeps_to_the_budget(shop, budget):
     assert budget / 3 <= estimate("\n".join(printed)) <= budget
 
 
+async def test_gives_less_when_many_files_fit_equally(shop):
+    source = "".join(f"def restock_{n}(shelf):\n    shelf.fill({n})\n\n\n" for n in range(20))
+    request, sizes = "Restocking a shelf overfills it, in shelf.fill()", []
+    for copies in (1, 20):
+        shop.write({f"depot{n}.py": source for n in range(copies)})
+        await shop.update()
+        sizes.append(len(shown(await shop.index.locate(request, budget=400))))
+    assert sizes[0] > 2 * sizes[1]
+
+
 async def test_never_shows_ignored_files_secrets_or_what_a_link_leads_to(shop, tmp_path):
     text = "def total_price(cart):\n    return 'hidden price'\n"
     token = "ghp_" + "Zx8Kq2Lm9Rt4Vw7Yb1Nc5Hd3Jf6Gs0PaUeXi"
     shop.write(dict.fromkeys(["built.py", ".env", "secrets.yaml", ".aws/cart.py", "later.py"], text))
     shop.write({"pay.py": f"def total_price(cart):\n    return ask('{token}')\n", ".gitignore": "built.py\n"})
+    shop.commit("Add the settings", {".gitignore": "built.py\nlater.py\n"})
+    shop.write({".gitignore": "built.py\n"})
     (tmp_path / "outside.py").write_text(text)
     await shop.update()
     shop.write({".gitignore": "built.py\nlater.py\n"})
@@ -150,7 +162,7 @@ async def test_never_shows_ignored_files_secrets_or_what_a_link_leads_to(shop, t
     found = await shop.index.locate(TOTAL, anchors=[("built.py", "total_price"), (".env", "total_price")])
     assert "pay.py" in found.files and not {"built.py", ".env", "later.py"} & set(found.files)
     assert "hidden" not in shown(found) and token not in shown(found)
-    assert b"built.py" not in shop.file.read_bytes() and b"later.py" not in shop.file.read_bytes()
+    assert not any(name in shop.file.read_bytes() for name in (b"built.py", b"later.py", b"secrets.yaml"))
 
 
 async def test_uses_the_history_up_to_head(shop):
