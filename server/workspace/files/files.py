@@ -54,7 +54,7 @@ class Files:
             raise NightdeskError(f"{read.name} would be larger than the limit of {MAX_BYTES:,} bytes.")
         self.documents.check_writable(read)
         await self._approve(read, after, call)
-        known = await self._services.diagnostics(read.path)
+        known = await self._diagnostics(read.path, settle=False)
         # A cancel must not come between the record and the write.
         written = await asyncio.shield(self._write(read, after, call))
         self.seen.edited(call, read, after)
@@ -63,7 +63,12 @@ class Files:
             notes.append("The file has unsaved changes in the editor, so this edit is not on disk yet.")
         elif written.hard_linked and not written.buffer:
             notes.append("Other hard links to this file keep the old text.")
-        return notes + _new_errors(known, await self._services.diagnostics(read.path, settle=True))
+        return notes + _new_errors(known, await self._diagnostics(read.path, settle=True))
+
+    async def _diagnostics(self, path: Path, *, settle: bool) -> list[Diagnostic]:
+        """An editor that lends its language servers is asked once, after all the edits of a reply."""
+        services = self._services
+        return [] if services.has_language_servers else await services.diagnostics(path, settle=settle)
 
     async def write_together(
         self, plans: list[PlannedEdit], call: Caller, moved: tuple[Document, Document] | None = None
