@@ -9,6 +9,7 @@ from ..app.app import App
 from ..app.shapes import SessionChoices
 from ..core import events
 from ..core.errors import Remedy
+from ..core.text import counted
 from . import OPERATIONS, sessions, status
 
 _NOT_FINISHED = {"cancelled": "Stopped.", "budget": "The turn reached its limit. Say so to go on."}
@@ -26,13 +27,12 @@ class Conversation:
         self.remedies: list[Remedy] = []
         self.listed: list[str] = []
         """The sessions of the latest list, in its order."""
-        self._starting = asyncio.Lock()
+        self.in_order = asyncio.Lock()
 
     async def start(self) -> str:
         """Give the session's id, and start a session if there is none. Its first turn gives it a prompt."""
-        async with self._starting:
-            if not self.session_id:
-                await self._enter((await self.app.log.create("", [])).session_id)
+        if not self.session_id:
+            await self._enter((await self.app.log.create("", [])).session_id)
         return self.session_id
 
     async def resume(self, session_id: str) -> sessions.ShownSession:
@@ -68,7 +68,12 @@ class Conversation:
             case events.TurnEnd(plan=True):
                 return "Type /go to carry out the plan, or say what to change."
             case events.TurnEnd():
-                return _NOT_FINISHED.get(event.stop, "")
+                changed = (
+                    f"Changed {counted(len(event.changes), 'file')} (/changes, /undo)"
+                    if event.changes
+                    else ""
+                )
+                return f"{_NOT_FINISHED.get(event.stop, '')} {changed}".strip()
         return ""
 
     def _offer(self, remedy: Remedy | None) -> str:

@@ -8,6 +8,7 @@ import struct
 import subprocess
 import termios
 import time
+from contextlib import suppress
 
 import pyte
 
@@ -57,7 +58,8 @@ class PseudoTerminal:
             self._read()
 
     def wait_until_idle(self):
-        self.wait(lambda: "Esc stops" not in self.text)
+        """The screen must be whole, down to the input line, and show no work."""
+        self.wait(lambda: "──\n>\n" in self.text and "Esc stops" not in self.text)
 
     def leave(self):
         self.press("\x04")
@@ -66,12 +68,7 @@ class PseudoTerminal:
         assert self.process.returncode == 0, self.text
 
     def _read(self):
-        while select.select([self._master], [], [], 0.02)[0]:
-            try:
-                data = os.read(self._master, 65_536)
-            except OSError:  # Linux says so when the other end has closed.
-                return
-            if not data:
-                return
-            self.raw += data
-            self._stream.feed(data)
+        if select.select([self._master], [], [], 0.02)[0]:
+            with suppress(OSError):  # Linux says so when the other end has closed.
+                self.raw += (data := os.read(self._master, 65_536))
+                self._stream.feed(data)

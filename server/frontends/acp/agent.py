@@ -113,7 +113,7 @@ class AcpAgent:
 
     async def cancel(self, session_id: str, **_: Any) -> None:
         if session := self.open.get(session_id):
-            await session.work.close()
+            await session.cancel()
 
     async def _begin(self, cwd: str, session_id: str | None, mcp_servers: Any) -> AcpSession:
         with _as_request_error():

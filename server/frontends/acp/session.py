@@ -1,8 +1,8 @@
 """One ACP session: it sends a conversation's events to the client, and asks the client's user."""
 
 import asyncio
+import logging
 import os
-from contextlib import suppress
 from typing import Any, Literal
 
 import acp
@@ -23,6 +23,8 @@ from ...operations.slash.work import MODES
 from . import requests, updates
 from .files import ClientFiles
 
+log = logging.getLogger(__name__)
+
 _STOPS: dict[str, Literal["max_turn_requests", "cancelled"]] = {
     "budget": "max_turn_requests",
     "cancelled": "cancelled",
@@ -32,7 +34,7 @@ _STOPS: dict[str, Literal["max_turn_requests", "cancelled"]] = {
 class AcpSession(ClientFiles):
     def __init__(self, client: acp.Client, files: schema.FileSystemCapabilities, places: Places) -> None:
         super().__init__(client, files)
-        self.app, self.work = App(places, load_settings({}), self), Tasks()
+        self.app, self._work = App(places, load_settings({}), self), Tasks()
         self._conversation, self._updates = Conversation(self.app), updates.Updates(places.root)
         self._outbox: asyncio.Queue[Any] = asyncio.Queue()
         self._sender = asyncio.create_task(self._send_updates())
@@ -47,8 +49,13 @@ class AcpSession(ClientFiles):
         self._post(*self._updates.replay(shown) if shown else ())
         await self._outbox.join()
 
+    async def cancel(self) -> None:
+        """A prompt that comes right after the cancel is not stopped with it."""
+        stopped, self._work = self._work, Tasks()
+        await stopped.close()
+
     async def close(self) -> None:
-        await self.work.close()
+        await self.cancel()
         await self.app.close()
         await self._outbox.join()
         self._sender.cancel()
@@ -73,7 +80,7 @@ class AcpSession(ClientFiles):
         # Some clients drop what comes between two turns, such as the lesson of a review.
         self._post(*(updates.note(f"Since your last message: {told}") for told in self._between_turns))
         self._between_turns, self._prompts = [], self._prompts + 1
-        task = self.work.spawn(slash.send(self._conversation, params))
+        task = self._work.spawn(slash.send(self._conversation, params))
         try:
             await asyncio.wait([task])
         finally:
@@ -134,6 +141,8 @@ class AcpSession(ClientFiles):
     async def _send_updates(self) -> None:
         while True:
             update = await self._outbox.get()
-            with suppress(OSError):  # The client has gone, and the server is about to end.
+            try:
                 await self.client.session_update(self.id, update)
+            except (OSError, ValueError) as error:  # The client has gone, or the text cannot be encoded.
+                log.warning("An update was not sent: %s", error)
             self._outbox.task_done()

@@ -13,11 +13,15 @@ def needs_subject(request: Approval) -> bool:
     return request.subject not in request.title + request.detail and request.kind != "edit"
 
 
+def question(request: Approval) -> str:
+    files = (f"{number}. {one_line(file.name, 300)}" for number, file in enumerate(request.files, 1))
+    return "\n".join([request.title, *files])
+
+
 def choices(request: Approval) -> str:
-    files = "".join(f"{number}. {one_line(file.name, 300)}\n" for number, file in enumerate(request.files, 1))
-    some = ", the numbers to accept" if files else ""
+    some = ", the numbers to accept" if request.files else ""
     always = f", [a]lways allow {printable(request.always)}" if request.always else ""
-    return f"{files}[y]es{some}{always}, [n]o, or say why not:"
+    return f"[y]es{some}{always}, [n]o, or say why not:"
 
 
 def decide(request: Approval, answer: str) -> Decision:

@@ -13,7 +13,7 @@ import click
 from ...core import events
 from ...core.ports import Approval, Decision, Frontend
 from ...core.text import one_line, printable
-from .questions import choices, decide, is_diff, needs_subject
+from .questions import choices, decide, is_diff, needs_subject, question
 
 _RESULT_LINES = 4
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -109,7 +109,7 @@ class Terminal(Frontend):
         colours = DIFF_COLOURS if is_diff(request) else {}
         for line in printable(request.detail).splitlines():
             self._note(line, fg=colours.get(line[:1]))
-        self._note(request.title, bold=True)
+        self._note(question(request), bold=True)
 
     def _note(self, text: str, **style: Any) -> None:
         self._end_line()

@@ -19,13 +19,14 @@ class SlashCommand(NamedTuple):
     hint: str
     """What may follow its name."""
     description: str
+    is_turn: bool = False
 
 
 COMMANDS = {
     "mode": SlashCommand(work.mode, "plan|ask|edits|auto", "Show or set what needs your yes"),
     "model": SlashCommand(work.model, "NAME", "Show or set the model"),
     "effort": SlashCommand(work.effort, "LEVEL", "Show or set the reasoning effort"),
-    "go": SlashCommand(work.go, "ask|edits|auto", "Carry out the plan"),
+    "go": SlashCommand(work.go, "ask|edits|auto", "Carry out the plan", is_turn=True),
     "briefing": SlashCommand(work.briefing, "", "Show what went with your last message"),
     "changes": SlashCommand(history.show_changes, "all", "Show what the last turn, or all turns, changed"),
     "undo": SlashCommand(history.undo, "", "Take back the last turn's changes"),
@@ -48,11 +49,17 @@ async def send(
 ) -> CommandResult:
     """Run a command or a turn. A failure is emitted, not raised. Cancelling the call stops the work."""
     app, (word, *rest) = conversation.app, params.prompt.split(maxsplit=1) or [""]
+    command, given = commands.get(word[1:].lower()) if word[:1] == "/" else None, "".join(rest).strip()
     try:
-        app.settings = await asyncio.to_thread(load_settings, app.overrides)
-        if word.startswith("/") and (command := commands.get(word[1:].lower())):
-            return await command.run(conversation, "".join(rest).strip())
-        params.session_id = await conversation.start()
+        # What follows `/mode plan` or `/undo` must wait for it. A turn lets go, so that it can be steered.
+        async with conversation.in_order:
+            app.settings = await asyncio.to_thread(load_settings, app.overrides)
+            if command and not command.is_turn:
+                return await command.run(conversation, given)
+            if not command:
+                params.session_id = await conversation.start()
+        if command:
+            return await command.run(conversation, given)
         return CommandResult(stop=(await turns.ask(app, params)).stop)
     except (NightdeskError, OSError) as error:
         app.emit(Failure(message=str(error), remedy=getattr(error, "remedy", None)))

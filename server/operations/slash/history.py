@@ -36,7 +36,7 @@ async def redo(conversation: Conversation, given: str) -> CommandResult:
 async def go_back(conversation: Conversation, given: str) -> CommandResult:
     app, session_id = conversation.app, current_session(conversation)
     shown = await sessions.show(app, sessions.ShowSessionParams(session_id))
-    typed = [message for message in shown.messages if message.role == "user" and not message.steers]
+    typed = [each for each in shown.messages if each.role == "user" and each.text and not each.steers]
     if not given:
         how = "/rewind N goes back to before that message. Add `files` or `conversation` for only that."
         listing = numbered(one_line(message.text, 70) for message in typed)

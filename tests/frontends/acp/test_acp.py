@@ -95,7 +95,7 @@ async def test_a_turn_with_files_an_image_and_approvals_then_a_cancel_and_a_resu
         ][-1]
         assert (end.status, end.locations[0].path, end.locations[0].line) == ("completed", str(calc), 2)
         assert "a + b" in end.content[0].old_text and "b + a" in end.content[0].new_text
-        assert (client.text("agent_thought_chunk"), client.text()) == ("Two edits.", "Swapped.")
+        assert client.text("agent_thought_chunk") == "Two edits." and client.text().startswith("Swapped.")
 
         client.answer = "reject"
         await say(agent, session_id, "Make it")
@@ -104,6 +104,7 @@ async def test_a_turn_with_files_an_image_and_approvals_then_a_cancel_and_a_resu
         turn = asyncio.create_task(say(agent, session_id, "Ponder"))
         await until(lambda: "Thinking" in client.text())
         await agent.cancel(session_id)
+        assert (await say(agent, session_id, "Enough")).stop_reason == "end_turn"
         assert (await turn).stop_reason == "cancelled"
 
     async with connected(model.env()) as (client, agent):

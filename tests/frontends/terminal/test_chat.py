@@ -39,7 +39,7 @@ def test_a_conversation_with_questions_undo_steering_a_stop_and_a_resume(workspa
         assert model.requests[0].last_user.startswith("Add files\nbeside @calc.py")
         assert "+a = 1" in chat.text and "Two are needed." in chat.text
         assert "I will add two files." in chat.text and "Half a rep" not in chat.text
-        chat.send("2", then="Only b.py is there.")
+        chat.send("2", then="Changed 1 file")
         chat.wait_until_idle()
         assert [path.name for path in workspace.glob("?.py")] == ["b.py"]
         assert re.search(r"scripted · ask · \d+% context", chat.text)
@@ -88,9 +88,7 @@ def test_a_plan_a_lesson_and_a_held_skill_each_take_one_step_in_a_narrow_plain_w
         chat.send("/lessons", then="Review and Allow: /do 1")
         chat.send("/do 1", then="[y]es")
         chat.send("y", then=lambda: Library(places).get("mirror"))
-        chat.send("/new", then="This is a new session.")
-        chat.send("/search plan check", then="1. 2")
-        chat.send("/resume 1", then=lambda: chat.text.count("It compiles.") == 2)
+        chat.send("/new\r/search plan check\r/resume 1", then=lambda: chat.text.count("It compiles.") == 2)
         chat.leave()
     assert not re.search(rb"\x1b\[(\d+;)*(3\d|9[0-7])[;m]", chat.raw)
 

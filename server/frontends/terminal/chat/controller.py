@@ -19,7 +19,7 @@ from ....core.tasks import Tasks
 from ....core.text import encodable, one_line
 from ....operations import sessions, slash, status
 from ....operations.conversation import Conversation
-from ..questions import choices, decide, is_diff, needs_subject
+from ..questions import choices, decide, is_diff, needs_subject, question
 from .commands import COMMANDS, LEAVING, MentionCompleter
 from .rendering import diff, plain
 from .screen import Screen
@@ -79,14 +79,14 @@ class Chat(Frontend):
             if request.detail:
                 view.print((diff if is_diff(request) else plain)(request.detail))
                 view.approved.add(request.detail)
-            view.question = f"{request.title}\n{choices(request)}"
-            self._screen.redraw()
+            view.choices = choices(request)
+            view.print(plain(question(request), "bold yellow"))
             try:
                 self._answer = asyncio.get_running_loop().create_future()
                 answer = await self._answer
             finally:
-                view.question, self._answer = "", None
-            view.print(plain(f"{request.title} {answer}", "yellow"))
+                view.choices, self._answer = "", None
+            view.print(plain(f"> {answer}", "yellow"))
             return decide(request, encodable(answer))
 
     async def _open(self, session_id: str | None, resume: bool) -> None:
@@ -123,8 +123,9 @@ class Chat(Frontend):
             self._screen.redraw()
 
     def _stop(self) -> None:
-        if self._busy:
-            self._app.tasks.spawn(self._work.close())
+        """What is sent from now on is not stopped with it."""
+        stopped, self._work = self._work, Tasks()
+        self._app.tasks.spawn(stopped.close())
 
     async def _leave(self) -> None:
         """Stop the turn, but let a review finish unless the user asks again."""

@@ -18,6 +18,7 @@ from .screen import Renderer
 
 # rich leaves out HTML and link definitions, so `List<String>` would vanish if they were parsed.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]).disable("reference")
+_BLOCKS = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["reference", "inline"])
 _THEME = Theme({"markdown.code": "cyan", "markdown.code_block": "none"})  # no black on a light terminal
 
 
@@ -41,7 +42,7 @@ def markdown(text: str) -> Renderer:
 def split_finished(text: str) -> tuple[str, str]:
     """Split Markdown that is still being written into its finished blocks and the rest."""
     lines = text.split("\n")
-    tokens = _PARSER.parse("\n".join(lines[:-1]))
+    tokens = _BLOCKS.parse("\n".join(lines[:-1]).replace("\r", " "))
     last = max((token.map[0] for token in tokens if token.level == 0 and token.map), default=0)
     return "\n".join(lines[:last]), "\n".join(lines[last:])
 

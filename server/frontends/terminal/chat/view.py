@@ -10,7 +10,7 @@ from ..terminal import result_lines
 from .rendering import diff, markdown, plain, split_finished
 from .screen import Renderer, Screen
 
-_LIVE_CHARACTERS, _OUTPUT_LINES, _DIFF_CHARACTERS, _REPLAYED = 4_000, 4, 3_000, 40
+_LIVE_CHARACTERS, _OUTPUT_LINES, _DIFF_CHARACTERS, _REPLAYED = 2_000, 4, 3_000, 40
 _STYLES: dict[type, str] = {
     events.Failure: "red",
     events.Notice: "yellow",
@@ -24,8 +24,8 @@ Section = Literal["text", "other"]
 class View:
     def __init__(self, screen: Screen) -> None:
         self._screen = screen
-        self.question = ""
-        """Stays above the input until it is answered."""
+        self.choices = ""
+        """The answers to the question that is open, if one is."""
         self.activity, self.since = "", 0.0
         self.approved: set[str] = set()
         """The diffs that were shown in a question, and so are not shown again."""
@@ -122,8 +122,8 @@ class View:
                 plain(""),
                 plain(stream.text[-_LIVE_CHARACTERS:]) if is_long else _prose(stream, stream.text),
             ]
-        if self.question:
-            parts.append(plain(self.question, "bold yellow"))
+        if self.choices:
+            parts.append(plain(self.choices, "yellow"))
         elif self.activity:
             output = self._output.replace("\r", "\n").strip().splitlines()[-_OUTPUT_LINES:]
             parts += [plain(_title(call), "cyan") for call in self._calls.values()]
