@@ -34,13 +34,12 @@ async def serve(root: Path) -> None:
     @tool
     async def skill_view(name: str = "", file: str = "", query: str = "") -> str:
         """Read a skill by name, or one of its files. query searches the skills. No arguments lists them."""
-        return await _answer(other_agents.look_up(app, "skill_view", name=name, file=file, query=query))
+        return await _answer(other_agents.view_skill(app, name=name, file=file, query=query))
 
     @tool
     async def session_search(query: str = "", session_id: str = "", around_message_id: int = 0) -> str:
-        """Search past sessions by query, or read one from a message on. No arguments lists recent ones."""
-        given = {"query": query, "session_id": session_id, "around_message_id": around_message_id}
-        return await _answer(other_agents.look_up(app, "session_search", **given))
+        """Search past sessions by query, or read one around a message. No arguments lists recent ones."""
+        return await _answer(other_agents.search_sessions(app, query, session_id, around_message_id))
 
     try:
         await server.run_stdio_async()

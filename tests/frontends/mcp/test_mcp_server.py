@@ -40,8 +40,8 @@ async def test_another_agent_reads_what_was_learned_masked_and_changes_nothing(w
         assert "make check" in await ask("skill_view", name="run-tests")
         assert "cannot be loaded" in await ask("skill_view", name="hostile")
         assert "no file" in await ask("skill_view", name="run-tests", file="../../../.env")
-        for arguments in ({"query": "deploy failed"}, {"session_id": "past"}):
+        for arguments in ({"query": "deploy otter"}, {"session_id": "past"}, {}):
             found = await ask("session_search", **arguments)
-            assert "The deploy failed" in found and KEY[4:12] not in found and PASSWORD[:8] not in found
+            assert "The deploy failed" in found and KEY[4:12] not in found and "plum" not in found
         assert (await client.call_tool("session_search", {"session_id": "none"})).is_error
     assert before == (git(places.store, "log", "--all"), git(places.store, "status", "-s"))
