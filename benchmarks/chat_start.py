@@ -10,14 +10,14 @@ import psutil
 from tools.drivers.terminal import PseudoTerminal
 
 RUNS = 9
-SIGNS = {"prompt": "Starting…", "ready": "/help lists"}
+SIGNS = {"prompt": "Starting…", "ready": "edits"}
 
 
 def once(folder: Path) -> dict[str, tuple[float, float]]:
     """Seconds of wall time and of CPU time, until each sign shows."""
     started, times = time.monotonic(), {}
     env = {"NIGHTDESK_HOME": str(folder / "home"), "NIGHTDESK_LOCAL_PORTS": "0"}
-    with PseudoTerminal(folder, "chat", env=env) as chat:
+    with PseudoTerminal(folder, "chat", "--approval", "edits", env=env) as chat:
         for name, sign in SIGNS.items():
             chat.wait(lambda sign=sign: sign.encode() in chat.raw)
             times[name] = time.monotonic() - started, sum(psutil.Process(chat.process.pid).cpu_times()[:2])

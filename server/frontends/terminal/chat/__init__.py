@@ -9,6 +9,7 @@ import click
 
 from ....core.errors import NightdeskError
 from ....core.settings import ApprovalMode, Effort
+from ....core.text import printable
 
 
 @click.command()
@@ -22,8 +23,11 @@ def chat(ctx: click.Context, /, session: str | None, resume: bool, **choices: An
     """Hold a conversation in the terminal."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise NightdeskError("The chat needs a terminal. In a pipe or a script, use `nightdesk run`.")
+    root = ctx.meta.get("workspace", Path.cwd())
+    # This also keeps the prompt off the top row, from which tmux would copy it into the scrollback.
+    click.secho(printable(f"Nightdesk in {root.resolve()}. /help lists the commands."), dim=True)
     try:
-        asyncio.run(_run(ctx.meta.get("workspace", Path.cwd()), session, resume, choices))
+        asyncio.run(_run(root, session, resume, choices))
     except asyncio.CancelledError:
         raise click.Abort from None
 

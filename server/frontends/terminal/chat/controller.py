@@ -95,7 +95,6 @@ class Chat(Frontend):
             self._resumed(await self._conversation.resume(chosen))
         elif latest:
             self._remember(await sessions.show(self._app, sessions.ShowSessionParams(latest)))
-        self._view.print(plain(f"Nightdesk in {self._app.places.root}. /help lists the commands.", "dim"))
         if problem := (await self._refresh()).problem:
             self._view.print(plain(problem, "yellow"))
 
