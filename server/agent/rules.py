@@ -16,6 +16,7 @@ from .tool import Call, Note, Watcher
 
 MOST_CHARACTERS = 32_000
 _SHORTEST_REPEAT = 60
+_MOST_OFFERED = 60
 
 
 class RuleText(NamedTuple):
@@ -41,16 +42,20 @@ class Rules(Watcher):
         self._found: dict[Path | None, list[Rule]] = {}
         """By folder, for one turn. None is for those that a session starts with."""
 
-    def for_prompt(self, window: int = 2 * MOST_CHARACTERS) -> RuleText:
+    def for_prompt(self, window: int | None = None) -> RuleText:
         """The user's rules, and those of each folder from the top of the checkout down. Blocks."""
         rules = self._at_start()
-        written = self._write([rule for rule in rules if rule.when in ("always", "never")], window, "")
+        at_once = [rule for rule in rules if rule.when in ("always", "never")]
+        written = self._write(at_once, window or 2 * MOST_CHARACTERS, "")
         offered = [
             f"- {self._name(rule)}: {one_line(rule.description, 200)}"
             for rule in rules
             if rule.when == "on request" and rule.description
         ]
-        listing = "\n".join(["# Further rules: read one when it applies", *offered[:30]]) if offered else ""
+        if offered[_MOST_OFFERED:]:
+            del offered[_MOST_OFFERED:]
+            written.problems.append(f"Only the first {_MOST_OFFERED} rules that apply on request are listed.")
+        listing = "\n".join(["# Further rules: read one when it applies", *offered]) if offered else ""
         later = [f"{self._name(rule)} ({rule.when})" for rule in rules if rule.when.startswith("on ")]
         return written._replace(text="\n\n".join(filter(None, [written.text, listing])), later=later)
 
@@ -97,6 +102,7 @@ class Rules(Watcher):
             if rule.when == "never"
         ]
         texts: dict[str, str] = {}
+        scopes = {self._name(rule): _scope(rule) for rule in rules}
         for rule in rules:
             if rule.when != "never" and (text := _without_repeats(self._mask(rule.text), known)):
                 texts[self._name(rule)] = text
@@ -105,13 +111,18 @@ class Rules(Watcher):
         sections = []
         for name, text in texts.items():
             rest = f"\n[Cut here. Read {name} for the rest.]" if len(text) > share else ""
-            sections.append(f"# Instructions from {name}\n{text[:share].rstrip()}{rest}")
+            sections.append(f"# Instructions from {name}{scopes[name]}\n{text[:share].rstrip()}{rest}")
             problems += [f"Only the first {share:,} characters of {name} are loaded."] * bool(rest)
         return RuleText(encodable("\n\n".join(sections)), list(texts), [], problems)
 
     def _name(self, rule: Rule) -> str:
         inside = rule.path.is_relative_to(self._root)
         return encodable((rule.path.relative_to(self._root) if inside else rule.path).as_posix())
+
+
+def _scope(rule: Rule) -> str:
+    """The front matter is not sent, and without its globs "use tabs" would seem to hold for every file."""
+    return f", for {one_line(', '.join(rule.globs), 300)}" if rule.when == "on its files" else ""
 
 
 def _normal(root: Path, path: str) -> str:

@@ -15,6 +15,7 @@ from typing import Literal
 
 from .. import VERSION
 from ..agent import loop
+from ..agent.rules import Rules
 from ..app.app import App
 from ..core import ripgrep
 from ..core.budget import Budget
@@ -24,7 +25,7 @@ from ..core.git import git
 from ..core.places import config_file
 from ..core.settings import Provider, Settings
 from ..core.shape import Shape
-from ..core.text import counted
+from ..core.text import counted, one_line
 from ..models import LocalServer, choose, model_names
 from ..models.ping import ping
 from ..workspace.commands.environment import bash
@@ -143,6 +144,17 @@ def _local_checks(app: App, model: list[Check]) -> list[Check]:
             lambda: f"{counted(len(app.library.skills()), 'skill')}; the store is {app.places.store}",
         ),
         *(Check("skills", "warning", str(problem)) for problem in app.library.problems()),
+        *_rules(app),
+    ]
+
+
+def _rules(app: App) -> list[Check]:
+    """The instruction files that a new session would get, and those that are cut or refused."""
+    found = Rules(app.places).for_prompt(app.settings.context_window)
+    names = one_line(", ".join(found.loaded + found.later), 2_000) or "no instruction file, such as AGENTS.md"
+    return [
+        Check("rules", "ok", names),
+        *(Check("rules", "warning", one_line(p, 400)) for p in found.problems),
     ]
 
 
@@ -155,10 +167,10 @@ def _check(name: str, describe: Callable[[], str]) -> Check:
 
 def _git(root: Path) -> str:
     version = git(root, "version").decode().strip()
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) < (2, 31):
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < (2, 32):
         raise NightdeskError(
             f"{version} is too old: it ignores the settings that keep a repository's hooks and filters "
-            "from running. Install git 2.31 or later."
+            "from running. Install git 2.32 or later."
         )
     return version
 

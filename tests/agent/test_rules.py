@@ -78,6 +78,7 @@ def test_nested_rules_and_globs_arrive_once_when_a_file_that_they_cover_is_touch
     nightdesk(workspace, "run", "Hello.", env=model.env())
     heard = [("Decimal" in result, "No any" in result) for result in model.requests[-1].results]
     assert heard == [(False, False), (True, False), (False, False), (False, True)]
+    assert "ui.mdc, for *.{ts,tsx}\nNo any." in model.requests[-1].results[-1]
     nightdesk(workspace, "run", "See @api/b.py", env=model.env())
     assert "Decimal" in model.requests[-1].last_user and "Decimal" not in model.requests[-1].system
 
@@ -91,8 +92,28 @@ def test_nested_rules_and_globs_arrive_once_when_a_file_that_they_cover_is_touch
         'paths:\n  - "src/**/*.{ts,tsx}"\n\n  - *.css',
     ],
 )
-def test_globs_are_read_however_they_are_listed(line):
-    globs = parse(f"---\n{line}\nother: x\n---\nText").globs
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_globs_are_read_however_they_are_listed(line, ending):
+    globs = parse(f"---\n{line}\nother: x\n---\nText".replace("\n", ending)).globs
     assert globs == ["src/**/*.{ts,tsx}", "*.css"]
     covered = [any(matches(glob, path) for glob in globs) for path in ("src/a.ts", "x/y.css", "lib/src/a.ts")]
     assert covered == [True, True, False]
+
+
+def test_brackets_in_a_glob_are_a_choice_of_letters_or_a_folders_name():
+    assert [matches("*.[ch]", path) for path in ("lib/a.c", "a.h", "a.o")] == [True, True, False]
+    assert matches("app/[id]/**", "app/[id]/page.tsx")
+
+
+def test_doctor_shows_what_is_loaded_what_comes_later_and_what_is_left_out(workspace, model):
+    on_request = {f".cursor/rules/r{n}.mdc": "---\ndescription: Rare\n---\nText" for n in range(61)}
+    files = {"AGENTS.md": "@.env " + "Be brief. " * 10_000, ".env": "A=1"}
+    write(workspace, files | on_request | {".claude/rules/go.md": "---\npaths: '*.go'\n---\nTabs."})
+    shown = nightdesk(workspace, "doctor", env=model.env()).stdout
+    for part in (
+        "AGENTS.md, .claude/rules/go.md (on its files)",
+        ".env is not loaded",
+        "characters of AGENTS.md are loaded",
+        "Only the first 60 rules",
+    ):
+        assert part in shown

@@ -38,7 +38,7 @@ def test_the_ping_tells_of_a_model_that_cannot_do_the_work(workspace, server, sc
     assert found == state and told in detail
 
 
-@pytest.mark.parametrize(("version", "state"), [("2.30.9", "error"), ("2.31.0.windows.1", "ok")])
+@pytest.mark.parametrize(("version", "state"), [("2.31.9", "error"), ("2.32.0.windows.1", "ok")])
 def test_a_git_that_ignores_our_settings_is_refused(workspace, tmp_path, server, version, state):
     script = (
         f'case "$*" in *version) echo "git version {version}";; *) exec {shutil.which("git")} "$@";; esac'

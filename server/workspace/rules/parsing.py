@@ -8,7 +8,7 @@ _FIELD = re.compile(r"^([\w-]+)[ \t]*:(.*(?:\n(?:[ \t-].*)?)*)", re.M)
 _CODE = re.compile(r"^[ \t]*(`{3,}|~{3,}).*?^[ \t]*\1|`[^`\n]*`|<!--.*?-->", re.M | re.S)
 _IMPORT = re.compile(r"(?<![^\s(*_])@((?:[\w~./-]|\\ )(?:[^\s\\]|\\ ){0,300})")
 _GLOB = re.compile(r"(?:\{[^{}]*\}|[^\s,|'\"\[\]{}])(?:\{[^{}]*\}|\[[^\]]*\]|[^\s,|'\"\[\]{}])*")
-_GLOB_PIECE = re.compile(r"\*\*/|\*\*|[*?]|\{[^{}]*\}|.", re.S)
+_GLOB_PIECE = re.compile(r"\*\*/|\*\*|[*?]|\{[^{}]*\}|\[\w+\]|.", re.S)
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
@@ -21,7 +21,7 @@ class Parsed(NamedTuple):
 
 
 def parse(text: str) -> Parsed:
-    text = text.replace("\r\n", "\n")
+    text = re.sub(r"\r\n?", "\n", text)
     header = _FRONT_MATTER.match(text)
     fields = {name.lower(): value for name, value in _FIELD.findall(header[1] or "")} if header else {}
     if not (header and fields):
@@ -51,6 +51,8 @@ def _pattern(glob: str) -> str:
     def piece(match: re.Match[str]) -> str:
         if len(match[0]) > 1 and match[0].startswith("{"):
             return f"(?:{'|'.join(_pattern(option.strip()) for option in match[0][1:-1].split(','))})"
+        if len(match[0]) > 1 and match[0].startswith("["):  # `*.[ch]`, but also a route such as `app/[id]`.
+            return f"(?:{match[0]}|{re.escape(match[0])})"
         return _WILDCARDS.get(match[0]) or re.escape(match[0])
 
     # Past a few wildcards, matching could take exponential time.
