@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ..core.errors import ModelError
 from ..core.messages import Message
 from ..core.settings import Effort
 from .failures import AttemptError
@@ -46,8 +47,16 @@ def concede(wire: Wire, error: AttemptError, messages: Sequence[Message]) -> str
         wire.leave_out("images", newest) or wire.leave_out("images", messages)
     ):
         return IMAGES_LEFT_OUT.format(model=model)
-    if _FILTERED.search(error.body) and wire.leave_out("result", newest):
-        return f"The content filter of {model} refused the last tool results, so requests leave them out."
+    if _FILTERED.search(error.body):
+        # After a restart, a result that was left out is sent again, and is no longer the newest.
+        for results, which in ((newest, "the last"), (messages, "earlier")):
+            if wire.leave_out("result", results):
+                return f"The content filter of {model} refused the request. Leaving out {which} tool results."
+        wire.put_back("result", messages)
+        raise ModelError(
+            f"{error.cause(wire.choice)} Its content filter refuses a message, not a tool result. "
+            "Rewind to before that message, or switch models."
+        )
     if _ABOUT_BLOCKS.search(error.detail) and wire.leave_out("native", messages):
         return f"{model} no longer takes its earlier reasoning, so requests leave that out."
     return None

@@ -84,6 +84,12 @@ class Wire(ABC):
             message.wire.pop(self._key, None)
         return bool(changed)
 
+    def put_back(self, part: str, messages: Sequence[Message]) -> None:
+        """Undo `leave_out`, where it did not help."""
+        for message in messages:
+            if message.wire.pop(f"{self.owner} without {part}", None) is not None:
+                message.wire.pop(self._key, None)
+
     def _lacks(self, message: Message, part: str) -> bool:
         has = {
             "native": message.native and message.native.model == self.owner,

@@ -146,6 +146,24 @@ async def test_a_result_that_a_content_filter_refuses_is_left_out(provider, serv
     assert "content filter" in server.requests[-1].results[0]
     assert "content filter" in talk.notices[0]
 
+    # The log keeps the result, so a session that is resumed sends it again.
+    resumed = Talk(*(replace(message) for message in talk.messages), user("Go on"))
+    assert (await resumed.step(model)).message.text == "Ok"
+
+
+async def test_results_are_kept_when_the_content_filter_refuses_the_users_message(server, connect):
+    server.script, talk = [Say(calls=[READ]), Say("Ok")], Talk()
+    await talk.step(model := await connect())
+    server.script = lambda seen: (
+        Say("Content Exists Risk", status=400) if b"odious" in seen.raw else Say("Ok")
+    )
+    talk.messages.append(user("odious"))
+    with pytest.raises(ModelError, match="Rewind to before that message"):
+        await talk.step(model)
+    talk.messages.pop()
+    await talk.step(model)
+    assert server.requests[-1].results == ["contents"]
+
 
 async def test_an_unlisted_hosted_model_has_an_estimated_price_until_the_user_gives_one(connect):
     name, talk = "arn:aws:bedrock:eu-west-1:1:application-inference-profile/x", Talk()
