@@ -151,6 +151,29 @@ def test_a_status_of_0_proves_only_what_it_depends_on(line, parts):
 
 
 @pytest.mark.parametrize(
+    ("line", "output", "counts"),
+    [
+        ("cd api && pytest -q 2>&1 | tail -5", "...\n== 3 passed, 1 xfailed in 0.1s ==", True),
+        ("cargo test | tail", "test result: ok. 4 passed; 0 failed; 0 ignored", True),
+        ("npm test | tee log", "Tests:       9 passed, 9 total\nTime: 1 s", True),
+        ("python -m unittest 2>&1 | tail", "Ran 2 tests in 0.001s\n\nOK\n", True),
+        ("pytest | tail", "1 failed, 3 passed in 0.1s", False),
+        ("pytest | tail", "3 passed, 10 errors in 0.1s", False),
+        ("pytest | tail", "no tests ran in 0.1s", False),
+        ("make test | tail", "3 passed in 0.1s\nmake: *** [test] Error 1", False),
+        ("cargo test | head", "test result: ok. 4 passed; 0 failed", False),
+        ("pytest | grep passed | tail", "3 passed", False),
+        ("pytest && make deploy | tail", "3 passed", False),
+        ("cat log | make deploy && tail log", "3 passed", False),
+        ("make deploy |", "3 passed", False),
+    ],
+)
+async def test_a_piped_test_run_counts_if_its_output_ends_in_a_pass(log, places, line, output, counts):
+    await load(log, given.claude(places.root, claude_command(places.root, 1, line, output)))
+    assert [run.passed for run in runs_in((await only_session(log))[0])] == [True] * counts
+
+
+@pytest.mark.parametrize(
     "records", [given.claude_records, given.codex_records, given.pi_records, given.hermes_records]
 )
 async def test_a_transcript_imported_after_each_line_ends_as_if_imported_once(

@@ -13,8 +13,8 @@ from ...core.messages import Image, Message, ToolCall
 from ..chat_form import NO_RESULT, as_name, as_text
 
 Record = dict[str, Any]
-Proven = Callable[[str], tuple[str, ...]]
-"""Gives the parts of a command line whose success its status of 0 shows."""
+Proven = Callable[[str, str], tuple[str, ...]]
+"""Gives the parts of a command line whose success its status of 0 and its output show."""
 
 _OPENING_TAG = re.compile(
     r"(?:^|(?<=>))[ \t]*<([a-z]+[-_][\w-]+|skill|file|INSTRUCTIONS)(?: [^<>\n]*)?>", re.M
@@ -150,5 +150,5 @@ def _result(call: ToolCall, result: Entry | None, time: int, proven: Proven | No
     if proven and result.succeeded and call.name.lower() in SHELL_TOOLS:
         given = decoded(call.arguments)
         if isinstance(given.get("command"), str) and not any(map(given.get, _IN_BACKGROUND)):
-            evidence = proven(as_text(given["command"]))
+            evidence = proven(as_text(given["command"]), result.message.text)
     return Entry(replace(result.message, call_id=call.id, evidence=evidence), result.time)
