@@ -63,6 +63,7 @@ class Importer:
         self.deleted: set[str] = set()
         """Set it to the ids of conversations to leave out."""
         self.stored: set[str] = set()
+        """The ids of the user's own sessions that the log now holds."""
         self._reader = ConversationReader(self.places, self.proven, self._complain)
         self._total, self._indexed, self._told = 0, 0, time.monotonic()
 
@@ -104,7 +105,7 @@ class Importer:
             else:
                 start, added = start + len(batch), added + stored
                 await self._advance()
-        if start:
+        if start and conversation.own:
             self.stored.add(conversation.session_id)
         self.report.messages += added
         self.report.sessions += bool(added)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..agent.loop import writer
 from ..app.app import App
+from ..app.healing import heal_stores
 from ..core.budget import Budget
 from ..core.errors import NightdeskError
 from ..core.messages import Usage
@@ -94,6 +95,7 @@ async def _from_spec(app: App, params: EvolveParams, path: Path) -> EvolveResult
 
 
 async def _skill(app: App, params: EvolveParams, name: str) -> EvolveResult:
+    await heal_stores(app.library)
     # A read-only skill is refused before anything is spent.
     await asyncio.to_thread(app.library.locate, name)
     skill = await asyncio.to_thread(app.library.require, name)

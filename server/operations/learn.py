@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, field
 
 from ..app.app import App
+from ..app.healing import heal_stores
 from ..context.importing import ImportReport
 from ..core.budget import spending
 from ..core.events import SkillCommitted
@@ -73,6 +74,7 @@ async def learn(app: App, params: LearnParams) -> LearnResult:
     study = await app.runtime.onboarding.prepare(found, plan.max_cost)
     detail = _describe(plan, study.role.model.name)
     await require_yes(app, "Learn from these?", detail=detail, otherwise="Nothing was imported or sent.")
+    await heal_stores(app.library)
     await study.run()
     if study.imported.messages and (semantic := app.semantic):
         await semantic.imported()

@@ -25,6 +25,7 @@ from ..core.shape import Shape
 from ..core.text import clip, counted
 from ..guard.secrets import mask
 from ..review.onboarding.commands import proven
+from ..review.onboarding.plan import note_imported
 from . import NoParams
 from .consent import require_yes
 
@@ -125,7 +126,9 @@ async def locate(app: App, params: LocateMessageParams) -> TranscriptLocation:
 
 
 async def import_sessions(app: App, params: ImportSessionsParams) -> ImportReport:
-    report = await app.log.importer(proven, app.emit).add(app.places.root / Path(params.path))
+    importer = app.log.importer(proven, app.emit)
+    report = await importer.add(app.places.root / Path(params.path))
+    await asyncio.to_thread(note_imported, app.places, importer.stored)
     if semantic := app.semantic:
         await semantic.imported()
     return report

@@ -157,14 +157,31 @@ def test_a_session_with_no_sign_of_a_lesson_costs_nothing(workspace):
     assert (result["imported"]["sessions"], model.requests) == (1, [])
 
 
-def test_a_deleted_session_stays_deleted_when_its_transcript_grows(workspace):
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_deleted_session_stays_deleted_when_its_transcript_grows(workspace, by_hand):
     records = [claude_line(workspace, "user", "Test it")]
-    given.claude(workspace, records)
+    path = given.claude(workspace, records)
     with ScriptedModel() as model:
-        learn(workspace, model)
+        if by_hand:
+            nightdesk(workspace, "sessions", "import", str(path))
+        else:
+            learn(workspace, model)
         nightdesk(workspace, "sessions", "delete", f"claude-{ID}", "--yes")
         given.claude(workspace, records * 2)
         assert learn(workspace, model)["imported"]["sessions"] == 0
+
+
+def test_a_deleted_store_is_brought_back_before_learning_or_evolving(workspace):
+    commit_all(workspace, table_changes("units", range(9)))
+    with ScriptedModel(by_subject) as model:
+        learn(workspace, model)
+        shutil.rmtree(workspace / ".nightdesk")
+        commit_all(workspace, table_changes("colours", range(9)))
+        learn(workspace, model)
+        assert "- add-units: " in model.requests[-1].last_user
+        shutil.rmtree(workspace / ".nightdesk")
+        nightdesk(workspace, "evolve", "--skill", "add-units", env=model.env(), status=1)
+    assert {path.name for path in workspace.glob(".nightdesk/skills/*")} == {"add-units", "add-colours"}
 
 
 def test_it_stops_at_its_budget_and_goes_on_the_next_time(workspace, home):

@@ -35,6 +35,14 @@ def progress_file(places: Places) -> Path:
     return places.private / "learned.json"
 
 
+def note_imported(places: Places, session_ids: set[str]) -> None:
+    """Record sessions that were imported by hand, so that `learn` does not bring a deleted one back."""
+    if session_ids:
+        done = LearnedSoFar.load(progress_file(places))
+        done.sessions |= session_ids
+        done.save(progress_file(places))
+
+
 async def survey(
     places: Places, log: SessionLog, kinds: int = MOST_KINDS, *, sessions: bool = True
 ) -> Findings:
