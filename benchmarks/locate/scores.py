@@ -8,6 +8,7 @@ from statistics import mean
 
 from server.core.tokens import estimate
 from server.workspace.index.lookup import Located, Lookup, Question
+from server.workspace.index.precedent import hunks_of
 from server.workspace.index.reader import Reader, reading
 from server.workspace.index.similar import PastRequest
 from server.workspace.index.store import SCHEMA, Postings
@@ -25,7 +26,8 @@ def locate(
         if not history:
             _hide_history(reader)
         question = Question(task.request, BUDGET, past=past)
-        return Lookup(reader, weights, question, partial(text_before, clone, task)).answer()
+        read, hunks = partial(text_before, clone, task), partial(hunks_of, clone)
+        return Lookup(reader, weights, question, read, hunks).answer()
 
 
 def score(task: Task, found: Located) -> dict[str, float]:

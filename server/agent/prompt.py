@@ -22,9 +22,9 @@ not see.
 
 _LEARNING = """\
 Skills are procedures learned in this workspace. Load one that fits the task with skill_view, unless you \
-have it. After hard work that succeeded, save the method with skill_manage; when a skill proves wrong or \
-the user corrects it, patch it at once. Keep lasting facts in memory. When the user refers to earlier \
-work, use session_search."""
+have it. Save a hard-won method with skill_manage, and patch a skill that proves wrong, but only beside \
+other calls: a reviewer follows you, so spend no reply on it. Keep lasting facts in memory. When the user \
+refers to earlier work, use session_search."""
 
 
 def system_prompt(root: Path, rules: str, *, learned: str | None = None, situation: str = "") -> str:

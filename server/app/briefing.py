@@ -24,6 +24,7 @@ from ..skills.ranking import Match, Ranking, render_offer
 from ..workspace.caller import Caller
 from ..workspace.files import Files
 from ..workspace.index import CodeIndex, Excerpt
+from ..workspace.index.sources import is_source
 from ..workspace.runs import RunRecord
 from .editor_context import EditorView
 from .run_notes import run_notes
@@ -32,6 +33,8 @@ MOST_TOKENS = 4_000
 _SKILL_SHARE = 0.5
 _FURTHER_FILES = 6
 _FILE_WEIGHTS = (0.5, 0.3, 0.1, 0.1)
+_CERTAIN = 2
+"""From this fit on, a skill is loaded although it names other code than the request seems to be about."""
 _FEWEST_TERMS, _FAMILIAR = 3, 0.7
 _NUMBERED = re.compile(r"^\d+\t(.*)", re.M)
 _SKILL_HEAD = "[This skill fits the request. It is loaded: do not view it again.]"
@@ -112,6 +115,8 @@ class Briefer:
         if not likely:
             return next(iter(sure), None)
 
+        main = next((path for path in likely if is_source(path)), likely[0])
+
         def choose() -> Match | None:
             scores: list[tuple[float, Match]] = []
             for match in {match.skill.name: match for match in (*related, *sure)}.values():
@@ -119,7 +124,7 @@ class Briefer:
                 shared = sum(
                     weight for path, weight in zip(likely, _FILE_WEIGHTS, strict=False) if path in paths
                 )
-                if match in sure or shared >= _FILE_WEIGHTS[1]:
+                if main in paths or (match in sure and match.fit >= _CERTAIN * bool(paths)):
                     scores.append((shared + min(match.fit, 2) / 2, match))
             best = max(scores, key=lambda pair: pair[0])[1] if scores else None
             return best and best._replace(warning=self.library.stale([best.skill]).get(best.skill.name, ""))

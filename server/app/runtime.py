@@ -113,7 +113,7 @@ class Runtime:
             *([symbol_tool(files, frontend)] if frontend.has_language_servers else []),
             skill_view_tool(library, self.ranking),
             *learning_tools(library, self._repairs, self.runs.runs),
-            session_search_tool(log, self.search),
+            session_search_tool(log, self.search, self.secrets.masker.mask),
         ]
         watchers = (
             Formatter(files, self._commands, lambda: self.settings().formatter),

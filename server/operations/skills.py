@@ -62,7 +62,7 @@ async def pin(app: App, params: SkillPinParams) -> SkillOutcome:
 
 async def archive(app: App, params: SkillArchiveParams) -> SkillOutcome:
     await heal_stores(app.library)
-    store, name = await asyncio.to_thread(app.library.locate, params.name)
+    store, name = await asyncio.to_thread(_locate_even_if_left_out, app.library, params.name)
     provenance = Provenance("user", "archived")
     return _announce(app, await asyncio.to_thread(store.change, provenance, lambda d: edits.archive(d, name)))
 
@@ -111,6 +111,14 @@ async def reject(app: App, params: SkillTargetParams) -> SkillOutcome:
     store, proposal = await asyncio.to_thread(find_proposal, app.library, params.target)
     await asyncio.to_thread(actions.reject, store, proposal)
     return SkillOutcome(message=f"Rejected {proposal.subject}")
+
+
+def _locate_even_if_left_out(library: Library, name: str) -> tuple[Store, str]:
+    for problem in () if library.get(name) else library.problems():
+        for store in library.stores():
+            if problem.name == name and problem.place.is_relative_to(skills := store.root / layout.SKILLS):
+                return store, problem.place.relative_to(skills).as_posix()
+    return library.locate(name)
 
 
 def _deleted(library: Library) -> list[Store]:

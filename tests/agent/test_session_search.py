@@ -9,6 +9,8 @@ from server.context.search import SessionSearch
 from server.core.errors import NightdeskError
 from tests.support.sessions import KEY, exchange, record, reply, user
 
+PASSWORD = "plum-tree-harbour-42"
+
 
 @pytest.fixture
 async def ask(log, places):
@@ -16,7 +18,9 @@ async def ask(log, places):
 
     async def ask(transcript, limit=20_000, **arguments):
         call = SimpleNamespace(transcript=transcript, output_limit=limit)
-        return await session_search_tool(log, search).run(Arguments(**arguments), call)
+        return await session_search_tool(log, search, lambda text: text.replace(PASSWORD, "[masked]")).run(
+            Arguments(**arguments), call
+        )
 
     yield ask
     await search.close()
@@ -89,5 +93,13 @@ async def test_output_keeps_to_its_budget_and_still_shows_the_match(log, ask, li
 
 
 def test_the_tool_is_small():
-    spec = msgspec.to_builtins(session_search_tool(None, None).spec())
+    spec = msgspec.to_builtins(session_search_tool(None, None, str).spec())
     assert len(json.dumps(spec, separators=(",", ":"))) <= 550
+
+
+async def test_no_cut_shows_part_of_a_value_from_a_secrets_file(log, ask):
+    for length in range(0, 60, 2):
+        await record(log, f"s{length}", f"otter{length} {'so ' * length}{PASSWORD} {'on ' * 900}")
+        now = await record(log, f"now{length}")
+        for arguments in ({"query": f"otter{length}"}, {"session_id": f"s{length}"}, {}):
+            assert "plum" not in await ask(now, **arguments)

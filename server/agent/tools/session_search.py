@@ -1,7 +1,8 @@
 """The `session_search` tool: find past sessions, read around a message, or list the recent ones."""
 
+import re
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 
 from msgspec import Struct, structs
@@ -25,6 +26,10 @@ _DESCRIPTION = (
 _EITHER_SIDE, _AT_EACH_END = 5, 3
 _MOST_SESSIONS, _RECENT_SESSIONS = 3, 15
 _CHARACTERS_PER_SESSION = 4_000
+_CUT_WORD = re.compile(r"(?<=^…)[!-~]+|[!-~]+(?=…$)")
+
+Mask = Callable[[str], str]
+"""Applied before a text is cut, since part of a password is no longer recognised."""
 
 
 class Arguments(Struct):
@@ -33,19 +38,22 @@ class Arguments(Struct):
     around_message_id: int = 0
 
 
-def session_search_tool(log: SessionLog, search: SessionSearch) -> Tool[Arguments]:
+def session_search_tool(log: SessionLog, search: SessionSearch, mask: Mask) -> Tool[Arguments]:
     async def run(arguments: Arguments, call: Call) -> str:
         query, budget = arguments.query.strip(), call.output_limit - len(RECALLED) - 200
         if arguments.around_message_id or (arguments.session_id and not query):
             session_id = arguments.session_id or call.transcript.session_id
-            scroll = partial(_scroll, message_id=arguments.around_message_id, query=query, budget=budget)
+            scroll = partial(
+                _scroll, message_id=arguments.around_message_id, query=query, budget=budget, mask=mask
+            )
             answer = await log.view(session_id, scroll)
         elif query:
             answer = await find(query, arguments.session_id, call.transcript, budget)
         else:
             recent = await log.recent(min(_RECENT_SESSIONS, budget // 200))
             answer = (
-                "\n".join(_header(info, call.transcript.session_id) for info in recent) or "No sessions yet."
+                "\n".join(_header(info, call.transcript.session_id, mask) for info in recent)
+                or "No sessions yet."
             )
         return clip(f"{RECALLED}\n{answer}", call.output_limit - 50)
 
@@ -59,7 +67,9 @@ def session_search_tool(log: SessionLog, search: SessionSearch) -> Tool[Argument
             return "Nothing matches. Try other words, or no arguments for the recent sessions."
         share = min(_CHARACTERS_PER_SESSION, budget // len(hits))
         found = [
-            await log.view(hit.session_id, partial(_context, hit=hit, in_view=in_view, budget=share))
+            await log.view(
+                hit.session_id, partial(_context, hit=hit, in_view=in_view, budget=share, mask=mask)
+            )
             for hit in hits
         ]
         return "\n\n".join([*found, "To read a message in full, give its session_id and around_message_id."])
@@ -84,7 +94,12 @@ async def _positions_in_view(log: SessionLog, transcript: Transcript) -> set[int
 
 
 def _context(
-    db: sqlite3.Connection, session: int, hit: SessionHit, in_view: tuple[str, Collection[int]], budget: int
+    db: sqlite3.Connection,
+    session: int,
+    hit: SessionHit,
+    in_view: tuple[str, Collection[int]],
+    budget: int,
+    mask: Mask,
 ) -> str:
     centre = position_of(db, session, hit.message_id)
     spans = (
@@ -96,13 +111,15 @@ def _context(
     chosen = {
         e.position: e for span in spans for e in entries(db, session, *span) if e.position not in left_out
     }
-    marked = highlight(hit.snippet, hit.matched, "«", "»")
-    head = f"{_header(hit, in_view[0])}\nMatch in {hit.message_id}: {marked}"
+    marked = highlight(mask(_CUT_WORD.sub("", hit.snippet)), hit.matched, "«", "»")
+    head = f"{_header(hit, in_view[0], mask)}\nMatch in {hit.message_id}: {marked}"
     room = budget - len(head)
-    return "\n".join([head, *_lines(chosen, centre, " ".join(hit.matched), room, room // 4)])
+    return "\n".join([head, *_lines(chosen, centre, " ".join(hit.matched), room, room // 4, mask)])
 
 
-def _scroll(db: sqlite3.Connection, session: int, message_id: int, query: str, budget: int) -> str:
+def _scroll(
+    db: sqlite3.Connection, session: int, message_id: int, query: str, budget: int, mask: Mask
+) -> str:
     info = describe(db, session)
     centre = position_of(db, session, message_id) if message_id else 0
     near = entries(db, session, centre - _EITHER_SIDE, max(centre, _EITHER_SIDE) + _EITHER_SIDE + 1)
@@ -110,17 +127,19 @@ def _scroll(db: sqlite3.Connection, session: int, message_id: int, query: str, b
     if asked := chosen.get(centre):
         # A compaction may have cut what was appended to a prompt, such as an attached file.
         chosen[centre] = asked._replace(message=structs.replace(asked.message, text=asked.message.content))
-    head = _header(info, "")
+    head = _header(info, "", mask)
     room = budget - len(head)
-    lines = [head, *_lines(chosen, centre, query, room, room * 3 // 4)]
+    lines = [head, *_lines(chosen, centre, query, room, room * 3 // 4, mask)]
     if later := info.messages - 1 - max(chosen, default=-1):
         lines.append(f"[{counted(later, 'later message')}]")
     return "\n".join(lines)
 
 
-def _lines(chosen: dict[int, LogEntry], centre: int, query: str, room: int, for_centre: int) -> Iterable[str]:
+def _lines(
+    chosen: dict[int, LogEntry], centre: int, query: str, room: int, for_centre: int, mask: Mask
+) -> Iterable[str]:
     """The centre gets its share first. The others split the rest, short ones leaving more for long ones."""
-    texts = {position: entry.full_text for position, entry in chosen.items()}
+    texts = {position: mask(entry.full_text) for position, entry in chosen.items()}
     shown = {centre: _excerpt(texts.pop(centre), query, for_centre)} if centre in texts else {}
     room -= sum(map(len, shown.values())) + 20 * len(chosen)
     for index, position in enumerate(sorted(texts, key=lambda position: len(texts[position]))):
@@ -145,7 +164,7 @@ def _excerpt(text: str, query: str, limit: int) -> str:
     return clip(text, limit)
 
 
-def _header(info: SessionInfo, current: str) -> str:
+def _header(info: SessionInfo, current: str, mask: Mask) -> str:
     this = " (this session)" if info.session_id == current else ""
-    size = counted(info.messages, "message")
-    return f"Session {info.session_id}{this}, {local_time(info.updated)}, {size}: {info.title}"
+    size, title = counted(info.messages, "message"), mask(_CUT_WORD.sub("", info.title))
+    return f"Session {info.session_id}{this}, {local_time(info.updated)}, {size}: {title}"

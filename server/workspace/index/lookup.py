@@ -9,7 +9,7 @@ from ...core.words import query_terms
 from .current import CurrentFiles
 from .focus import focus, symbol_parts
 from .keys import Field, key
-from .precedent import Hunk, nearest_commits, places
+from .precedent import Hunk, files_of_kind, nearest_commits, places
 from .ranking import Ranking
 from .reader import Reader
 from .selection import Excerpt, Selection, Span
@@ -63,7 +63,7 @@ class Lookup:
         weights: Weights,
         question: Question,
         read: Callable[[str], str],
-        hunks: Callable[[tuple[str, ...]], Mapping[str, list[Hunk]]] = lambda commits: {},
+        hunks: Callable[[tuple[str, ...]], Mapping[str, list[Hunk]]],
     ) -> None:
         self._reader, self._question, self._hunks = reader, question, hunks
         self._current = CurrentFiles(reader, question.unsaved, read)
@@ -76,7 +76,7 @@ class Lookup:
     def answer(self) -> Located:
         ranking, budget = self._ranking, self._question.budget
         selection = Selection(budget)
-        precedent = self._precedent(budget * _PRECEDENT_SHARE) if self._anchors else {}
+        precedent = self._precedent()
         selection.take(chain.from_iterable(precedent.values()), budget * _ANCHOR_SHARE)
         leading = list(islice(ranking.files, 1))
         anchors = [one for one in self._anchors if one[0] in leading or not precedent.get(one[0])]
@@ -103,15 +103,19 @@ class Lookup:
             confidence,
         )
 
-    def _precedent(self, tokens: float) -> dict[int, list[Span]]:
-        """For each anchored file, where the nearest commits of the skill's kind made their changes."""
-        anchored, ids = {number for number, _ in self._anchors}, self._reader.catalogue.ids
-        commits = nearest_commits(self._reader, self._question.request, self._ranking.files, anchored)
-        hunks = (
-            {ids[p]: its for p, its in self._hunks(commits).items() if ids.get(p) in anchored}
-            if commits
-            else {}
-        )
+    def _precedent(self) -> dict[int, list[Span]]:
+        """By file, where the nearest commits of the request's kind made their changes."""
+        reader, question, chances = self._reader, self._question, self._ranking.files
+        anchored = {number for number, _ in self._anchors}
+        if not question.budget or not (anchored or self._ranking.relevance >= _LEAST_RELEVANCE):
+            return {}
+        kind = files_of_kind(reader, chances, anchored)
+        commits = nearest_commits(reader, question.request, chances, kind, 0 if anchored else 2)
+        # With no skill to say that the task recurs, the main file is left to the ranking.
+        paths = {reader.catalogue.files[number].path: number for number in (kind if anchored else kind[1:])}
+        found = self._hunks(commits) if commits and paths else {}
+        hunks = {paths[path]: its for path, its in found.items() if path in paths}
+        tokens = question.budget * _PRECEDENT_SHARE * (1 if anchored else 0.3)
         share = tokens / max(1, sum(map(len, hunks.values())))
         return {n: [*places(file, its, share)] for n, its in hunks.items() if (file := self._current[n])}
 

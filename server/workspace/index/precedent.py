@@ -1,10 +1,10 @@
 """Finds earlier commits of a request's kind, and where in today's files the next such change goes.
 
-A skill names the files. A commit shows the places in them, such as a table or the list of exports.
+A skill or the ranking names the files. A commit shows the places in them, such as a list of exports.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from heapq import nlargest
 from itertools import takewhile
@@ -18,10 +18,11 @@ from .history import message_keys
 from .keys import Field, key
 from .reader import Reader
 from .selection import Span
+from .similar import companions
 
 _CANDIDATES, _MOST_COMMITS, _MOST_FILES, _MOST_HUNKS = 100, 10, 8, 3
-_LEAST_ANCHORED = 0.6
-_FEW_REMOVED, _HEAD_LINES = 3, 60
+_SURE, _USUAL, _LEAST_OF_KIND = 0.5, 0.18, 0.6
+_HEAD_LINES = 60
 _IMPORT = re.compile(r"(import|from|use|using|require|#include)\b")
 _LINES_AROUND, _SHORTEST_PREFIX = 2, 20
 
@@ -31,44 +32,52 @@ class Hunk(NamedTuple):
     is_at_end: bool
 
 
+def files_of_kind(reader: Reader, chances: Mapping[int, float], anchored: Collection[int]) -> list[int]:
+    """The anchored files, or else one that the ranking is sure of, and those that usually change with it."""
+    leading = anchored or [number for number, chance in chances.items() if chance >= _SURE]
+    files = sorted(leading, key=lambda number: -chances.get(number, 0))
+    usual = companions(reader, reader.catalogue.files[files[0]].path, (), latest=15) if files else {}
+    return list(dict.fromkeys([*files, *(number for number, share in usual.items() if share >= _USUAL)]))
+
+
 def nearest_commits(
-    reader: Reader, request: str, chances: Mapping[int, float], anchored: Collection[int]
+    reader: Reader, request: str, chances: Mapping[int, float], kind: Sequence[int], shared_terms: int
 ) -> tuple[str, ...]:
-    """Those that changed many of the likely and the anchored files, few others, and are worded alike."""
-    files, ages = reader.catalogue.files, reader.catalogue.commit_ages
-    leading = [
-        key(Field.PATH, files[number].path)
-        for number in nlargest(2, anchored, key=lambda n: chances.get(n, 0))
-    ]
-    recent = {
-        p >> 8 for postings in reader.commit_postings.read(leading).values() for p in postings[-_CANDIDATES:]
-    }
+    """Those that changed many files of the kind and few others, and have `shared_terms` of the request."""
+    catalogue, postings = reader.catalogue, reader.commit_postings
+    leading = postings.read(key(Field.PATH, catalogue.files[number].path) for number in kind[:2])
+    recent = {posting >> 8 for some in leading.values() for posting in some[-_CANDIDATES:]}
     holders = [
-        recent.intersection(posting >> 8 for posting in postings[-20 * _CANDIDATES :])
-        for postings in reader.commit_postings.read(message_keys(request)).values()
+        recent.intersection(posting >> 8 for posting in some)
+        for some in postings.read(message_keys(request)).values()
     ]
-    scores = {}
-    for number, commit in (commits := reader.commits(recent)).items():
-        changed = {reader.catalogue.ids.get(path, 0) for path in commit.paths}
-        overlap = len(changed.intersection(anchored)) / len(changed.union(anchored))
-        if 1 < len(changed) <= _MOST_FILES and len(changed.intersection(anchored)) >= _LEAST_ANCHORED * len(
-            changed
-        ):
-            wording = sum(len(some) ** -0.5 for some in holders if number in some) / (commit.terms + 4) ** 0.5
-            likelihood = sum(chances.get(file, 0) for file in changed)
-            scores[number] = 2 * overlap + likelihood + min(wording, 0.3) + 0.5 ** (1 + ages[number] / 200)
+    commits, scores = reader.commits(recent), {}
+    for number, commit in commits.items():
+        changed = {catalogue.ids.get(path, 0) for path in commit.paths}
+        common, rarities = (
+            changed.intersection(kind),
+            [len(some) ** -0.5 for some in holders if number in some],
+        )
+        is_of_kind = 1 < len(changed) <= _MOST_FILES and len(common) >= _LEAST_OF_KIND * len(changed)
+        if is_of_kind and len(rarities) >= shared_terms:
+            scores[number] = (
+                2 * len(common) / len(changed.union(kind))
+                + sum(chances.get(file, 0) for file in changed)
+                + min(0.3, sum(rarities) / (commit.terms + 4) ** 0.5)
+                + 0.5 ** (1 + catalogue.commit_ages[number] / 200)
+            )
     return tuple(commits[number].hash for number in nlargest(_MOST_COMMITS, scores, key=scores.__getitem__))
 
 
 @lru_cache(maxsize=16)
 def hunks_of(root: Path, commits: tuple[str, ...]) -> dict[str, list[Hunk]]:
-    """By file, from the first commit that mostly added to it, or else the first that changed it."""
+    """By file, from the first commit that only added to it, or else the first that changed it."""
     options = ("--stdin", "--no-commit-id", "-p", "-U1", "--no-renames", "--no-prefix", "--relative")
     asked = "".join(f"{commit}\n" for commit in commits).encode()
     diff = git(root, "diff-tree", *options, stdin=asked, config={"core.quotePath": "false"}, check=False)
     parts = re.split(r"(?m)^diff --git ", diff.decode(errors="replace").replace("\r\n", "\n"))[1:]
     found: dict[str, list[Hunk]] = {}
-    for part in sorted(parts, key=lambda part: part.count("\n-") > _FEW_REMOVED):
+    for part in sorted(parts, key=lambda part: part.count("\n-") > 1):  # One is the header's.
         head, *bodies = re.split(r"\n@@ .*\n", part)
         hunks = [
             Hunk(added, not body.rstrip("\n").rpartition("\n")[2].startswith(" "))

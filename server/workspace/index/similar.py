@@ -13,7 +13,6 @@ from .reader import Reader
 _NEIGHBOURS = 150
 _POSTINGS = 10_000
 _SESSION_WEIGHT = 2
-_COMPANION_COMMITS = 30
 
 
 class PastRequest(NamedTuple):
@@ -70,10 +69,10 @@ def similar_changes(reader: Reader, query: Query, past: Sequence[PastRequest]) -
     return votes
 
 
-def companions(reader: Reader, path: str, past: Sequence[PastRequest]) -> dict[int, float]:
+def companions(reader: Reader, path: str, past: Sequence[PastRequest], latest: int = 30) -> dict[int, float]:
     """For each file, the share of the latest changes to `path` that changed it too."""
     postings = next(iter(reader.commit_postings.read([key(Field.PATH, path)]).values()), ())
-    commits = reader.commits(posting >> 8 for posting in postings[-_COMPANION_COMMITS:])
+    commits = reader.commits(posting >> 8 for posting in postings[-latest:])
     changes = [*(commit.paths for commit in commits.values()), *(r.paths for r in past if path in r.paths)]
     shares: defaultdict[int, float] = defaultdict(float)
     for paths in changes:
