@@ -1,16 +1,29 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from tools.drivers.code_server import vscode
 from tools.scripted.model import ScriptedModel
+from tools.scripted.ollama import ScriptedOllama
 
 CALCULATOR = "def add(a, b):\n    return a + b\n"
 
 
 @pytest.fixture(scope="package")
-def running(tmp_path_factory):
-    with ScriptedModel() as model, vscode(tmp_path_factory.mktemp("vscode"), model) as workbench:
+def ollama():
+    with ScriptedOllama(context_length=32_768) as server:
+        yield server
+
+
+@pytest.fixture(scope="package")
+def running(tmp_path_factory, ollama):
+    scratch, extensions = tmp_path_factory.mktemp("vscode"), [Path(__file__).with_name("model_extension")]
+    ports = ollama.url.rpartition(":")[2]
+    with (
+        ScriptedModel() as model,
+        vscode(scratch, model, extensions, NIGHTDESK_LOCAL_PORTS=ports) as workbench,
+    ):
         (workbench.scratch / "home").mkdir()
         hub = json.dumps(str(workbench.scratch / "hub"))
         # The tests share a workspace, so what one rejects or undoes would start a review in the next.
@@ -29,4 +42,5 @@ def code(running, request, tmp_path):
     yield running
     if request.session.testsfailed > failures:
         running.page.screenshot(path=tmp_path / "failure.png")
+        running.command("File: Revert File")  # or a dialog would fail every later test
         running.root = None  # The next test reloads the window.

@@ -1,7 +1,9 @@
+import io
 import json
 import re
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from tools.drivers.commands import nightdesk
@@ -14,18 +16,19 @@ PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgG
 
 
 def test_ask_from_the_palette_watch_the_stream_and_cancel(code):
-    code.script(Say("It adds, in `calc.py:2`, and is **not** `os.path`:\n\n```python\nreturn 1", stall=300))
+    words = "It adds, in `calc.py:2`, or calc.py:1. It is **not** `os.path` or no/such.py:3:"
+    code.script(Say(f"{words}\n\n```python\nreturn 1", stall=300))
     code.command("Nightdesk: Ask")
     code.answer("Ask Nightdesk", "What does the zeppelin calculator do?")
 
     expect(code.chat.locator(".reply .hljs-keyword")).to_have_text("return")
     expect(code.status).to_contain_text("working")
-    expect(code.chat.locator(".reply .path")).to_have_text(["calc.py:2"])
-    code.chat.locator(".reply .path").click()
+    expect(code.chat.locator(".reply .path")).to_have_text(["calc.py:2", "calc.py:1"])
+    code.chat.locator(".reply .path").first.click()
     expect(code.page.locator(".statusbar")).to_contain_text("Ln 2, Col 1")
 
     code.command("Nightdesk: Cancel")
-    expect(code.chat.locator(".note").last).to_have_text("Stopped.")
+    expect(code.chat.locator(".note").last).to_have_text("Stopped. Continue")
     expect(code.status).to_contain_text("idle")
     code.until(lambda: code.model.requests[-1].abandoned)
 
@@ -159,3 +162,55 @@ def test_a_chat_of_a_thousand_messages_streams_without_redrawing_any(code):
     code.chat.locator(".log").evaluate("(log) => (log.scrollTop = 0)")
     expect(code.chat.get_by_text("Message 851.")).to_be_attached()
     expect(code.chat.get_by_text(f"Message {1001 - drawn}.")).to_be_in_viewport()
+
+
+def test_reasoning_shows_and_the_briefing_is_folded(code):
+    code.script(Say("It adds.", reasoning="The briefing has the code."))
+    code.say("Make the function add in calc.py accept three numbers.")
+    code.replied("It adds.")
+    expect(code.chat.get_by_text("The briefing has the code.")).to_be_visible()
+    briefing = code.chat.locator(".briefing", has_text="Briefed with")
+    expect(briefing.locator(".output")).to_be_hidden()
+    briefing.locator("summary").click()
+    expect(briefing.locator(".output")).to_be_visible()
+    text = briefing.locator(".output").text_content()
+    assert "calc.py" in text and text in code.model.requests[-1].last_user
+    code.photograph("briefing")
+
+
+def test_a_chord_types_nothing_and_escape_stops_from_anywhere_and_keeps_the_output(code):
+    code.script(call("shell", command="echo printed $((6 * 7)); sleep 300"))
+    code.say("Run it.")
+    expect(code.card).to_be_visible()
+    for key in ("Control+k", "y"):
+        code.keys.press(key)
+    output = code.chat.locator(".tool .output")
+    expect(output).to_contain_text("printed 42")
+    code.keys.press("z")
+    expect(code.message).to_have_value("z")
+    code.message.fill("")
+
+    code.chat.locator(".log").press("Escape")
+    expect(code.chat.locator(".verdict")).to_have_text("interrupted")
+    expect(output).to_be_visible()
+    expect(output).to_contain_text("printed 42")
+    code.photograph("stopped")
+
+
+def test_the_footer_fits_a_narrow_chat_and_its_bar_is_not_filled_in_high_contrast(code):
+    code.script(Say("Hello."))
+    code.say("Hi.")
+    code.replied("Hello.")
+    body, bar = code.chat.locator("body"), code.chat.locator(".meter progress")
+    body.evaluate("(body) => (body.style.width = '175px')")
+    code.page.emulate_media(forced_colors="active")
+    try:
+        expect(code.chat.locator("body.vscode-high-contrast")).to_be_visible()
+        code.photograph("narrow")
+        spent, fill = (each.bounding_box() for each in code.chat.locator(".meter > *").all())
+        assert spent["y"] + spent["height"] <= fill["y"] + 1 and fill["width"] < 175
+        picture = Image.open(io.BytesIO(bar.screenshot())).convert("L")
+        assert picture.getpixel((picture.width * 3 // 4, picture.height // 2)) < 40
+    finally:
+        code.page.emulate_media(forced_colors="none")
+        body.evaluate("(body) => (body.style.width = '')")

@@ -1,4 +1,5 @@
 import sys
+import threading
 
 import pytest
 from playwright.sync_api import expect
@@ -45,7 +46,7 @@ def test_reject_one_edit_accept_another_and_undo_it_in_the_editor(code):
 
 
 def test_an_edit_keeps_unsaved_work_and_leaves_it_unsaved(code):
-    code.open("draft.txt", "one\ntwo\n")
+    code.open("draft.txt", "one\n\ntwo\n")
     code.keys.type("typed ")
     code.script(call("read_file", path="draft.txt"), edit("draft.txt", "two", "three"), Say("Changed."))
     code.say("Count on.")
@@ -53,13 +54,74 @@ def test_an_edit_keeps_unsaved_work_and_leaves_it_unsaved(code):
     code.replied("Changed.")
 
     assert "typed one" in code.model.requests[-1].results[0]
-    assert (code.root / "draft.txt").read_text() == "one\ntwo\n"
+    assert (code.root / "draft.txt").read_text() == "one\n\ntwo\n"
     code.editor.click()
     code.keys.press("Control+s")
-    code.until(lambda: (code.root / "draft.txt").read_text() == "typed one\nthree\n")
+    code.until(lambda: (code.root / "draft.txt").read_text() == "typed one\n\nthree\n")
 
+    code.keys.press("Control+Home")
+    code.keys.type("more ")
     code.command("Nightdesk: Undo Last Turn")
-    code.until(lambda: (code.root / "draft.txt").read_text() == "typed one\ntwo\n")
+    code.until(lambda: "three" not in (code.root / "draft.txt").read_text())
+    expect(code.editor).to_contain_text("two")
+    code.editor.click()
+    code.keys.press("Control+s")
+    code.until(lambda: (code.root / "draft.txt").read_text() == "more typed one\n\ntwo\n")
+
+
+def test_typing_goes_on_while_edits_are_proposed_and_after_a_key_accepts_one(code):
+    names = [f"other{number}.txt" for number in range(3)]
+    for name in names:
+        (code.root / name).write_text("old\n")
+    first, *others = [("edit_file", {"path": name, "old": "old", "new": "new"}) for name in names]
+    reads = [("read_file", {"path": name}) for name in names]
+    code.script(Say(calls=reads), Say(calls=[first]), Say(calls=others), Say("Changed."))
+    script, typing = code.model.script, threading.Event()
+    code.model.script = lambda seen: typing.wait(60) and script(seen)
+    code.say("Change the others.")
+    code.open("mine.txt", "")
+    typing.set()
+    typed = []
+
+    def type_until(locator):
+        def has_come():
+            there = locator.count()
+            typed.append(f"w{len(typed)};")
+            code.keys.type(typed[-1])
+            return there
+
+        code.until(has_come)
+
+    type_until(code.page.locator(".monaco-diff-editor .line-insert"))
+    code.photograph("typing")
+    for key in ("Control+k", "y"):
+        code.keys.press(key)
+    type_until(code.tab("2 files (proposed)"))
+    for key in ("Control+k", "y"):
+        code.keys.press(key)
+    type_until(code.chat.get_by_text("Changed."))
+    code.keys.press("Control+s")
+    code.until(lambda: (code.root / "mine.txt").read_text() == "".join(typed))
+    assert [(code.root / name).read_text() for name in names] == ["new\n"] * 3
+
+
+def test_the_edits_of_a_reply_are_one_question_and_are_accepted_by_file(code):
+    writes = [
+        ("write_file", {"path": f"{name}.txt", "content": f"{name} text\n"}) for name in ("ash", "elm", "oak")
+    ]
+    code.script(Say(calls=writes), Say("Made."))
+    code.say("Plant three trees.")
+    expect(code.editor).to_contain_text("+elm text")
+    expect(code.message).to_be_focused()
+    code.card.get_by_label("elm.txt").uncheck()
+    code.photograph("batch")
+    code.press("Show Diff")
+    expect(code.page.locator(".multiDiffEditor")).to_contain_text("oak text")
+    code.photograph("batch-diff")
+    code.editor_action("Accept").click()
+    code.replied("Made.")
+    assert [(code.root / f"{name}.txt").exists() for name in ("ash", "elm", "oak")] == [True, False, True]
+    expect(code.tab("(proposed)")).to_have_count(0)
 
 
 def test_stopping_withdraws_the_question_and_its_diff(code):

@@ -2,6 +2,7 @@ import json
 import shutil
 import sys
 import threading
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
@@ -19,6 +20,18 @@ def subjects(code):
     return git(code.root / ".nightdesk", "log", "--format=%s")
 
 
+@contextmanager
+def unanswered_refresh(code):
+    (server,) = code.servers()
+    server.suspend()
+    try:
+        code.command("Nightdesk: Refresh Skills")
+        expect(code.page.locator(".sidebar .pane .monaco-progress-container.active")).to_be_visible()
+        yield
+    finally:
+        server.resume()
+
+
 def test_a_lesson_shows_its_diff_and_evidence_and_is_reverted(code):
     code.script(*hard_work(), review=[call("skill_manage", **LESSON)])
     code.say("Does calc.py compile?")
@@ -30,10 +43,13 @@ def test_a_lesson_shows_its_diff_and_evidence_and_is_reverted(code):
     code.row("check-syntax").locator(".monaco-tl-twistie").click()
     code.row("review · ").click()
     expect(code.page.locator(".monaco-diff-editor")).to_contain_text("after each change")
+    code.tab("check-syntax (").dblclick()  # or the next file would take its place
     code.editor_action("Open the Conversation").click()
     expect(code.editor).to_contain_text(CHECK)
 
+    expect(code.tab("check-syntax (")).to_have_count(1)
     lesson.get_by_role("button", name="Revert").click()
+    expect(code.tab("check-syntax (")).to_have_count(0)
     expect(lesson).to_contain_text("Reverted")
     expect(code.row("check-syntax")).to_have_count(0)
     assert not (code.root / ".nightdesk/skills/check-syntax").exists()
@@ -107,17 +123,20 @@ def test_a_change_to_the_users_own_skill_is_a_proposal_told_of_by_a_notice(code)
 def test_a_skill_is_read_installed_pinned_and_synced(code):
     write_skill(code.scratch / "hub", "tidy-imports", "".join(f"Rule {n}.\n" for n in range(20)))
     git(code.scratch, "init", "-q", "--bare", "origin.git")
-    git(code.root, "remote", "add", "origin", code.scratch / "origin.git")
 
     code.command("Nightdesk: Install Skill")
     code.answer("A git URL", str(code.scratch / "hub"))
     expect(code.editor).to_contain_text("Rule 3.")
     code.card.get_by_role("button", name="Yes").click()
-    code.row("tidy-imports").hover()
-    code.row("tidy-imports").get_by_label("Pin Skill").click()
+    expect(code.row("tidy-imports")).to_be_visible()
+    with unanswered_refresh(code):
+        code.row("tidy-imports").hover()
+        code.row("tidy-imports").get_by_label("Pin Skill").click()
     expect(code.row("tidy-imports")).to_contain_text("pinned")
 
     code.command("Nightdesk: Sync Skills")
+    code.toast("origin").get_by_role("button", name="Name a Remote").click()
+    code.answer("Name a Remote", str(code.scratch / "origin.git"))
     code.card.filter(has_text="Push").get_by_role("button", name="Yes").click()
     expect(code.toast("In step with")).to_be_visible()
     assert "tidy-imports" in git(code.scratch / "origin.git", "ls-tree", "-r", "nightdesk")
@@ -158,6 +177,8 @@ def test_a_proposal_of_several_files_is_rejected_and_an_archived_skill_is_restor
     code.say(rule)
     code.replied("Noted.")
     code.command("Nightdesk: Review Now")
+    expect(code.chat.locator(".lesson")).to_contain_text("It waits for you because")
+    code.photograph("proposal")
     code.chat.locator(".lesson").get_by_role("button", name="View").click()
     expect(code.page.locator(".multiDiffEditor")).to_contain_text("Deploy by hand.")
     # As VS Code's own language `skill`, each empty side would be an entry in Problems, and stay there.
@@ -200,7 +221,7 @@ def test_a_trial_runs_and_its_verdict_shows(code):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
-def test_a_trial_too_small_to_tell_says_so_and_the_skill_is_evolved(code):
+def test_a_trial_too_small_to_tell_says_so_and_a_pinned_skill_evolves_into_a_proposal(code):
     file = write_skill(code.root / ".nightdesk/skills", "a-weak-tip", "The tip.\n")
     tasks = [{"prompt": f"Create made{n}", "check": f"test -f made{n}"} for n in range(4)]
     (code.root / "few.jsonl").write_text("\n".join(map(json.dumps, tasks)))
@@ -221,14 +242,32 @@ def test_a_trial_too_small_to_tell_says_so_and_the_skill_is_evolved(code):
     code.model.script = works_only_with_a_better_tip
     run("Run Skill Trial")
     expect(code.toast("a-weak-tip: not enough evidence")).to_contain_text("It takes at least")
+    code.command("Nightdesk: Pin Skill")
+    code.option("a-weak-tip").click()
+    code.until(lambda: "pinned" in subjects(code).splitlines()[0])
     run("Evolve Skill")
     expect(code.tab("Evolved a-weak-tip")).to_be_visible()
     expect(code.report.locator("svg").first).to_be_visible()
-    assert "Better tip." in file.read_text()
+    assert "Better tip." not in file.read_text()
+    code.command("Nightdesk: Accept Proposal")
+    code.option("a-weak-tip").click()
+    code.until(lambda: "Better tip." in file.read_text())
 
 
-def test_evolve_runs_a_spec_and_opens_its_report(code):
+def test_evolve_offers_its_report_when_cancelled_and_opens_it_at_the_end(code):
     shutil.copytree(PROJECT / "examples/regex", code.root / "regex")
+    code.model.script = lambda seen: Say("Thinking", stall=300)
+    asked = len(code.model.requests)
+    code.command("Nightdesk: Evolve from a Spec")
+    code.option("spec.toml").click()
+    code.until(lambda: code.model.requests[asked:])
+    expect(code.status).to_contain_text("busy")
+    code.toast("Evolving").get_by_role("button", name="Cancel").click()
+    code.toast("resume").get_by_role("button", name="Open Report").click()
+    expect(code.report.locator("svg").first).to_be_visible()
+    code.photograph("evolve-cancelled")
+    code.command("View: Close All Editors")
+
     code.script(*[Say(f"A change.\n```\n\\d+\\.\\d+\\.\\d+x{{0,{n}}}\n```") for n in range(1, 99)])
     code.command("Nightdesk: Evolve from a Spec")
     code.option("spec.toml").click()

@@ -1,7 +1,9 @@
 import json
 import re
+import subprocess
 
 from tools import protocol_types
+from tools.drivers.programs import editor_program
 
 EXTENSION = protocol_types.TARGET.parents[1]
 MANIFEST = json.loads((EXTENSION / "package.json").read_bytes())
@@ -26,3 +28,11 @@ def test_the_extension_has_the_version_of_the_server_that_it_installs():
 
 def test_the_lock_file_names_no_registry():
     assert not re.search(r'"resolved":', (EXTENSION / "package-lock.json").read_text(encoding="utf-8"))
+
+
+def test_an_estimated_cost_reads_about():
+    spent = [{"tokens": 1500, "cost": cost, "estimatedCost": part} for cost, part in ((0, 0), (2, 0), (2, 1))]
+    script = f"import {{ spending }} from './src/format.ts'; console.log({spent}.map(spending).join('\\n'))"
+    command = [editor_program("node"), "--experimental-strip-types", "--input-type=module", "-e", script]
+    shown = subprocess.run(command, cwd=EXTENSION, capture_output=True, encoding="utf-8", check=True).stdout
+    assert shown.splitlines() == ["1.5K tokens", "1.5K tokens · $2.00", "1.5K tokens · about $2.00"]

@@ -1,22 +1,18 @@
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.transcripts import claude_records, write_lines
 from tools.scripted.model import Say
-from tools.scripted.scripts import call
+from tools.scripted.scripts import LESSON, call
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(600)]
 
 
-def choose_mode(code, description, mode):
-    code.chat.get_by_title("Approval mode").click()
-    code.option(description).click()
-    expect(code.chat.get_by_title("Approval mode")).to_have_text(mode)
-
-
 def test_a_crashed_server_restarts_and_the_chat_goes_on_in_its_mode(code):
-    choose_mode(code, "Edit freely; ask", "edits")
+    code.choose_mode("edits")
     code.script(
         call("shell", command="touch never"), call("write_file", path="after.txt", content=""), Say("Back.")
     )
@@ -30,7 +26,6 @@ def test_a_crashed_server_restarts_and_the_chat_goes_on_in_its_mode(code):
     code.replied("Back.")
     assert b"marzipan" in code.model.requests[-1].raw
     assert (code.root / "after.txt").exists() and not (code.root / "never").exists()
-    choose_mode(code, "Ask before each", "ask")
 
 
 def test_each_folder_has_its_own_server_and_chat_and_cannot_grant_itself_authority(code):
@@ -71,34 +66,38 @@ def test_the_walkthrough_knows_what_was_set_up_before_it_opened(code):
         expect(code.page.locator(f'.complete[data-done-step-id$="#start#{step}"]')).to_be_visible()
 
 
-def test_setting_up_a_model_lets_work_end_drops_the_old_model_and_keeps_the_key_secret(code):
-    code.script(Say("Noted."))
-    code.say("A session to delete.")
-    code.replied("Noted.")
-    code.command("Nightdesk: Choose Model")
-    code.option("Another Model").click()
-    code.answer("Enter", "of-the-old-provider")
-    expect(code.chat.get_by_title("Model")).to_have_text("of-the-old-provider")
-    code.command("Nightdesk: Delete Session")
-    code.option("A session to delete.").click()
-    expect(code.card).to_contain_text("for good?")
+def test_two_folders_of_one_repository_share_one_view_of_lessons_and_keep_their_own_sessions(code):
+    top = code.project("mono", {"api/side.txt": "the backend\n", "web/side.txt": "the front end\n"})
+    file = code.scratch / "mono.code-workspace"
+    file.write_text(json.dumps({"folders": [{"path": str(top / name)} for name in ("api", "web")]}))
+    code.visit(file)
+    transcript = write_lines(code.scratch / ".claude/projects/mono/one.jsonl", claude_records(top / "api"))
+    code.page.get_by_text("Learn from This Workspace").click()
+    expect(code.card).to_contain_text("Claude Code")
+    code.photograph("learn")
+    code.press("No")
+    expect(code.toast("Nothing was imported")).to_be_visible()
+    transcript.unlink()
 
-    def saved():
-        return "".join(file.read_text() for file in (code.scratch / "data").rglob("settings.json"))
+    rule = "This folder is the backend, so never import a stylesheet."
+    lesson = {"name": "backend", "description": "Use when importing.", "content": rule, "evidence": rule}
+    code.script(Say("Noted, walrus."), review=[call("skill_manage", **LESSON | lesson)])
+    code.say(rule)
+    code.replied("walrus")
+    code.command("Nightdesk: Review Now")
+    expect(code.row("backend")).to_have_text([re.compile("in api")])
 
-    code.command("Nightdesk: Set Up Model")
-    code.option("OpenAI-compatible").click()
-    code.answer("address", f"{code.model.url}/v1")
-    code.answer("API key", "typed-in-key")
-    code.answer("The model", "")
-    code.until(lambda: code.model.url in saved())
-    code.page.wait_for_timeout(1500)  # A restart that did not wait would withdraw the question by now.
-    code.card.get_by_role("button", name="Yes").click()
-    expect(code.chat.locator(".welcome")).to_be_visible()
-
-    expect(code.chat.get_by_title("Model")).to_have_text("scripted")
-    code.script(Say("Hello."))
-    code.say("Hi.")
-    code.replied("Hello.")
-    assert code.model.requests[-1].headers["authorization"] == "Bearer typed-in-key"
-    assert "typed-in-key" not in saved()
+    code.chat.get_by_title("Folder").click()
+    code.option("web").click()
+    expect(code.chat.get_by_title("Folder")).to_have_text("web")
+    code.command("Nightdesk: Search Sessions")
+    code.box.fill("walrus")
+    expect(code.page.locator(".quick-input-list .monaco-list-row")).to_have_text([re.compile("api · ")])
+    code.photograph("two-folders")
+    code.command("Nightdesk: Resume Session")
+    code.option("This folder is the backend").click()
+    expect(code.chat.get_by_title("Folder")).to_have_text("api")
+    code.script(call("read_file", path="side.txt"), Say("Read."))
+    code.say("Which side is this?")
+    code.replied("Read.")
+    assert "the backend" in code.model.requests[-1].results[-1]

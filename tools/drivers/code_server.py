@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import time
 from contextlib import contextmanager, suppress
@@ -34,24 +35,30 @@ SETTINGS = {
     "editor.quickSuggestions": {"other": "off"},
     "git.enabled": False,
     "json.schemaDownload.enable": False,
+    "typescript.disableAutomaticTypeAcquisition": True,
     "extensions.ignoreRecommendations": True,
     "telemetry.telemetryLevel": "off",
 }
 
 
 @contextmanager
-def vscode(scratch, model, **variables):
-    """A workbench with no folder open yet. The server is on its PATH, and the model in its environment."""
+def vscode(scratch, model, extensions=(), **variables):
+    """A workbench with no folder open yet. The server is on its PATH, and the model in its environment.
+
+    `extensions` are the folders of others to install. Programs in `scratch/bin` come first on the PATH.
+    """
     node, chromium = editor_program("node"), editor_program("chromium")
     data = scratch / "data"
     (data / "User").mkdir(parents=True)
     (data / "User" / "settings.json").write_text(json.dumps(SETTINGS))
+    for folder in extensions:
+        shutil.copytree(folder, scratch / "extensions" / folder.name)
     command = [*_code_server(node), "--user-data-dir", data, "--extensions-dir", scratch / "extensions"]
     theirs = ("NIGHTDESK_", "ANTHROPIC_", "OPENAI_", "GIT_", "XDG_", "VSCODE_")
     env = {name: value for name, value in os.environ.items() if not name.startswith(theirs)} | model.env()
     env |= {"HOME": str(scratch), "NIGHTDESK_HOME": str(scratch / "home"), "EXTENSIONS_GALLERY": "{}"}
-    env |= variables
-    env["PATH"] = os.pathsep.join([str(Path(NIGHTDESK).parent), env["PATH"]])
+    env |= {"NIGHTDESK_LOCAL_PORTS": "0"} | variables
+    env["PATH"] = os.pathsep.join([str(scratch / "bin"), str(Path(NIGHTDESK).parent), env["PATH"]])
     env["VSCODE_CLI"] = "1"  # or VS Code would take the PATH of a login shell
     subprocess.run([*command, "--install-extension", package(node)], env=env, check=True)
 

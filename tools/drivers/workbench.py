@@ -1,7 +1,9 @@
 """VS Code as a user drives it: by keys, clicks and what is on the screen."""
 
+import os
 import re
 import time
+from pathlib import Path
 from urllib.parse import urlencode
 
 import psutil
@@ -13,6 +15,7 @@ from tools.scripted.scripts import by_role
 
 PATIENCE = 60
 _PALETTE_MS = 10_000
+_PICTURES = os.environ.get("NIGHTDESK_PICTURES")
 
 
 class Workbench:
@@ -25,6 +28,7 @@ class Workbench:
         self.report = panel.frame_locator("#active-frame")
         self.message = self.chat.get_by_label("Message", exact=True)
         self.card = self.chat.locator(".question")
+        self.mode = self.chat.get_by_title("Approval mode")
         self.status = page.locator(".statusbar-item", has_text="Nightdesk:")
         self.editor = page.locator(".editor-instance > .monaco-editor > .overflow-guard .view-lines")
         self.box = page.locator(".quick-input-box input")
@@ -34,6 +38,7 @@ class Workbench:
         root = self.scratch / name
         root.mkdir()
         for path, text in files.items():
+            (root / path).parent.mkdir(exist_ok=True)
             (root / path).write_text(text)
         git(root, "init", "-q", "-b", "main")
         git(root, "add", ".")
@@ -43,9 +48,17 @@ class Workbench:
     def visit(self, path):
         self.root = path
         self.page.goto(f"{self._address}?{urlencode({'folder' if path.is_dir() else 'workspace': path})}")
+        self._await_start()
+
+    def reload(self):
+        with self.page.expect_event("load"):
+            self.command("Developer: Reload Window")
+        self._await_start()
+
+    def _await_start(self):
         expect(self.status).to_contain_text("idle", timeout=3 * PATIENCE * 1000)
         self.go_to_chat()
-        expect(self.chat.get_by_title("Approval mode")).to_be_visible()
+        expect(self.mode).to_be_visible()
 
     def go_to_chat(self):
         self.status.click()
@@ -74,6 +87,20 @@ class Workbench:
             return True
 
         self.until(is_picked)
+
+    def choose_mode(self, mode):
+        self.mode.click()
+        self.page.locator(".quick-input-list .label-name").get_by_text(mode, exact=True).click()
+        expect(self.mode).to_have_text(mode)
+
+    def press(self, name):
+        """Click the last button of this name in the chat."""
+        self.chat.get_by_role("button", name=name, exact=True).last.click()
+
+    def photograph(self, name):
+        """Keep a picture to look at, if NIGHTDESK_PICTURES names a folder."""
+        if _PICTURES:
+            self.page.screenshot(path=Path(_PICTURES, f"{name}.png"))
 
     def option(self, text):
         return self.page.locator(".quick-input-list .monaco-list-row", has_text=text).first
@@ -153,6 +180,12 @@ class Workbench:
         self.keys.press("Escape")
         self.command("Notifications: Clear All Notifications")
         self.command("View: Close All Editors")
+        self.new_session()
+        if self.mode.inner_text().strip() != "ask":
+            self.choose_mode("ask")
+            self.go_to_chat()
+
+    def new_session(self):
         self.page.get_by_role("button", name="New Session").click()
         expect(self.chat.locator(".welcome")).to_be_visible()
         self._await_chat_focus()

@@ -3,18 +3,25 @@ import * as vscode from "vscode";
 import { Chats } from "./chat/chats";
 import { chatCommands } from "./chat/commands";
 import { sessionCommands } from "./chat/sessions";
+import { undoCommands } from "./chat/undo";
 import { ChatView } from "./chat/view";
 import { Approvals } from "./editing/approvals";
 import { bufferRequests } from "./editing/buffers";
 import { ProblemFixes } from "./editing/context";
 import { Previews } from "./editing/previews";
+import { reviewCommands } from "./editing/review";
+import { followBackground } from "./language/background";
+import { Errors } from "./language/errors";
+import { answerSymbol } from "./language/symbols";
 import { changeCommands } from "./learned/changes";
 import { experimentCommands } from "./learned/experiments";
 import { libraryCommands } from "./learned/library";
 import { LearnedTree } from "./learned/tree";
 import { showNotices } from "./notices";
+import { remedyCommands } from "./remedies";
 import { Servers } from "./server/servers";
-import { setupCommands } from "./server/setup";
+import { setupCommands } from "./setup/commands";
+import { modelRequests } from "./setup/supplied";
 import { showStatus } from "./status";
 import { type CommandTable, showFailure } from "./ui";
 
@@ -23,8 +30,12 @@ let servers: Servers | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const previews = new Previews();
   const approvals = new Approvals(previews);
+  const errors = new Errors();
   servers = new Servers(context, (server) => ({
     ...bufferRequests,
+    ...modelRequests(server),
+    "nightdesk/symbol": (query) => answerSymbol(server, query),
+    "nightdesk/errors": (params) => errors.list(server, params),
     "nightdesk/approve": (request, token) => approvals.ask(server, request, token),
   }));
   const chats = new Chats(servers, context.workspaceState);
@@ -33,14 +44,19 @@ export function activate(context: vscode.ExtensionContext): void {
   const commands: CommandTable = {
     ...chatCommands(servers, chats, view, approvals),
     ...sessionCommands(servers, chats, view),
+    ...undoCommands(chats, view),
+    ...reviewCommands(chats, previews),
     ...changeCommands(servers, previews, chats),
     ...libraryCommands(servers),
     ...experimentCommands(servers),
     ...setupCommands(context, servers, previews),
+    ...remedyCommands,
     refresh: () => tree.refresh(),
   };
   context.subscriptions.push(
     previews,
+    errors,
+    followBackground(),
     view,
     tree,
     servers.onChange(

@@ -2,16 +2,16 @@ import type * as vscode from "vscode";
 
 import type { ChatView } from "./chat/view";
 import type { Servers } from "./server/servers";
-import { runCommand, tell } from "./ui";
+import { remedyAction, runCommand, tell } from "./ui";
 
 /** Lessons and notices that the chat on screen does not show already. */
 export function showNotices(servers: Servers, view: ChatView): vscode.Disposable {
   const told = new Set<string>();
   return servers.onEvent(({ server, event }) => {
     if (view.shows(event.sessionId)) return;
-    if (event.type === "notice" && !told.has(event.message)) {
+    if (event.type === "notice" && (event.remedy || !told.has(event.message))) {
       told.add(event.message);
-      tell(event.message);
+      tell(event.message, remedyAction(server, event));
     } else if (event.type === "skillCommitted" && ["review", "agent", "curator"].includes(event.origin)) {
       const change = { server, commit: event.commit, proposal: event.proposal };
       const [verb, action, command] = event.proposal

@@ -7,6 +7,7 @@ import type { Servers } from "./server/servers";
 const LOOKS = {
   asking: ["bell-dot", "needs your answer"],
   working: ["loading~spin", "working"],
+  busy: ["loading~spin", "busy"],
   reviewing: ["book", "reviewing"],
   stopped: ["warning", "stopped"],
   starting: ["loading~spin", "starting"],
@@ -19,7 +20,10 @@ export function showStatus(servers: Servers, approvals: Approvals): vscode.Dispo
   item.command = "nightdesk.focusChat";
 
   function update(): void {
-    const states = [...servers.all.map((server) => server.state), approvals.questions.length ? "asking" : ""];
+    const states = servers.all.map((server): string =>
+      server.busy && server.state === "idle" ? "busy" : server.state,
+    );
+    if (approvals.questions.length) states.push("asking");
     const found = Object.entries(LOOKS).find(([state]) => states.includes(state));
     if (!found) return item.hide();
     const [state, [icon, words]] = found;

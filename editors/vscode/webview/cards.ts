@@ -18,11 +18,16 @@ const UNSEEN = /(?![\n\t])[\p{Cc}\p{Cf}]/gu;
 export class Cards {
   private readonly obstacle = element("div");
   readonly element = element("div", "cards", this.obstacle);
-  private readonly drawn = new Map<number, HTMLElement>();
+  private readonly drawn = new Map<number, ReturnType<typeof question>>();
 
   private readonly showObstacle = onChange((obstacle: PageState["obstacle"]) => {
     if (!obstacle) return this.obstacle.replaceChildren();
-    const remedy = button("primary", "", () => tell("command", obstacle.command), obstacle.remedy);
+    const remedy = button(
+      "primary",
+      "",
+      () => tell("command", obstacle.remedy.command),
+      obstacle.remedy.title,
+    );
     this.obstacle.replaceChildren(
       element(
         "div",
@@ -40,19 +45,23 @@ export class Cards {
 
   update({ cards, obstacle }: PageState): void {
     this.showObstacle(obstacle);
-    for (const [id, made] of this.drawn) {
+    for (const [id, { made }] of this.drawn) {
       if (cards.some((card) => card.id === id)) continue;
       if (document.hasFocus() && made.contains(document.activeElement)) this.leave();
       made.remove();
       this.drawn.delete(id);
     }
-    for (const card of cards.filter(({ id }) => !this.drawn.has(id)))
-      this.drawn.set(card.id, this.element.appendChild(question(card)));
+    for (const card of cards) {
+      const drawn = this.drawn.get(card.id) ?? question(card);
+      if (!this.drawn.has(card.id)) this.element.append(drawn.made);
+      this.drawn.set(card.id, drawn);
+      drawn.showSession(card.session);
+    }
   }
 }
 
 // A card never takes the focus: a key meant for something else must not answer it.
-function question({ id, kind, title, subject, detail, always, previewed, folder }: Card): HTMLElement {
+function question({ id, kind, title, subject, detail, always, previewed, folder, files }: Card) {
   const reason = Object.assign(element("input"), {
     placeholder: "Or reject with a reason",
     ariaLabel: "Reason for rejecting",
@@ -65,13 +74,23 @@ function question({ id, kind, title, subject, detail, always, previewed, folder 
 
   // The title of a command is the command, cut to a line. The whole of it reads better as code.
   const isCommand = kind === "command";
-  const heading = isCommand ? "Run this command?" : title;
+  const heading = isCommand ? "Run this command?" : files.length ? title.replace(/ \(.*\)/, "") : title;
   const body =
     isCommand && !detail.startsWith(subject) ? [subject, detail].filter(Boolean).join("\n\n") : detail;
+
+  const asker = element("div", "row asker");
+  const showSession = onChange((session: string | undefined) => {
+    asker.hidden = !session;
+    asker.replaceChildren(
+      element("span", "words muted", `From another session: ${visible(session?.slice(0, 80) ?? "")}`),
+      button("link", "", () => tell("goToSession", id), "Go There"),
+    );
+  });
 
   const made = element(
     "div",
     "card question",
+    asker,
     element(
       "div",
       "row",
@@ -79,6 +98,7 @@ function question({ id, kind, title, subject, detail, always, previewed, folder 
       element("strong", "words", visible(folder ? `${folder}: ${heading}` : heading)),
       previewed && button("link", "", () => tell("preview", id), kind === "edit" ? "Show Diff" : "Read"),
     ),
+    files.length > 0 && fileList(id, files),
     !!body && Object.assign(element("pre", "output", visible(body)), { tabIndex: 0 }),
     element(
       "div",
@@ -95,7 +115,27 @@ function question({ id, kind, title, subject, detail, always, previewed, folder 
     ),
     kind !== "confirm" && reason,
   );
-  return Object.assign(made, { role: "alert" });
+  return { made: Object.assign(made, { role: "alert" }), showSession };
+}
+
+function fileList(id: number, files: Card["files"]): HTMLElement {
+  const boxes = files.map(({ path, accepted }) =>
+    Object.assign(element("input"), { type: "checkbox", value: path, checked: accepted }),
+  );
+  const list = element(
+    "div",
+    "files",
+    ...files.map(({ name }, index) =>
+      element("label", "row", boxes[index], element("span", "clipped", visible(name))),
+    ),
+  );
+  list.onchange = () =>
+    tell(
+      "tick",
+      id,
+      boxes.filter((box) => box.checked).map((box) => box.value),
+    );
+  return list;
 }
 
 /** Control and direction characters could make a command look like another. */

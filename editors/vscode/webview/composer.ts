@@ -1,9 +1,10 @@
-import type { Meter, PageCommand, PageState } from "../src/chat/bridge";
-import { compact, percent, spending } from "../src/format";
-import type { Image } from "../src/protocol";
+import type { PageState } from "../src/chat/bridge";
+import type { ImageInput } from "../src/protocol";
 import { Completions } from "./completions";
-import { button, element, icon, iconButton, onChange } from "./dom";
-import { page, tell } from "./host";
+import { element, icon, iconButton, onChange } from "./dom";
+import { Drafts } from "./drafts";
+import { Footer } from "./footer";
+import { tell } from "./host";
 
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
@@ -12,12 +13,11 @@ export class Composer {
   readonly input = Object.assign(element("textarea"), {
     rows: 1,
     ariaLabel: "Message",
-    value: page.getState()?.draft ?? "",
   });
   private readonly completions = new Completions(this.input);
   private readonly attached = element("div", "chips");
-  private readonly choices = element("div", "choices");
-  private readonly meter = element("div", "meter");
+  private readonly footer = new Footer();
+  private readonly drafts = new Drafts();
   private readonly stopButton = iconButton("stop-circle", "Stop (Escape)", () => tell("stop"));
   private readonly sendButton = iconButton("send", "Send (Enter)", () => this.send());
   readonly element = element(
@@ -29,19 +29,25 @@ export class Composer {
       "box",
       this.attached,
       this.input,
-      element("div", "row", this.choices, this.stopButton, this.sendButton),
+      element("div", "row", this.footer.choices, this.stopButton, this.sendButton),
     ),
-    this.meter,
+    this.footer.meter,
   );
-  private images: Image[] = [];
-  private state: PageState = { busy: false, cards: [] };
+  private readonly imagesBySession = new Map<string, ImageInput[]>();
+  private images: ImageInput[] = [];
+  private state: PageState = { session: "", busy: false, cards: [] };
   private withheldPlace?: string;
   private lastSent = "";
 
   constructor() {
     this.input.addEventListener("input", () => this.edited());
     this.input.onkeydown = (event) => {
-      if (event.isComposing || !(this.completions.takes(event) || this.takes(event))) return;
+      if (
+        event.isComposing ||
+        event.defaultPrevented ||
+        !(this.completions.takes(event) || this.takes(event))
+      )
+        return;
       event.preventDefault();
       event.stopPropagation();
     };
@@ -49,15 +55,28 @@ export class Composer {
       for (const file of event.clipboardData?.files ?? [])
         if (IMAGE_TYPES.includes(file.type)) this.attach(file);
     };
-    this.edited();
+  }
+
+  /** Another session is shown, which has a draft of its own. */
+  turnTo(session: string): void {
+    this.imagesBySession.set(this.state.session, this.images);
+    this.images = this.imagesBySession.get(session) ?? [];
+    this.imagesBySession.delete(session);
+    this.state = { ...this.state, session };
+    this.input.value = this.drafts.turnTo(session);
+    this.drawAttached();
+  }
+
+  prepend(text: string): void {
+    this.write([text, this.input.value].filter(Boolean).join("\n\n"));
   }
 
   update(state: PageState): void {
+    if (state.session !== this.state.session) this.drafts.rename(state.session);
     this.state = state;
     this.input.placeholder = state.busy ? "Steer it while it works" : "Ask, or describe a task";
     this.stopButton.hidden = !state.busy;
-    this.showChoices([state.folder, state.model, state.approval]);
-    this.showMeter(state.meter);
+    this.footer.update(state);
     this.showPlace(this.place);
   }
 
@@ -67,7 +86,6 @@ export class Composer {
 
   private takes({ key, shiftKey }: KeyboardEvent): boolean {
     if (key === "Enter" && !shiftKey) this.send();
-    else if (key === "Escape" && this.state.busy) tell("stop");
     else if (key === "ArrowUp" && !this.input.value) this.write(this.lastSent);
     else return false;
     return true;
@@ -88,7 +106,7 @@ export class Composer {
   }
 
   private edited(): void {
-    page.setState({ draft: this.input.value });
+    this.drafts.save(this.input.value);
     this.sendButton.disabled = !this.input.value.trim() && !this.images.length;
   }
 
@@ -96,7 +114,7 @@ export class Composer {
     const reader = new FileReader();
     reader.onload = () => {
       const data = (reader.result as string).split(",")[1] ?? "";
-      this.images.push({ mediaType: file.type as Image["mediaType"], data });
+      this.images.push({ mediaType: file.type as ImageInput["mediaType"], data });
       this.drawAttached();
     };
     reader.readAsDataURL(file);
@@ -124,42 +142,4 @@ export class Composer {
     );
     this.edited();
   }
-
-  private readonly showChoices = onChange(([folder, model, approval]: (string | undefined)[]) => {
-    const choice = (command: PageCommand, title: string, value?: string) =>
-      value
-        ? [
-            button(
-              "flat",
-              title,
-              () => tell("command", command),
-              element("span", "clipped", value),
-              icon("chevron-down"),
-            ),
-          ]
-        : [];
-    this.choices.replaceChildren(
-      ...choice("chooseFolder", "Folder", folder),
-      ...choice("chooseApproval", "Approval mode", approval),
-      ...choice("chooseModel", "Model", model),
-    );
-  });
-
-  private readonly showMeter = onChange((meter: Meter | undefined) => {
-    if (!meter?.tokens) return this.meter.replaceChildren();
-    const { tokens, cost, contextTokens, contextWindow } = meter;
-    this.meter.replaceChildren(
-      button("flat", "Spent in this session", () => tell("command", "usage"), spending(tokens, cost)),
-    );
-    if (!contextWindow) return;
-    const bar = Object.assign(element("progress"), {
-      max: contextWindow,
-      value: contextTokens,
-      ariaHidden: "true",
-    });
-    const fill = element("span", "row", bar, `${percent(contextTokens / contextWindow)} of context`);
-    this.meter.append(
-      Object.assign(fill, { title: `${compact(contextTokens)} of ${compact(contextWindow)} tokens` }),
-    );
-  });
 }

@@ -1,6 +1,7 @@
-import type { HostCalls, ToHost } from "../src/chat/bridge";
+import type { Button, HostCalls, ToHost } from "../src/chat/bridge";
+import { button } from "./dom";
 
-export const page = acquireVsCodeApi<{ draft: string }>();
+export const page = acquireVsCodeApi<{ drafts?: Record<string, string> }>();
 
 const waiting = new Map<number, (value: never) => void>();
 let lastId = 0;
@@ -22,4 +23,11 @@ export function tell<M extends keyof HostCalls>(method: M, ...given: Parameters<
 export function settle(id: number, value: unknown): void {
   waiting.get(id)?.(value as never);
   waiting.delete(id);
+}
+
+export function link({ title, command, argument }: Button): HTMLElement {
+  // The second half of a double click would do it twice.
+  const made = button("link", "", () => undefined, title);
+  made.onclick = ({ detail }) => detail > 1 || tell("command", command, argument);
+  return made;
 }

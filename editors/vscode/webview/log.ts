@@ -1,6 +1,6 @@
 import type { Item } from "../src/chat/bridge";
-import { element, icon } from "./dom";
-import { draw, type Drawing } from "./items";
+import { type Drawing, element, icon } from "./dom";
+import { draw } from "./items";
 
 const PAGE = 80;
 const NEAR_PIXELS = 300;
@@ -14,7 +14,7 @@ export class Log {
     tabIndex: 0,
   });
   private items: Item[] = [];
-  private drawings: Drawing[] = [];
+  private drawings: Drawing<Item>[] = [];
   /** The index of the first item that is drawn. */
   private first = 0;
   private following = true;
@@ -28,7 +28,7 @@ export class Log {
   reset(items: Item[]): void {
     this.items = items;
     this.first = Math.max(0, items.length - PAGE);
-    this.drawings = items.slice(this.first).map(draw);
+    this.drawings = this.draw(this.first);
     this.list.replaceChildren(...this.drawings.map((drawing) => drawing.element));
     this.following = true;
     this.follow();
@@ -43,11 +43,15 @@ export class Log {
     const added = this.items.slice(this.first + this.drawings.length);
     this.following ||= added.some((item) => item.kind === "user");
     if (this.following && this.drawings.length + added.length > 3 * PAGE) return this.reset(this.items);
-    for (const drawing of added.map(draw)) {
+    for (const drawing of this.draw(this.first + this.drawings.length)) {
       this.drawings.push(drawing);
       this.list.append(drawing.element);
     }
     this.follow();
+  }
+
+  private draw(start: number, end?: number): Drawing<Item>[] {
+    return this.items.slice(start, end).map((item, offset) => draw(item, start + offset));
   }
 
   private follow(): void {
@@ -62,7 +66,7 @@ export class Log {
     this.lastTop = scrollTop;
     if (scrollTop > NEAR_PIXELS || this.first === 0) return;
 
-    const earlier = this.items.slice(Math.max(0, this.first - PAGE), this.first).map(draw);
+    const earlier = this.draw(Math.max(0, this.first - PAGE), this.first);
     this.first -= earlier.length;
     this.drawings.unshift(...earlier);
     this.list.prepend(...earlier.map((drawing) => drawing.element));

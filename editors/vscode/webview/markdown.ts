@@ -1,12 +1,13 @@
 import highlighter from "highlight.js/lib/common";
 import MarkdownIt from "markdown-it";
 
-import { element, iconButton } from "./dom";
+import { element, iconButton, makeLink } from "./dom";
 import { ask, tell } from "./host";
 
 const MOST_HIGHLIGHTED = 20_000;
 const WEB = /^(https?|mailto):/i;
 const PATH = /^(?=.*[./])[^\s:]{1,300}(:\d+([-:]\d+)?)?$/;
+const PLAIN_PATH = /(?<![\p{L}\d_./@-])([\p{L}\d_./@-]{1,300}\.[a-z]\w{0,9}(?::\d+(?:[-:]\d+)?)?)(?!\w)/u;
 
 // With `html` off, markup in a reply is shown as text. With `image` off, an image is only a link.
 const parser = new MarkdownIt({ html: false, linkify: true, highlight }).disable("image");
@@ -43,18 +44,22 @@ export class Markdown {
 
 /** Makes an element open the file that it names, if there is such a file. */
 export async function linkToFile(target: HTMLElement, mention: string): Promise<void> {
-  if (!(await ask("isFile", mention))) return;
-  Object.assign(target, { role: "link", tabIndex: 0, title: `Open ${mention}` });
-  target.classList.add("path");
-  target.onclick = (event) => {
-    event.preventDefault();
-    tell("open", mention);
-  };
-  target.onkeydown = (event) => {
-    if (event.key !== "Enter") return;
-    event.preventDefault();
-    target.click();
-  };
+  if (await ask("isFile", mention)) makeLink(target, `Open ${mention}`, () => tell("open", mention));
+}
+
+/** Finds paths such as src/a.ts:26 in plain words. */
+function linkPlainPaths(block: HTMLElement): void {
+  for (const parent of block.querySelectorAll(":not(a, a *, code, code *)")) {
+    for (const node of [...parent.childNodes].filter((child) => child instanceof Text)) {
+      const parts = node.data.split(PLAIN_PATH).map((part, index) => {
+        if (index % 2 === 0) return part;
+        const span = element("span", "", part);
+        void linkToFile(span, part);
+        return span;
+      });
+      if (parts.length > 1) node.replaceWith(...parts);
+    }
+  }
 }
 
 function build(html: string): HTMLElement {
@@ -70,6 +75,7 @@ function build(html: string): HTMLElement {
   for (const code of block.querySelectorAll<HTMLElement>(":not(pre, a) > code")) {
     if (PATH.test(code.textContent)) void linkToFile(code, code.textContent);
   }
+  linkPlainPaths(block);
   for (const code of block.querySelectorAll("pre")) {
     const frame = element(
       "div",

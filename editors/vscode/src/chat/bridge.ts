@@ -1,6 +1,26 @@
 // What passes between the extension and the chat's web page.
 
-import type { Approval, Completion, Image, ToolEnd, ToolStart, Decision, WorkspaceStatus } from "../protocol";
+import type { Spending } from "../format";
+import type {
+  Approval,
+  ChangedFile,
+  Completion,
+  Decision,
+  FileLocation,
+  ImageInput,
+  ToolEnd,
+  ToolStart,
+  WorkspaceStatus,
+} from "../protocol";
+
+/** It runs `nightdesk.<command>`, whose argument gains the chat's `server`. */
+export interface Button {
+  title: string;
+  command: string;
+  argument?: object;
+  /** It goes with the user's next message. */
+  expires?: boolean;
+}
 
 export interface UserItem {
   kind: "user";
@@ -8,6 +28,10 @@ export interface UserItem {
   /** The file or selection that went with it. */
   place?: string;
   images: number;
+  /** The session has taken it in. */
+  logged?: boolean;
+  /** Known once its turn has ended. */
+  messageId?: number;
 }
 
 export interface TextItem {
@@ -21,6 +45,7 @@ export interface ToolItem {
   label: string;
   title: string;
   output: string;
+  location?: FileLocation;
   /** Unset while it runs. */
   outcome?: ToolEnd["outcome"];
   /** A subagent's own calls. */
@@ -32,8 +57,21 @@ export interface NoteItem {
   icon: string;
   text: string;
   detail?: string;
-  /** The turn ended early, and a message would take it up again. */
-  resumable?: boolean;
+  buttons?: Button[];
+}
+
+export interface ChangesItem {
+  kind: "changes";
+  /** Of the message that began the turn. */
+  messageId?: number;
+  files: Pick<ChangedFile, "path" | "status" | "added" | "removed">[];
+  buttons: Button[];
+}
+
+export interface BriefingItem {
+  kind: "briefing";
+  summary: string;
+  text: string;
 }
 
 export interface LessonItem {
@@ -41,15 +79,15 @@ export interface LessonItem {
   text: string;
   commit: string;
   proposal: boolean;
+  /** Why it is only proposed. */
+  doubts?: string[];
   /** What the user made of it. */
-  ruling?: string;
+  decision?: string;
 }
 
-export type Item = UserItem | TextItem | ToolItem | NoteItem | LessonItem;
+export type Item = UserItem | TextItem | ToolItem | ChangesItem | NoteItem | BriefingItem | LessonItem;
 
-export interface Meter {
-  tokens: number;
-  cost: number;
+export interface Meter extends Spending {
   contextTokens: number;
   contextWindow: number;
 }
@@ -60,9 +98,14 @@ export interface Card extends Pick<Approval, "kind" | "title" | "subject" | "det
   previewed: boolean;
   /** Named where the workspace has several. */
   folder?: string;
+  /** The title of the session that asks, if that is not the one on screen. */
+  session?: string;
+  files: { path: string; name: string; accepted: boolean }[];
 }
 
 export interface PageState {
+  /** Names the session's draft. */
+  session: string;
   busy: boolean;
   meter?: Meter;
   model?: string;
@@ -70,32 +113,23 @@ export interface PageState {
   folder?: string;
   place?: string;
   cards: Card[];
-  obstacle?: { message: string; remedy: string; command: PageCommand };
+  obstacle?: { message: string; remedy: Button };
 }
-
-export type PageCommand =
-  | "chooseModel"
-  | "chooseApproval"
-  | "chooseFolder"
-  | "setUpModel"
-  | "installServer"
-  | "restart"
-  | "usage"
-  | "openFolder";
-export type LessonCommand = "showChange" | "revertChange" | "acceptProposal";
 
 /** All that the page may ask for. */
 export interface HostCalls {
   ready(): void;
-  send(prompt: string, images: Image[], withPlace: boolean): void;
+  send(prompt: string, images: ImageInput[], withPlace: boolean): void;
   stop(): void;
   complete(word: string): Promise<Completion[]>;
   isFile(mention: string): Promise<boolean>;
   open(mention: string): Promise<void>;
-  answer(id: number, verdict: Decision): void;
+  answer(id: number, decision: Decision): void;
+  /** Sets which of a question's files a yes would accept. */
+  tick(id: number, files: string[]): void;
+  goToSession(id: number): void;
   preview(id: number): Promise<void>;
-  command(name: PageCommand): Promise<void>;
-  lesson(name: LessonCommand, commit: string, proposal: boolean): Promise<void>;
+  command(name: string, argument?: object): Promise<void>;
 }
 
 export interface ToHost {
@@ -105,7 +139,7 @@ export interface ToHost {
 }
 
 export type ToPage =
-  | { type: "reset"; items: Item[] }
+  | { type: "reset"; items: Item[]; session: string }
   | { type: "update"; items: [index: number, item: Item][]; state: PageState }
-  | { type: "focus" }
+  | { type: "focus"; draft?: string }
   | { type: "result"; id: number; value: unknown };

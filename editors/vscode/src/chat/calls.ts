@@ -1,8 +1,6 @@
 import { stat } from "node:fs/promises";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 
-import * as vscode from "vscode";
-
 import type { Approvals } from "../editing/approvals";
 import { activePlace, contextOf, labelOf, type Place } from "../editing/context";
 import { openFile, runCommand } from "../ui";
@@ -24,16 +22,18 @@ export function hostCalls(chats: Chats, approvals: Approvals): Omit<HostCalls, "
       const found = await locate(chats, mention);
       if (found) await openFile(found.path, found.line);
     },
-    answer: (id, verdict) => question(id)?.answer(verdict),
+    answer: (id, decision) => question(id)?.answer(decision),
+    tick: (id, files) => void Object.assign(question(id) ?? {}, { files }),
+    goToSession(id) {
+      const found = question(id);
+      if (found) chats.open(found.server, found.request.sessionId);
+    },
     async preview(id) {
       const found = question(id);
-      if (found) await approvals.preview(found);
+      if (found) await approvals.preview(found, true);
     },
-    async command(name) {
-      await (name === "openFolder" ? vscode.commands.executeCommand("vscode.openFolder") : runCommand(name));
-    },
-    async lesson(name, commit, proposal) {
-      await runCommand(name, { server: chats.current?.server, commit, proposal });
+    async command(name, argument) {
+      await runCommand(name, { ...argument, server: chats.current?.server });
     },
   };
 }

@@ -3,7 +3,9 @@ import * as vscode from "vscode";
 import type { Event } from "../protocol";
 import type { Server } from "../server/server";
 import type { Servers } from "../server/servers";
+import { Choices } from "./choices";
 import { Conversation } from "./conversation";
+import { showEvent } from "./events";
 
 /** Each folder's conversation, and those that go on working after the user has turned to another. */
 export class Chats {
@@ -19,6 +21,10 @@ export class Chats {
   ) {
     servers.onEvent(({ server, event }) => this.hear(server, event));
     servers.onChange(() => this.changes.fire());
+    servers.onStatus((server) => {
+      void new Choices(memory, server).dropLapsed();
+      for (const each of this.live) if (each.server === server) void each.refreshStatus();
+    });
   }
 
   /** Undefined where no folder is open. */
@@ -43,10 +49,18 @@ export class Chats {
     return conversation;
   }
 
+  /** The current conversation, for a command that needs a session. */
+  started(): { conversation: Conversation; sessionId: string } {
+    const conversation = this.turnTo();
+    if (!conversation.sessionId) throw new Error("This chat has no session yet.");
+    return { conversation, sessionId: conversation.sessionId };
+  }
+
   /** Without an id, a new session. */
   open(server: Server, sessionId?: string): Conversation {
     const conversation =
-      this.find(server, sessionId) ?? new Conversation(server, () => this.changes.fire(), sessionId);
+      this.find(server, sessionId) ??
+      new Conversation(server, new Choices(this.memory, server), () => this.changes.fire(), sessionId);
     this.chosen = server;
     this.shown.set(server, conversation);
     this.live = [...new Set([...this.live.filter((other) => other.busy), ...this.shown.values()])];
@@ -55,7 +69,7 @@ export class Chats {
     return conversation;
   }
 
-  private find(server: Server, sessionId?: string): Conversation | undefined {
+  find(server: Server, sessionId?: string): Conversation | undefined {
     return sessionId
       ? this.live.find((each) => each.server === server && each.sessionId === sessionId)
       : undefined;
@@ -69,7 +83,18 @@ export class Chats {
       opener?.name(event.sessionId);
       if (opener === this.shown.get(server)) void this.memory.update(memoryKey(server), event.sessionId);
     }
-    this.find(server, event.sessionId)?.timeline.hear(event);
+    // A first turn can fail before it has a session.
+    const opening =
+      event.type === "error" && this.live.find((each) => each.server === server && each.opening);
+    const conversation = this.find(server, event.sessionId) ?? (opening || undefined);
+    if (conversation) showEvent(conversation.timeline, event);
+    if (event.type === "turnStart") void conversation?.refreshStatus();
+    if (event.type === "skillCommitted" && event.proposal) {
+      server.run("skills.diff", { target: event.commit }).then(
+        ({ entry }) => conversation?.timeline.amendLesson(event.commit, { doubts: entry.doubts }),
+        () => undefined, // It has been decided already.
+      );
+    }
   }
 }
 

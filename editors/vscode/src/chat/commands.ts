@@ -3,7 +3,8 @@ import * as vscode from "vscode";
 import type { Approvals } from "../editing/approvals";
 import { activePlace, contextOf, labelOf, type Place, problemsAt } from "../editing/context";
 import type { Servers } from "../server/servers";
-import { type CommandTable, given, inert, runCommand } from "../ui";
+import { suppliedModels } from "../setup/supplied";
+import { type CommandTable, given, inert, pick, runCommand } from "../ui";
 import type { Chats } from "./chats";
 import type { Conversation } from "./conversation";
 import type { ChatView } from "./view";
@@ -42,10 +43,9 @@ export function chatCommands(
   async function inSession(
     work: (conversation: Conversation, sessionId: string) => Promise<unknown>,
   ): Promise<void> {
-    const conversation = chats.turnTo();
-    if (!conversation.sessionId) throw new Error("This chat has no session yet.");
+    const { conversation, sessionId } = chats.started();
     await view.reveal();
-    await work(conversation, conversation.sessionId);
+    await work(conversation, sessionId);
   }
 
   return {
@@ -76,16 +76,20 @@ export function chatCommands(
     },
 
     cancel: () => chats.all.forEach((conversation) => conversation.stop()),
-    accept: (uri?: vscode.Uri) => approvals.find(uri)?.answer({ decision: "once" }),
+    resumeTurn: () => chats.turnTo().resume(),
+    acceptPlan: () => chats.turnTo().acceptPlan(),
+    reloadSession: () => chats.turnTo().reload(),
+    openFolder: () => vscode.commands.executeCommand("vscode.openFolder"),
+
+    accept(uri?: vscode.Uri) {
+      const question = approvals.find(uri);
+      if (question) Object.assign(question, { byKey: !uri }).answer({ decision: "once" });
+    },
     async reject(uri?: vscode.Uri) {
       const question = approvals.find(uri);
       if (question) await approvals.rejectWithReason(question);
     },
 
-    undo: () =>
-      inSession(async ({ server, timeline }, sessionId) =>
-        timeline.note("discard", (await server.run("undo", { sessionId })).message),
-      ),
     review: () =>
       inSession(async ({ server, timeline }, sessionId) => {
         const { commits, message } = await server.runLong("Reviewing the session", "review", { sessionId });
@@ -97,28 +101,29 @@ export function chatCommands(
     chooseFolder: async () => void chats.turnTo(await servers.pick()),
 
     async chooseApproval() {
-      const { server } = chats.turnTo();
-      const options = { title: "Approval Mode", placeHolder: `Now: ${server.status?.approval ?? "unknown"}` };
-      await server.configure({ approval: (await given(vscode.window.showQuickPick(MODES, options))).label });
+      const conversation = chats.turnTo();
+      const options = {
+        title: "Approval Mode",
+        placeHolder: `Now: ${conversation.status?.approval ?? "unknown"}`,
+      };
+      await conversation.configure({ approval: (await pick(MODES, options)).label });
     },
 
     async chooseModel() {
-      const { server } = chats.turnTo();
-      const items = [
-        { label: "Another Model…", description: "from the same provider, in this window" },
+      const conversation = chats.turnTo();
+      const now = conversation.status?.model;
+      const others = [
+        { label: "Another Model…", description: "from the same provider" },
         { label: "Another Provider or Key…", setUp: true },
       ];
-      const choice = await given(
-        vscode.window.showQuickPick(items, {
-          title: "Model",
-          placeHolder: `Now: ${server.status?.model || "the default"}`,
-        }),
+      const choice = await pick<vscode.QuickPickItem & { model?: string; setUp?: boolean }>(
+        suppliedModels().then((supplied) => [...supplied, ...others]),
+        { title: "Model", placeHolder: `Now: ${now || "the default"}` },
       );
       if (choice.setUp) return runCommand("setUpModel");
-      const model = (
-        await given(vscode.window.showInputBox({ title: "Model", value: server.status?.model }))
-      ).trim();
-      if (model) await server.configure({ model });
+      const model =
+        choice.model ?? (await given(vscode.window.showInputBox({ title: "Model", value: now }))).trim();
+      if (model) await conversation.configure({ model });
     },
   };
 }

@@ -1,60 +1,103 @@
 import * as vscode from "vscode";
 
-import { tokensOf } from "../format";
-import type { AskParams } from "../protocol";
+import type { Answer, AskParams, WorkspaceStatus } from "../protocol";
 import { InterruptedError, type Server } from "../server/server";
-import { messageOf } from "../ui";
+import { messageOf, RemediableError } from "../ui";
+import type { Choices, Chosen } from "./choices";
+import { loadHistory } from "./history";
+import { CONTINUE, remedyButtons, RETRY } from "./notes";
 import { Timeline } from "./timeline";
-
-const ALL_DAYS = 36_500;
 
 /** One session, as the user takes part in it. */
 export class Conversation {
-  readonly timeline: Timeline;
+  timeline: Timeline;
   /** The first message, while the server has yet to name the session. */
   opening?: { prompt: string; named: Promise<void>; resolve(): void };
+  private ownStatus?: WorkspaceStatus;
+  private lastSent?: { params: AskParams; place?: string };
   private loading = Promise.resolve();
   private readonly asks = new Set<vscode.CancellationTokenSource>();
 
   constructor(
     readonly server: Server,
+    private readonly choices: Choices,
     private readonly notify: () => void,
     public sessionId?: string,
   ) {
     this.timeline = new Timeline(notify);
-    if (sessionId) this.loading = this.load(sessionId);
+    void this.reload();
   }
 
   get busy(): boolean {
     return this.asks.size > 0;
   }
 
+  /** The mode and model in force. Undefined until the server has told them. */
+  get status(): WorkspaceStatus | undefined {
+    const { status } = this.server;
+    if (this.sessionId) return this.ownStatus;
+    const { approval, model } = this.choices.get();
+    return status && { ...status, approval: approval ?? status.approval, model: model ?? status.model };
+  }
+
   /** While a turn runs, this steers it. */
   async send(params: AskParams, place?: string): Promise<void> {
-    const ask = new vscode.CancellationTokenSource();
-    this.asks.add(ask);
-    await this.loading;
-    this.timeline.add({ kind: "user", text: params.prompt, place, images: params.images?.length ?? 0 });
-    while (this.opening) await this.opening.named;
-    const opening = this.sessionId ? undefined : this.open(params.prompt);
-    try {
-      const answer = await this.server.run("ask", { ...params, sessionId: this.sessionId }, ask.token);
-      // With no session, no event could have told of the failure.
-      if (answer.stop === "error" && !this.sessionId) this.timeline.note("error", answer.text);
-    } catch (error) {
-      const resumable = error instanceof InterruptedError;
-      if (resumable) this.timeline.settle();
-      if (!(error instanceof vscode.CancellationError) && (!resumable || this.asks.size === 1)) {
-        this.timeline.note("error", messageOf(error), { resumable: resumable && !!this.sessionId });
+    await this.takeTurn(async (token) => {
+      this.lastSent = { params, place };
+      this.timeline.add({ kind: "user", text: params.prompt, place, images: params.images?.length ?? 0 });
+      while (this.opening) await this.opening.named;
+      if (this.sessionId) return this.server.run("ask", { ...params, sessionId: this.sessionId }, token);
+      const opening = this.open(params.prompt);
+      try {
+        return await this.server.run("ask", { ...params, ...this.choices.get() }, token);
+      } finally {
+        if (this.opening === opening) this.name(undefined);
       }
-    } finally {
-      if (opening && this.opening === opening) this.name(undefined);
-      this.asks.delete(ask);
-      this.notify();
-    }
+    });
+  }
+
+  /** Takes up a turn that failed or was cut short. A message that never reached the session is sent again. */
+  async resume(): Promise<void> {
+    const last = this.timeline.items.findLast((item) => item.kind === "user");
+    if (this.lastSent && !last?.logged) await this.send(this.lastSent.params, this.lastSent.place);
+    else await this.send({ prompt: "Continue." });
+  }
+
+  async acceptPlan(): Promise<void> {
+    await this.takeTurn((token) => this.server.run("plan.accept", { sessionId: this.sessionId }, token));
+  }
+
+  async configure(chosen: Chosen): Promise<void> {
+    while (this.opening) await this.opening.named;
+    const { sessionId } = this;
+    if (sessionId) this.ownStatus = await this.server.run("configure", { ...chosen, sessionId });
+    await this.choices.set(chosen);
+    this.notify();
+  }
+
+  async refreshStatus(): Promise<void> {
+    const { sessionId } = this;
+    if (sessionId)
+      this.ownStatus = await this.server.run("status", { sessionId }).catch(() => this.ownStatus);
+    this.notify();
+  }
+
+  /** Shows the session as its log has it. */
+  reload(): Promise<void> {
+    const { server, sessionId } = this;
+    if (!sessionId) return this.loading;
+    const timeline = (this.timeline = new Timeline(this.notify));
+    return (this.loading = Promise.all([loadHistory(timeline, server, sessionId), this.refreshStatus()]).then(
+      this.notify,
+      (error) => {
+        this.sessionId = undefined;
+        timeline.note("info", `The session could not be resumed. ${messageOf(error)}`);
+      },
+    ));
   }
 
   name(sessionId: string | undefined): void {
+    this.ownStatus = this.status;
     this.sessionId = sessionId;
     this.opening?.resolve();
     this.opening = undefined;
@@ -64,23 +107,32 @@ export class Conversation {
     for (const ask of this.asks) ask.cancel();
   }
 
+  private async takeTurn(run: (token: vscode.CancellationToken) => Promise<Answer>): Promise<void> {
+    const ask = new vscode.CancellationTokenSource();
+    this.asks.add(ask);
+    await this.loading;
+    try {
+      const { stop, text } = await run(ask.token);
+      if (stop === "error") this.timeline.fail(text, [RETRY]);
+    } catch (error) {
+      if (error instanceof InterruptedError) {
+        this.timeline.settle();
+        this.timeline.fail(error.message, [this.sessionId ? CONTINUE : RETRY]);
+      } else if (!(error instanceof vscode.CancellationError)) {
+        this.timeline.fail(messageOf(error), [
+          ...(error instanceof RemediableError ? remedyButtons(error) : []),
+          RETRY,
+        ]);
+      }
+    } finally {
+      this.asks.delete(ask);
+      this.notify();
+    }
+  }
+
   private open(prompt: string): Conversation["opening"] {
     let resolve = (): void => undefined;
     const named = new Promise<void>((done) => (resolve = done));
     return (this.opening = { prompt, named, resolve });
-  }
-
-  private async load(sessionId: string): Promise<void> {
-    try {
-      this.timeline.replay((await this.server.run("sessions.show", { sessionId })).messages);
-      for (const { usage } of await this.server.run("usage", { sessionId, days: ALL_DAYS })) {
-        this.timeline.meter.tokens += tokensOf(usage);
-        this.timeline.meter.cost += usage.cost;
-      }
-      this.notify();
-    } catch (error) {
-      this.sessionId = undefined;
-      this.timeline.note("info", `The session could not be resumed. ${messageOf(error)}`);
-    }
   }
 }

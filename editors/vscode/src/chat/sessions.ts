@@ -1,10 +1,12 @@
+import { basename } from "node:path";
+
 import * as vscode from "vscode";
 
 import { ago, counted } from "../format";
-import type { SessionHit } from "../protocol";
+import type { SessionHit, SessionInfo } from "../protocol";
 import type { Server } from "../server/server";
 import type { Servers } from "../server/servers";
-import { type CommandTable, given, messageOf, openFile, showFailure } from "../ui";
+import { type CommandTable, literally, messageOf, openFile, pick, showFailure } from "../ui";
 import type { Chats } from "./chats";
 import type { ChatView } from "./view";
 
@@ -17,8 +19,9 @@ interface Found extends vscode.QuickPickItem {
 }
 
 export function sessionCommands(servers: Servers, chats: Chats, view: ChatView): CommandTable {
-  async function open(server: Server, sessionId?: string): Promise<void> {
-    chats.open(server, sessionId);
+  /** A session goes on in its own folder, if that is open. */
+  async function open(server: Server, session?: SessionInfo): Promise<void> {
+    chats.open((session && servers.at(session.folder)) ?? server, session?.sessionId);
     await view.focus();
   }
 
@@ -32,27 +35,32 @@ export function sessionCommands(servers: Servers, chats: Chats, view: ChatView):
     },
 
     async deleteSession() {
-      const { server, sessionId: current } = chats.turnTo();
-      const { sessionId } = await server.run("sessions.delete", {
-        sessionId: await pickSession(server, "Delete Session"),
-      });
-      if (sessionId === current) chats.open(server);
+      const { server } = chats.turnTo();
+      const { sessionId } = await pickSession(server, "Delete Session");
+      await server.run("sessions.delete", { sessionId });
+      for (const each of chats.all) if (each.sessionId === sessionId) chats.open(each.server);
     },
   };
 }
 
-async function pickSession(server: Server, title: string): Promise<string> {
+async function pickSession(server: Server, title: string): Promise<SessionInfo> {
   const items = (await server.run("sessions.list", { limit: 500 })).map((session) => ({
     label: session.title,
-    description: `${ago(session.updated)} · ${counted(session.messages, "message")}`,
-    sessionId: session.sessionId,
+    description: `${whereAndWhen(server, session)} · ${counted(session.messages, "message")}`,
+    session,
   }));
   const placeHolder = items.length ? "Filter by title" : "There is no session yet";
-  return (await given(vscode.window.showQuickPick(items, { title, placeHolder }))).sessionId;
+  return (await pick(items, { title, placeHolder })).session;
+}
+
+function whereAndWhen(server: Server, { folder, updated }: SessionInfo): string {
+  const several = (vscode.workspace.workspaceFolders?.length ?? 0) > 1;
+  const named = folder && (several || folder !== server.status?.root);
+  return named ? `${basename(folder)} · ${ago(updated)}` : ago(updated);
 }
 
 /** Go to Symbol sends only a query's first word. This picker sends the whole question. */
-function search(servers: Servers, resume: (server: Server, sessionId: string) => Promise<void>): void {
+function search(servers: Servers, resume: (server: Server, session: SessionInfo) => Promise<void>): void {
   const title = "Search Sessions";
   const picker = Object.assign(vscode.window.createQuickPick<Found>(), {
     title,
@@ -63,11 +71,12 @@ function search(servers: Servers, resume: (server: Server, sessionId: string) =>
   async function find(query: string): Promise<void> {
     picker.busy = true;
     try {
-      const found = await Promise.all(
-        servers.all.map((server) => hitsOf(server, query, servers.all.length > 1)),
-      );
+      const found = await Promise.all(servers.byStore.map((server) => hitsOf(server, query)));
       if (query !== picker.value) return;
-      picker.items = found.flat().sort((a, b) => b.hit.score - a.hit.score);
+      picker.items = found
+        .flat()
+        .map(literally)
+        .sort((a, b) => b.hit.score - a.hit.score);
       picker.title = title;
     } catch (error) {
       picker.title = messageOf(error);
@@ -96,7 +105,7 @@ function search(servers: Servers, resume: (server: Server, sessionId: string) =>
   });
   picker.onDidTriggerItemButton(({ item }) => {
     picker.hide();
-    resume(item.server, item.hit.sessionId).catch(showFailure);
+    resume(item.server, item.hit).catch(showFailure);
   });
   picker.onDidHide(() => {
     clearTimeout(timer);
@@ -105,13 +114,13 @@ function search(servers: Servers, resume: (server: Server, sessionId: string) =>
   picker.show();
 }
 
-async function hitsOf(server: Server, query: string, nameFolder: boolean): Promise<Found[]> {
+async function hitsOf(server: Server, query: string): Promise<Found[]> {
   const hits = query.trim() ? await server.run("sessions.search", { query, limit: 20 }) : [];
   return hits.map((hit) => ({
     server,
     hit,
     label: hit.title,
-    description: nameFolder ? `${server.folder.name} · ${ago(hit.updated)}` : ago(hit.updated),
+    description: whereAndWhen(server, hit),
     detail: hit.snippet,
     buttons: [RESUME],
     alwaysShow: true,

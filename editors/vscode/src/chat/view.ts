@@ -1,12 +1,12 @@
 import * as vscode from "vscode";
 
-import { type Approvals, isPreviewed, type Question } from "../editing/approvals";
-import { labelOf } from "../editing/context";
+import type { Approvals } from "../editing/approvals";
 import { showFailure } from "../ui";
-import type { Card, HostCalls, PageState, ToHost, ToPage } from "./bridge";
-import { hostCalls, placeFor } from "./calls";
+import type { HostCalls, ToHost, ToPage } from "./bridge";
+import { hostCalls } from "./calls";
 import type { Chats } from "./chats";
-import type { Conversation } from "./conversation";
+import { pageState } from "./state";
+import type { Timeline } from "./timeline";
 
 const FRAME_MS = 30;
 
@@ -14,8 +14,8 @@ const FRAME_MS = 30;
 export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   private view?: vscode.WebviewView;
   private ready = false;
-  private wantsFocus = false;
-  private drawn?: Conversation;
+  private focusing?: ToPage;
+  private drawn?: Timeline | null = null;
   private frame?: NodeJS.Timeout;
   private readonly registrations: vscode.Disposable;
 
@@ -44,7 +44,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     const calls: HostCalls = {
       ...hostCalls(this.chats, this.approvals),
       ready: () => {
-        [this.ready, this.drawn] = [true, undefined];
+        [this.ready, this.drawn] = [true, null];
         this.redraw();
       },
     };
@@ -61,7 +61,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   }
 
   shows(sessionId: string): boolean {
-    return !!this.view?.visible && this.drawn?.sessionId === sessionId;
+    return !!this.view?.visible && this.chats.current?.sessionId === sessionId;
   }
 
   /** Brings the chat into sight, and leaves the keyboard where it is. */
@@ -70,9 +70,10 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     else if (!this.view.visible) this.view.show(true);
   }
 
-  async focus(): Promise<void> {
+  /** With a draft, that is put into the box. */
+  async focus(draft?: string): Promise<void> {
     await vscode.commands.executeCommand("nightdesk.chat.focus");
-    this.wantsFocus = true;
+    this.focusing = { type: "focus", draft };
     this.redraw();
   }
 
@@ -86,66 +87,21 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     this.frame ??= setTimeout(() => {
       this.frame = undefined;
       if (!this.ready || !this.view?.visible) return;
-      const conversation = this.chats.current;
-      let items = conversation?.timeline.takeChanges() ?? [];
-      if (conversation !== this.drawn) {
-        [this.drawn, items] = [conversation, []];
-        this.post({ type: "reset", items: conversation?.timeline.items ?? [] });
+      const [timeline, state] = [this.chats.current?.timeline, pageState(this.chats, this.approvals)];
+      let items = timeline?.takeChanges() ?? [];
+      if (timeline !== this.drawn) {
+        [this.drawn, items] = [timeline, []];
+        this.post({ type: "reset", items: timeline?.items ?? [], session: state.session });
       }
-      this.post({ type: "update", items, state: this.state(conversation) });
-      if (this.wantsFocus) this.post({ type: "focus" });
-      this.wantsFocus = false;
+      this.post({ type: "update", items, state });
+      if (this.focusing) this.post(this.focusing);
+      this.focusing = undefined;
     }, FRAME_MS);
-  }
-
-  private state(conversation: Conversation | undefined): PageState {
-    if (!conversation) {
-      return {
-        busy: false,
-        cards: [],
-        obstacle: { message: "Nightdesk works in a folder.", remedy: "Open Folder", command: "openFolder" },
-      };
-    }
-    const { server } = conversation;
-    const several = this.chats.servers.all.length > 1;
-    const place = placeFor(this.chats);
-    return {
-      busy: conversation.busy,
-      meter: conversation.timeline.meter,
-      model: server.status && !server.status.problem ? server.status.model || "default model" : undefined,
-      approval: server.status?.approval,
-      folder: several ? server.folder.name : undefined,
-      place: place && labelOf(place),
-      cards: this.approvals.questions.map((question) => card(question, several)),
-      obstacle: obstacle(conversation),
-    };
   }
 
   private post(message: ToPage): void {
     void this.view?.webview.postMessage(message);
   }
-}
-
-function card({ id, server, request }: Question, nameFolder: boolean): Card {
-  const { kind, title, subject, always } = request;
-  const previewed = isPreviewed(request);
-  const folder = nameFolder ? server.folder.name : undefined;
-  return { id, kind, title, subject, always, previewed, folder, detail: previewed ? "" : request.detail };
-}
-
-function obstacle({ server }: Conversation): PageState["obstacle"] {
-  if (server.problem) {
-    return server.installed
-      ? { message: server.problem, remedy: "Restart Server", command: "restart" }
-      : { message: server.problem, remedy: "Install Server", command: "installServer" };
-  }
-  if (!server.status?.problem) return undefined;
-  // The rest of it is advice for the command line.
-  return {
-    message: server.status.problem.replace(/(?<=\.) .*/s, ""),
-    remedy: "Set Up Model",
-    command: "setUpModel",
-  };
 }
 
 function page(webview: vscode.Webview, dist: vscode.Uri): string {

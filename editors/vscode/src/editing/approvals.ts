@@ -1,20 +1,27 @@
-import { basename, isAbsolute, join, relative } from "node:path";
+import { basename } from "node:path";
 
 import * as vscode from "vscode";
 
+import { counted } from "../format";
 import type { Approval, Decision } from "../protocol";
+import { uriOf } from "../server/paths";
 import type { Server } from "../server/server";
 import { given, setContext } from "../ui";
-import type { Previews } from "./previews";
+import { type Previews, unobtrusively } from "./previews";
 
 const CARD_LINES = 16;
 const CARD_CHARACTERS = 1_500;
+const UNANSWERED: Decision = { decision: "unanswered" };
 
 export interface Question {
   id: number;
   server: Server;
   request: Approval;
-  answer(verdict: Decision): void;
+  /** The paths that a yes would accept, once the user has ticked any file off. */
+  files?: string[];
+  /** It was answered by a key, so the user may be typing on. */
+  byKey?: boolean;
+  answer(decision: Decision): void;
 }
 
 /** The questions that wait for the user. The chat shows them, and an edit also opens as a diff. */
@@ -29,23 +36,34 @@ export class Approvals {
   async ask(server: Server, request: Approval, token: vscode.CancellationToken): Promise<Decision> {
     const question: Question = { id: ++this.lastId, server, request, answer: () => undefined };
     const answered = new Promise<Decision>((resolve) => (question.answer = resolve));
-    token.onCancellationRequested(() => question.answer({ decision: "reject" }));
+    token.onCancellationRequested(() => question.answer(UNANSWERED));
     this.list([...this.questions, question]);
-    const shown = isPreviewed(request) ? this.preview(question).catch(() => undefined) : undefined;
+    const shown = isPreviewed(request) ? this.preview(question, false).catch(() => undefined) : undefined;
 
-    const verdict = await answered;
+    const answer = await answered;
     this.list(this.questions.filter((other) => other !== question));
     await shown;
-    if (request.kind === "edit" && verdict.decision !== "reject") await openTarget(question);
-    await this.previews.close(question).catch(() => undefined);
-    return verdict;
+    await this.previews.close((about) => about === question).catch(() => undefined);
+    if (answer.decision === "reject" || answer.decision === "unanswered") return answer;
+    if (request.kind === "edit" && request.subject && !question.byKey) await openTarget(question);
+    if (!question.files) return answer;
+    return { ...answer, decision: question.files.length ? "once" : "reject", files: question.files };
   }
 
-  async preview(question: Question): Promise<void> {
-    const { kind, title, subject, detail, before, after } = question.request;
-    if (kind !== "edit") return this.previews.showText(title.replaceAll("/", "∕"), detail, question);
-    const file = { path: vscode.workspace.asRelativePath(subject, false), before, after };
-    await this.previews.showDiff("nightdesk-edit", `${basename(subject)} (proposed)`, [file], question, true);
+  /** Unless the user asked to see them, several files are one unified diff, which can open without the keyboard. */
+  async preview(question: Question, asked: boolean): Promise<void> {
+    const { kind, title, subject, detail, before, after, files } = question.request;
+    const options = asked ? {} : unobtrusively();
+    if (kind !== "edit")
+      return this.previews.showText("nightdesk-text", title.replaceAll("/", "∕"), detail, question, options);
+    const name = `${files.length ? counted(files.length, "file") : basename(subject)} (proposed)`;
+    if (files.length && !asked)
+      return this.previews.showText("nightdesk-edit", `${name}.diff`, detail, question, options);
+    const versions = files.length
+      ? files.map((file) => ({ ...file, path: file.name }))
+      : [{ path: vscode.workspace.asRelativePath(subject, false), before, after }];
+    await this.previews.close((about) => about === question);
+    await this.previews.showDiff("nightdesk-edit", name, versions, question, options);
   }
 
   /** A diff's buttons pass its URI. A key means the question in the active tab, or else the oldest. */
@@ -66,8 +84,7 @@ export class Approvals {
 
   /** A server that has ended cannot withdraw its own questions. */
   withdraw(server: Server): void {
-    for (const question of this.questions)
-      if (question.server === server) question.answer({ decision: "reject" });
+    for (const question of this.questions) if (question.server === server) question.answer(UNANSWERED);
   }
 
   private list(questions: Question[]): void {
@@ -83,12 +100,9 @@ export function isPreviewed({ kind, detail }: Approval): boolean {
   return kind === "edit" || (kind === "confirm" && long);
 }
 
-/** In an open file the edit joins the undo stack, and other language servers check it. A new file has none to open. */
+/** In the active editor an edit joins the undo stack, and is saved as it is. A new file has none to open. */
 async function openTarget({ server, request }: Question): Promise<void> {
-  // The server names files by their real path, and the folder may have been opened through a link.
-  const inside = relative(server.status?.root ?? server.folder.uri.fsPath, request.subject);
-  const uri = vscode.Uri.file(isAbsolute(inside) ? inside : join(server.folder.uri.fsPath, inside));
   await vscode.window
-    .showTextDocument(uri, { preserveFocus: true, preview: false })
+    .showTextDocument(uriOf(server, request.subject), { preserveFocus: true, preview: false })
     .then(undefined, () => undefined);
 }

@@ -1,17 +1,13 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { stat } from "node:fs/promises";
 
 import * as vscode from "vscode";
 
-import type { Diagnostic } from "../protocol";
-import type { Handlers } from "../server/server";
+import { opened } from "../language/background";
+import type { Handlers } from "../server/client";
 
-const SEVERITIES = ["error", "warning", "information", "hint"] as const;
-const FIRST_REPORT_MS = 850;
-const LATER_REPORTS_MS = 150;
-
-export const bufferRequests: Omit<Handlers, "nightdesk/approve"> = {
+export const bufferRequests: Pick<Handlers, "nightdesk/edit" | "nightdesk/save"> = {
   async "nightdesk/edit"({ uri, before, startLine, endLine, newText, save }) {
-    const document = opened(uri);
+    const document = opened(vscode.Uri.parse(uri));
     if (document?.getText() !== before) return { applied: false };
     const edit = new vscode.WorkspaceEdit();
     edit.replace(document.uri, document.validateRange(new vscode.Range(startLine, 0, endLine, 0)), newText);
@@ -23,24 +19,45 @@ export const bufferRequests: Omit<Handlers, "nightdesk/approve"> = {
 
   async "nightdesk/save"({ uris }) {
     const saved = await Promise.all(
-      uris.map(opened).map(async (document) => !document?.isDirty || document.save()),
+      uris
+        .map((uri) => opened(vscode.Uri.parse(uri)))
+        .map(async (document) => !document?.isDirty || document.save()),
     );
     return { saved: saved.every(Boolean) };
   },
-
-  async "nightdesk/diagnostics"({ uri, settle }) {
-    const file = vscode.Uri.parse(uri);
-    if (settle) await reported(file);
-    return vscode.languages.getDiagnostics(file).filter(isForeign).map(asDiagnostic);
-  },
 };
 
-export function isForeign(diagnostic: vscode.Diagnostic): boolean {
-  return diagnostic.source?.toLowerCase() !== "nightdesk";
+/**
+ * Runs an undo or the like. That changes both the disk and the buffer of a file with unsaved work, and VS Code
+ * would call the next save a conflict. So such a file is loaded again, and its text put back.
+ */
+export async function withoutSaveConflicts<T>(work: () => Promise<T>): Promise<T> {
+  const unsaved = vscode.workspace.textDocuments.filter(
+    ({ isDirty, uri }) => isDirty && uri.scheme === "file",
+  );
+  const before = await Promise.all(unsaved.map(timeOnDisk));
+  const result = await work();
+  for (const [index, document] of unsaved.entries()) {
+    const now = await timeOnDisk(document);
+    if (document.isDirty && now && now !== before[index]) await reloadUnder(document);
+  }
+  return result;
 }
 
-export function asDiagnostic({ message, range, severity, source }: vscode.Diagnostic): Diagnostic {
-  return { message, line: range.start.line + 1, severity: SEVERITIES[severity], source };
+async function timeOnDisk({ uri }: vscode.TextDocument): Promise<number | undefined> {
+  return (await stat(uri.fsPath).catch(() => undefined))?.mtimeMs;
+}
+
+async function reloadUnder(document: vscode.TextDocument): Promise<void> {
+  const editor = await vscode.window.showTextDocument(document);
+  if (vscode.window.activeTextEditor !== editor) return; // Only the active editor can be reverted.
+  const [text, { selections }] = [document.getText(), editor];
+  await vscode.commands.executeCommand("workbench.action.files.revert");
+  const whole = () => document.validateRange(new vscode.Range(0, 0, document.lineCount, 0));
+  // A key that is pressed just then makes VS Code refuse the edit.
+  for (let tries = 3; tries > 0 && document.getText() !== text; tries--)
+    if (await editor.edit((edit) => edit.replace(whole(), text))) break;
+  editor.selections = selections;
 }
 
 /** Format-on-save would change lines that nobody approved. VS Code can skip it only for the active editor. */
@@ -51,21 +68,4 @@ async function saveAsItIs(document: vscode.TextDocument): Promise<void> {
   } else {
     await document.save();
   }
-}
-
-function opened(uri: string): vscode.TextDocument | undefined {
-  const wanted = vscode.Uri.parse(uri).toString();
-  return vscode.workspace.textDocuments.find((document) => document.uri.toString() === wanted);
-}
-
-async function reported(file: vscode.Uri): Promise<void> {
-  let listener: vscode.Disposable | undefined;
-  const report = new Promise((resolve) => {
-    listener = vscode.languages.onDidChangeDiagnostics(({ uris }) => {
-      if (uris.some((uri) => uri.toString() === file.toString())) resolve(undefined);
-    });
-  });
-  await Promise.race([report, sleep(FIRST_REPORT_MS)]);
-  listener?.dispose();
-  await sleep(LATER_REPORTS_MS);
 }

@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
 
-import type { EditorContext } from "../protocol";
-import { asDiagnostic, isForeign } from "./buffers";
+import type { Diagnostic, EditorContext } from "../protocol";
+
+const SEVERITIES = ["error", "warning", "information", "hint"] as const;
 
 /** A place in a file that a message is about. */
 export interface Place {
@@ -33,6 +34,14 @@ export function contextOf(place: Place, problems = problemsAt(place)): EditorCon
 export function labelOf({ document, range }: Place): string {
   const name = vscode.workspace.asRelativePath(document.uri, false);
   return range.isEmpty ? name : `${name}:${[...new Set(linesOf(range))].join("-")}`;
+}
+
+export function isForeign(diagnostic: vscode.Diagnostic): boolean {
+  return diagnostic.source?.toLowerCase() !== "nightdesk";
+}
+
+export function asDiagnostic({ message, range, severity, source }: vscode.Diagnostic): Diagnostic {
+  return { message, line: range.start.line + 1, severity: SEVERITIES[severity], source };
 }
 
 export class ProblemFixes implements vscode.CodeActionProvider {

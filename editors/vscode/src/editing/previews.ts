@@ -3,7 +3,13 @@ import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 
 // The scheme decides which buttons an editor's title gets.
-const SCHEMES = ["nightdesk-edit", "nightdesk-commit", "nightdesk-proposal", "nightdesk-text"] as const;
+const SCHEMES = [
+  "nightdesk-edit",
+  "nightdesk-turn",
+  "nightdesk-commit",
+  "nightdesk-proposal",
+  "nightdesk-text",
+] as const;
 type Scheme = (typeof SCHEMES)[number];
 
 // VS Code checks these as prompt files of its own, even the empty side of a diff, and leaves its findings
@@ -41,12 +47,13 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
     return this.shown.get(id ?? "")?.about;
   }
 
+  /** Several files open in VS Code's multi-file diff, which always takes the keyboard. */
   async showDiff(
     scheme: Scheme,
     title: string,
     files: FileVersions[],
     about: unknown,
-    preserveFocus = false,
+    options: vscode.TextDocumentShowOptions = {},
   ): Promise<void> {
     const document = this.open(scheme, about);
     const pairs = files.map(({ path, before, after }) => [
@@ -56,7 +63,7 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
     await Promise.all(pairs.flat().map(asPlainMarkdown));
     const [only, second] = pairs;
     if (only && !second) {
-      await vscode.commands.executeCommand("vscode.diff", ...only, title, { preserveFocus, preview: true });
+      await vscode.commands.executeCommand("vscode.diff", ...only, title, { preview: true, ...options });
     } else {
       // As the Git extension does. `vscode.changes` would give the tab a URI of its own, and so no buttons.
       await vscode.commands.executeCommand("_workbench.openMultiDiffEditor", {
@@ -67,14 +74,20 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
     }
   }
 
-  async showText(title: string, text: string, about?: unknown): Promise<void> {
-    const uri = this.open("nightdesk-text", about)(title, text);
+  async showText(
+    scheme: Scheme,
+    title: string,
+    text: string,
+    about?: unknown,
+    options: vscode.TextDocumentShowOptions = {},
+  ): Promise<void> {
+    const uri = this.open(scheme, about)(title, text);
     await asPlainMarkdown(uri);
-    await vscode.window.showTextDocument(uri, { preserveFocus: true });
+    await vscode.commands.executeCommand("vscode.open", uri, { preview: true, ...options });
   }
 
-  async close(about: unknown): Promise<void> {
-    const ids = [...this.shown].filter(([, preview]) => preview.about === about).map(([id]) => id);
+  async close(isMeant: (about: unknown) => boolean): Promise<void> {
+    const ids = [...this.shown].filter(([, preview]) => isMeant(preview.about)).map(([id]) => id);
     await vscode.window.tabGroups.close(ids.flatMap(tabsOf), true);
   }
 
@@ -91,6 +104,16 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Disp
       return vscode.Uri.from({ scheme, authority, query, path: `/${path.replace(/^\/+/, "")}` });
     };
   }
+}
+
+/** For what opens unasked: it takes neither the keyboard nor the place of the editor that the user is in. */
+export function unobtrusively(): vscode.TextDocumentShowOptions {
+  const { activeTab } = vscode.window.tabGroups.activeTabGroup;
+  return { preserveFocus: true, viewColumn: vscode.ViewColumn[activeTab ? "Beside" : "Active"] };
+}
+
+export function isNewSide(uri: vscode.Uri): boolean {
+  return Number(uri.query) % 2 === 1;
 }
 
 async function asPlainMarkdown(uri: vscode.Uri): Promise<void> {

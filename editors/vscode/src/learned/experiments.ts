@@ -6,12 +6,14 @@ import { trialSummary } from "../format";
 import type { EvolveParams } from "../protocol";
 import type { Server } from "../server/server";
 import type { Servers } from "../server/servers";
-import { type CommandTable, given, tell } from "../ui";
+import { type CommandTable, pick, tell } from "../ui";
 import { pickSkill } from "./library";
 import type { SkillNode } from "./nodes";
 
 export function experimentCommands(servers: Servers): CommandTable {
   return {
+    openReport: ({ path }: { path: string }) => openReport("Evolution So Far", path),
+
     async trial(node?: SkillNode) {
       const { server, skill } = node ?? (await pickSkill(servers, "Run Skill Trial"));
       const tasks = await pickTasks(server);
@@ -29,12 +31,10 @@ export function experimentCommands(servers: Servers): CommandTable {
 
     async evolve() {
       const server = await servers.pick();
-      const spec = await given(
-        vscode.window.showQuickPick(filesIn(server, "**/*.toml"), {
-          title: "Evolve from a Spec",
-          placeHolder: "The spec, a TOML file",
-        }),
-      );
+      const spec = await pick(filesIn(server, "**/*.toml"), {
+        title: "Evolve from a Spec",
+        placeHolder: "The spec, a TOML file",
+      });
       await evolve(server, spec.label, { spec: spec.path });
     },
   };
@@ -43,13 +43,15 @@ export function experimentCommands(servers: Servers): CommandTable {
 async function evolve(server: Server, name: string, params: EvolveParams): Promise<void> {
   const { conclusion, report } = await server.runLong(`Evolving ${name}`, "evolve", params);
   tell(conclusion);
-  const html = await readFile(report, "utf8");
-  const panel = vscode.window.createWebviewPanel(
-    "nightdesk.report",
-    `Evolved ${name}`,
-    vscode.ViewColumn.Active,
-    { localResourceRoots: [], enableFindWidget: true },
-  );
+  await openReport(`Evolved ${name}`, report);
+}
+
+async function openReport(title: string, path: string): Promise<void> {
+  const html = await readFile(path, "utf8");
+  const panel = vscode.window.createWebviewPanel("nightdesk.report", title, vscode.ViewColumn.Active, {
+    localResourceRoots: [],
+    enableFindWidget: true,
+  });
   panel.webview.html = html;
 }
 
@@ -60,8 +62,7 @@ async function pickTasks(server: Server): Promise<string | undefined> {
     path: undefined,
   };
   const items = filesIn(server, "**/*.{jsonl,csv}").then((files) => [mined, ...files]);
-  return (await given(vscode.window.showQuickPick(items, { placeHolder: "Where do the tasks come from?" })))
-    .path;
+  return (await pick(items, { placeHolder: "Where do the tasks come from?" })).path;
 }
 
 async function filesIn(server: Server, pattern: string): Promise<{ label: string; path: string }[]> {

@@ -4,9 +4,10 @@ import { counted } from "../format";
 import type { Commands, CuratorChange, ListedSkill } from "../protocol";
 import type { Server } from "../server/server";
 import type { Servers } from "../server/servers";
-import { type CommandTable, given, runCommand, tell } from "../ui";
-import type { SkillNode } from "./nodes";
-import { isLearned } from "./tree";
+import { type CommandTable, given, pick, runCommand, tell } from "../ui";
+import { isLearned, type SkillNode } from "./nodes";
+
+type Filter = (skill: ListedSkill) => boolean;
 
 const CURATING: Record<CuratorChange["action"], string> = {
   archive: "Archive",
@@ -27,22 +28,51 @@ export function libraryCommands(servers: Servers): CommandTable {
   const install = (server: Server, source: string, skills: string[] = []) =>
     report(server.runLong("Installing", "skills.install", { source, skills }));
 
-  return {
-    pinSkill: ({ server, skill }: SkillNode) => server.run("skills.pin", { name: skill.name }),
-    unpinSkill: ({ server, skill }: SkillNode) =>
-      server.run("skills.pin", { name: skill.name, pinned: false }),
-    restoreSkill: ({ server, skill }: SkillNode) =>
-      report(server.run("skills.restore", { name: skill.name })),
-    updateSkills: async () => report((await servers.pick()).runLong("Updating skills", "skills.update", {})),
-    syncSkills: async () => report((await servers.pick()).runLong("Syncing skills", "skills.sync", {})),
+  /** A command on a row of the view. From the palette, or if the row was just redrawn, it asks which skill. */
+  const onSkill =
+    (title: string, act: (server: Server, skill: ListedSkill) => Thenable<unknown>, fits?: Filter) =>
+    async (node?: SkillNode) => {
+      const { server, skill } = node ?? (await pickSkill(servers, title, fits));
+      await act(server, skill);
+    };
 
-    async promoteSkill(node?: SkillNode) {
-      const { server, skill } = node ?? (await pickSkill(servers, "Use Skill in Every Workspace"));
-      await report(server.run("skills.promote", { name: skill.name }));
+  return {
+    pinSkill: onSkill("Pin Skill", (server, { name }) => server.run("skills.pin", { name })),
+    unpinSkill: onSkill(
+      "Unpin Skill",
+      (server, { name }) => server.run("skills.pin", { name, pinned: false }),
+      (skill) => skill.pinned,
+    ),
+    archiveSkill: onSkill(
+      "Archive Skill",
+      (server, { name }) => report(server.run("skills.archive", { name })),
+      (skill) => skill.kind === "skill" && skill.state !== "archived",
+    ),
+    restoreSkill: onSkill(
+      "Restore Skill",
+      (server, { name }) => report(server.run("skills.restore", { name })),
+      (skill) => ["archived", "hidden", "stale"].includes(skill.state),
+    ),
+    allowSkill: onSkill(
+      "Allow Held Skill",
+      (server, { path }) => server.run("skills.allow", { path }).then(() => runCommand("refresh")),
+      (skill) => skill.findings.length > 0,
+    ),
+    promoteSkill: onSkill("Use Skill in Every Workspace", (server, { name }) =>
+      report(server.run("skills.promote", { name })),
+    ),
+    async learn(target?: { server?: Server }) {
+      const server = target?.server ?? (await servers.pick(servers.byStore));
+      await report(server.runLong("Learning", "learn", {}));
     },
+    erase: async () => report((await servers.pick(servers.byStore)).run("skills.erase", {})),
+    updateSkills: async () =>
+      report((await servers.pick(servers.byStore)).runLong("Updating skills", "skills.update", {})),
+    syncSkills: async () =>
+      report((await servers.pick(servers.byStore)).runLong("Syncing skills", "skills.sync", {})),
 
     async installSkill() {
-      const server = await servers.pick();
+      const server = await servers.pick(servers.byStore);
       const options = {
         title: "Install Skill",
         prompt: "A git URL, owner/repo[/path], or a folder",
@@ -53,7 +83,7 @@ export function libraryCommands(servers: Servers): CommandTable {
     },
 
     async searchHub() {
-      const server = await servers.pick();
+      const server = await servers.pick(servers.byStore);
       const title = "Search Skill Repositories";
       const query = await given(
         vscode.window.showInputBox({ title, placeHolder: "What should the skill do?" }),
@@ -67,14 +97,12 @@ export function libraryCommands(servers: Servers): CommandTable {
         }),
       );
       const placeHolder = items.length ? "Pick one to read before installing" : "No skill matches";
-      const { match } = await given(
-        vscode.window.showQuickPick(items, { title, placeHolder, matchOnDetail: true }),
-      );
+      const { match } = await pick(items, { title, placeHolder, matchOnDetail: true });
       await install(server, match.source, [match.path]);
     },
 
     async curate() {
-      const server = await servers.pick();
+      const server = await servers.pick(servers.byStore);
       const { changes, problems } = await server.runLong("Curating skills", "curate", {});
       const lines = [
         ...changes.map(
@@ -107,16 +135,15 @@ export function libraryCommands(servers: Servers): CommandTable {
 export async function pickSkill(
   servers: Servers,
   title: string,
+  fits: Filter = (skill) => skill.kind === "skill" && skill.state !== "archived" && !skill.error,
 ): Promise<{ server: Server; skill: ListedSkill }> {
-  const server = await servers.pick();
-  const items = (await server.run("skills.list", {})).map((skill) => ({
+  const server = await servers.pick(servers.byStore);
+  const items = (await server.run("skills.list", { all: true })).filter(fits).map((skill) => ({
     label: skill.name,
     description: skill.trial ? `trial: ${skill.trial.verdict}` : "",
-    detail: skill.description,
+    detail: skill.error || skill.description,
     skill,
   }));
-  return {
-    server,
-    skill: (await given(vscode.window.showQuickPick(items, { title, placeHolder: "Which skill?" }))).skill,
-  };
+  const placeHolder = items.length ? "Which skill?" : "There is no such skill";
+  return { server, skill: (await pick(items, { title, placeHolder })).skill };
 }

@@ -20,6 +20,9 @@ const STATES: Record<ListedSkill["state"], { icon: string; color?: string; words
   stale: { icon: "watch", color: "disabledForeground", words: "long unused" },
   hidden: { icon: "eye-closed", color: "disabledForeground", words: "hidden" },
   archived: { icon: "archive", color: "disabledForeground", words: "" },
+  held: { icon: "shield", color: "list.warningForeground", words: "held until you allow it" },
+  blocked: { icon: "shield", color: "list.errorForeground", words: "blocked" },
+  broken: { icon: "error", color: "list.errorForeground", words: "cannot be read" },
 };
 const SCOPES: Partial<Record<ListedSkill["scope"], string>> = { user: "every workspace", found: "read only" };
 
@@ -27,11 +30,35 @@ export class GroupNode extends vscode.TreeItem {
   constructor(
     label: string,
     icon: string,
-    readonly children: () => Node[] | Promise<Node[]>,
+    private readonly members: Node[],
     expanded = true,
   ) {
     super(label, vscode.TreeItemCollapsibleState[expanded ? "Expanded" : "Collapsed"]);
     this.iconPath = new vscode.ThemeIcon(icon);
+  }
+
+  children(): Node[] {
+    return this.members;
+  }
+}
+
+/** A line that explains the row above it, and opens the place that it is about. */
+export class ReasonNode extends vscode.TreeItem {
+  constructor(text: string, description = "", place?: { path: string; line: number }) {
+    super(text);
+    this.description = description;
+    this.tooltip = present(text, description).join("\n\n");
+    this.iconPath = new vscode.ThemeIcon("info");
+    if (place) this.command = opening(place.path, place.line);
+  }
+}
+
+/** Stands in for the empty view's button, where the user's own skills fill the view. */
+export class LearnNode extends vscode.TreeItem {
+  constructor(server: Server) {
+    super("Learn from This Workspace");
+    this.iconPath = new vscode.ThemeIcon("mortar-board");
+    this.command = { title: "Learn", command: "nightdesk.learn", arguments: [{ server }] };
   }
 }
 
@@ -40,23 +67,27 @@ export class SkillNode extends vscode.TreeItem {
     readonly server: Server,
     readonly skill: ListedSkill,
   ) {
-    const stored = skill.scope === "workspace" || skill.scope === "user";
-    super(skill.name, vscode.TreeItemCollapsibleState[stored ? "Collapsed" : "None"]);
+    const stored = isStored(skill);
+    super(
+      skill.name,
+      vscode.TreeItemCollapsibleState[skill.error ? "Expanded" : stored ? "Collapsed" : "None"],
+    );
     const broken = vscode.languages
       .getDiagnostics(vscode.Uri.file(skill.path))
       .filter(({ code }) => code === "stale-reference").length;
     const { icon, color, words } = broken
       ? { icon: "warning", color: "list.warningForeground", words: counted(broken, "broken reference") }
       : STATES[skill.state];
-    const inUse = skill.kind === "skill" && skill.state !== "archived";
+    const inUse = skill.kind === "skill" && skill.state !== "archived" && !skill.error;
     this.iconPath = new vscode.ThemeIcon(
-      skill.kind === "memory" && !broken ? "note" : icon,
+      skill.kind === "memory" && !broken && !skill.error ? "note" : icon,
       color ? new vscode.ThemeColor(color) : undefined,
     );
     this.description = present(
       words,
       skill.trial && `trial: ${skill.trial.verdict}`,
-      skill.verdict !== "safe" && `guard: ${skill.verdict}`,
+      skill.verdict === "caution" && "guard: caution",
+      skill.folder && `in ${skill.folder}`,
       skill.pinned && "pinned",
       SCOPES[skill.scope],
     ).join(" · ");
@@ -64,21 +95,33 @@ export class SkillNode extends vscode.TreeItem {
       inUse && "skill",
       inUse && stored && (skill.pinned ? "pinned" : "unpinned"),
       inUse && skill.scope,
+      stored &&
+        skill.kind === "skill" &&
+        !["archived", "held", "blocked"].includes(skill.state) &&
+        "archivable",
+      skill.findings.length > 0 && "withheld",
       ["archived", "hidden", "stale"].includes(skill.state) && "dormant",
     ).join(" ");
     this.tooltip = present(
       skill.description,
+      skill.error,
       inUse &&
         `Offered ${counted(skill.offered, "time")}, loaded ${skill.loaded}; ${skill.successes} went well, ${skill.failures} badly.`,
       skill.trial && `Trial: ${trialSummary(skill.trial)}`,
       skill.path,
     ).join("\n\n");
-    this.command = { title: "Open", command: "vscode.open", arguments: [vscode.Uri.file(skill.path)] };
+    this.command = opening(skill.path, skill.line);
   }
 
   async children(): Promise<Node[]> {
-    const entries = await this.server.run("skills.log", { name: this.skill.name, limit: 100 });
-    return entries.map((entry) => new ChangeNode(this.server, entry, false));
+    const { name, error, findings } = this.skill;
+    const reasons = findings.map(
+      (found) => new ReasonNode(found.text || found.message, `line ${found.line}: ${found.message}`, found),
+    );
+    if (error && !reasons.length) reasons.push(new ReasonNode(error, "", this.skill));
+    const params = { name, limit: 100, passive: true };
+    const entries = isStored(this.skill) ? await this.server.run("skills.log", params).catch(() => []) : [];
+    return [...reasons, ...entries.map((entry) => new ChangeNode(this.server, entry, false))];
   }
 }
 
@@ -87,12 +130,13 @@ export class ChangeNode extends vscode.TreeItem implements Change {
 
   constructor(
     readonly server: Server,
-    entry: SkillLogEntry,
+    private readonly entry: SkillLogEntry,
     readonly proposal: boolean,
   ) {
     // Under its skill, a subject need not name the skill again.
     super(proposal ? entry.subject : entry.subject.replace(/^\w+(\(.*?\))?: /, ""));
     this.commit = entry.commit;
+    if (proposal && entry.doubts.length) this.collapsibleState = vscode.TreeItemCollapsibleState.Expanded;
     this.iconPath = new vscode.ThemeIcon(
       proposal ? "git-pull-request" : entry.reverted ? "discard" : "git-commit",
     );
@@ -104,16 +148,36 @@ export class ChangeNode extends vscode.TreeItem implements Change {
     this.tooltip = present(
       entry.reason || entry.subject,
       entry.quote && `Evidence: “${entry.quote}”`,
+      ...entry.doubts,
+      entry.checked.length > 0 && `Checked: ${entry.checked.join("; ")}`,
       present(entry.commit.slice(0, 8), entry.model, new Date(entry.date).toLocaleString()).join(" · "),
     ).join("\n\n");
     this.command = { title: "Show Change", command: "nightdesk.showChange", arguments: [this] };
   }
+
+  /** Why it is only proposed. */
+  children(): Node[] {
+    return this.entry.doubts.map((doubt) => new ReasonNode(doubt));
+  }
 }
 
-export type Node = GroupNode | SkillNode | ChangeNode;
+export type Node = GroupNode | SkillNode | ChangeNode | ReasonNode | LearnNode;
 
 export function provenance(entry: SkillLogEntry): string {
   return present(entry.reverted && "reverted", entry.origin, ago(entry.date)).join(" · ");
+}
+
+export function isLearned(uri: vscode.Uri): boolean {
+  return /\/(SKILL|MEMORY|USER)\.md$/.test(uri.path);
+}
+
+function isStored({ scope }: ListedSkill): boolean {
+  return scope === "workspace" || scope === "user";
+}
+
+function opening(path: string, line: number): vscode.Command {
+  const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
+  return { title: "Open", command: "vscode.open", arguments: [vscode.Uri.file(path), { selection }] };
 }
 
 function present(...parts: (string | false | null | undefined)[]): string[] {

@@ -1,6 +1,17 @@
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 
+import { hidingBackground } from "../language/background";
+import type { Requests } from "../protocol";
+import { messageOf, withoutIcons } from "../ui";
+
+export type Handlers = {
+  [M in Exclude<keyof Requests, "nightdesk/diagnostics">]: (
+    params: Requests[M]["params"],
+    token: vscode.CancellationToken,
+  ) => Promise<Requests[M]["result"]>;
+};
+
 /** A language client that shares a window with others of its kind, one for each folder. */
 export class Client extends lsp.LanguageClient {
   constructor(
@@ -19,6 +30,12 @@ export class Client extends lsp.LanguageClient {
         { scheme: "file", pattern: "**/user/skills/*/SKILL.md" },
       ],
       middleware: {
+        ...hidingBackground,
+        async provideWorkspaceSymbols(query, token, next) {
+          const symbols = await next(query, token);
+          for (const symbol of symbols ?? []) symbol.name = withoutIcons(symbol.name);
+          return symbols;
+        },
         async provideCodeActions(document, range, context, token, next) {
           const actions = await next(document, range, context, token);
           for (const action of actions ?? [])
@@ -34,6 +51,17 @@ export class Client extends lsp.LanguageClient {
     });
   }
 
+  /** A handler's failure reaches the server in its own words. */
+  serve(handlers: Handlers): void {
+    for (const [method, handler] of Object.entries(handlers)) {
+      this.onRequest<unknown, void>(method, (params: never, token: vscode.CancellationToken) =>
+        handler(params, token).catch(
+          (error) => new lsp.ResponseError(lsp.LSPErrorCodes.RequestFailed, messageOf(error)),
+        ),
+      );
+    }
+  }
+
   /** Only one client could register the server's commands with VS Code, so none does. */
   override registerFeature(feature: lsp.StaticFeature | lsp.DynamicFeature<unknown>): void {
     const method = "registrationType" in feature && feature.registrationType.method;
@@ -47,7 +75,7 @@ export class Client extends lsp.LanguageClient {
 
   protected override fillInitializeParams(params: lsp.InitializeParams): void {
     super.fillInitializeParams(params);
-    params.capabilities.experimental = { nightdesk: true };
+    params.capabilities.experimental = { nightdesk: true, nightdeskLanguageServers: true };
   }
 }
 

@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { constants } from "node:fs";
-import { access, readdir, rm, stat } from "node:fs/promises";
+import { access, mkdir, readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
 import { promisify } from "node:util";
@@ -24,13 +25,13 @@ export async function findServer(context: vscode.ExtensionContext): Promise<stri
     if (isAbsolute(chosen) && (await isProgram(chosen))) return chosen;
     throw new Error(`The setting nightdesk.serverPath is not the absolute path of a program: ${chosen}`);
   }
-  const installed = ownProgram(context, "nightdesk");
+  const installed = programIn(await ownEnvironment(context), "nightdesk");
   const found = (await onPath("nightdesk")) ?? ((await isProgram(installed)) ? installed : undefined);
   if (!found) throw new NotInstalledError();
   return found;
 }
 
-/** Installs the bundled wheel into a private environment. */
+/** Installs the bundled wheel into a new private environment. The one in use is left alone until that works. */
 export async function installServer(
   context: vscode.ExtensionContext,
   log: vscode.LogOutputChannel,
@@ -58,19 +59,21 @@ export async function installServer(
     throw new Error("Neither Python 3.11 or later nor uv is on PATH.");
   }
 
-  const folder = ownEnvironment(context);
+  const suffix = `-${randomUUID().slice(0, 8)}`;
+  const folder = stem(context) + suffix;
   const wheels = context.asAbsolutePath("wheel");
   const wheel = (await readdir(wheels)).map((name) => join(wheels, name));
   const uv = await onPath("uv");
   try {
-    await rm(folder, { recursive: true, force: true });
+    await mkdir(context.globalStorageUri.fsPath, { recursive: true });
     if (uv) {
       await run(uv, "venv", "--python", ">=3.11", folder);
       await run(uv, "pip", "install", "--compile-bytecode", "--python", folder, ...wheel);
     } else {
       await run(await findPython(), "-I", "-m", "venv", folder);
-      await run(ownProgram(context, "python"), "-I", "-m", "pip", "install", "--quiet", ...wheel);
+      await run(programIn(folder, "python"), "-I", "-m", "pip", "install", "--quiet", ...wheel);
     }
+    await writeFile(`${stem(context)}.txt`, suffix);
   } catch (error) {
     await rm(folder, { recursive: true, force: true });
     if (signal.aborted) throw new vscode.CancellationError();
@@ -79,13 +82,28 @@ export async function installServer(
   }
 }
 
-function ownEnvironment(context: vscode.ExtensionContext): string {
+export async function removeOtherInstalls(context: vscode.ExtensionContext): Promise<void> {
+  const [storage, kept] = [context.globalStorageUri.fsPath, await ownEnvironment(context)];
+  for (const entry of await readdir(storage, { withFileTypes: true })) {
+    const path = join(storage, entry.name);
+    // On Windows, one that another window is running cannot be removed yet.
+    if (entry.isDirectory() && path.startsWith(stem(context)) && path !== kept)
+      await rm(path, { recursive: true }).catch(() => undefined);
+  }
+}
+
+/** An environment cannot be renamed, so a file tells which one is whole. */
+async function ownEnvironment(context: vscode.ExtensionContext): Promise<string> {
+  return stem(context) + (await readFile(`${stem(context)}.txt`, "utf8").catch(() => ""));
+}
+
+function stem(context: vscode.ExtensionContext): string {
   const { version } = context.extension.packageJSON as { version: string };
   return join(context.globalStorageUri.fsPath, `server-${version}`);
 }
 
-function ownProgram(context: vscode.ExtensionContext, name: string): string {
-  return join(ownEnvironment(context), WINDOWS ? `Scripts/${name}.exe` : `bin/${name}`);
+function programIn(environment: string, name: string): string {
+  return join(environment, WINDOWS ? `Scripts/${name}.exe` : `bin/${name}`);
 }
 
 async function onPath(name: string): Promise<string | undefined> {

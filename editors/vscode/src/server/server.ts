@@ -3,17 +3,17 @@ import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 
+import { withoutShellAdvice } from "../format";
 import {
   type Commands,
-  type ConfigureParams,
   EVENT,
   type Event,
-  type Requests,
+  type Remedy,
   type Status,
   type WorkspaceStatus,
 } from "../protocol";
-import { inert, messageOf } from "../ui";
-import { Client } from "./client";
+import { inert, messageOf, RemediableError } from "../ui";
+import { Client, type Handlers } from "./client";
 import { findServer, NotInstalledError } from "./executable";
 import { launchSettings } from "./settings";
 
@@ -22,18 +22,12 @@ const CRASH_WINDOW_MS = 180_000;
 const SHUTDOWN_MS = 5_000;
 const REST_MS = 1_000;
 
-export type Handlers = {
-  [M in keyof Requests]: (
-    params: Requests[M]["params"],
-    token: vscode.CancellationToken,
-  ) => Promise<Requests[M]["result"]>;
-};
-
 export interface Host {
   context: vscode.ExtensionContext;
   log: vscode.LogOutputChannel;
   handlers(server: Server): Handlers;
   changed(server: Server): void;
+  toldStatus(server: Server): void;
   heard(server: Server, event: Event): void;
 }
 
@@ -48,12 +42,12 @@ export class Server {
   /** Why it is stopped, or cannot use its settings. */
   problem?: string;
   installed = true;
-  /** What was picked in the chat. It outlasts a crash, so that plan mode never ends unnoticed. */
-  private chosen: ConfigureParams = {};
+  /** The long commands under way, such as a trial. They leave the state at "idle". */
+  busy = 0;
   private client: Promise<Client | undefined> = Promise.resolve(undefined);
   private crashes: number[] = [];
   private outdated = false;
-  /** Commands under way. A trial or an install leaves the state at "idle". */
+  /** All commands under way. */
   private pending = 0;
 
   constructor(
@@ -84,9 +78,10 @@ export class Server {
       )) as Commands[N]["result"];
     } catch (error) {
       if (token?.isCancellationRequested) throw new vscode.CancellationError();
-      const lost =
-        error instanceof lsp.ResponseError && error.code === lsp.ErrorCodes.PendingResponseRejected;
-      throw lost ? new InterruptedError() : error;
+      if (!(error instanceof lsp.ResponseError)) throw error;
+      if (error.code === lsp.ErrorCodes.PendingResponseRejected) throw new InterruptedError();
+      const remedy = (error.data as { remedy?: Remedy } | undefined)?.remedy;
+      throw remedy ? new RemediableError(withoutShellAdvice(error.message), this, remedy) : error;
     } finally {
       progress.dispose();
       this.pending--;
@@ -95,31 +90,38 @@ export class Server {
   }
 
   /** A long command, with progress and a button to cancel it. */
-  runLong<N extends keyof Commands>(
+  async runLong<N extends keyof Commands>(
     title: string,
     name: N,
     params: Commands[N]["params"],
-  ): Thenable<Commands[N]["result"]> {
+  ): Promise<Commands[N]["result"]> {
     const options = {
       location: vscode.ProgressLocation.Notification,
       title: inert(title),
       cancellable: true,
     };
-    return vscode.window.withProgress(options, (progress, token) =>
-      this.run(name, params, token, (message) => progress.report({ message: inert(message) })),
-    );
+    this.busy++;
+    this.host.changed(this);
+    try {
+      return await vscode.window.withProgress(options, (progress, token) =>
+        this.run(name, params, token, (message) => progress.report({ message: inert(message) })),
+      );
+    } finally {
+      this.busy--;
+      this.host.changed(this);
+    }
   }
 
-  async configure(params: ConfigureParams): Promise<void> {
-    this.status = await this.run("configure", params);
-    Object.assign(this.chosen, params);
-    this.host.changed(this);
+  /** Sends part of the answer to one of the server's requests. */
+  async progress(token: string, value: string): Promise<void> {
+    await (await this.client)?.sendProgress(new lsp.ProgressType<string>(), token, value);
   }
 
   async refreshStatus(): Promise<void> {
     try {
       this.status = await this.run("status", {});
       this.problem = undefined;
+      this.host.toldStatus(this);
     } catch (error) {
       this.problem = messageOf(error);
     }
@@ -127,9 +129,7 @@ export class Server {
   }
 
   /** Restarts with the new settings, once the work in hand is done. */
-  settingsChanged(affects: (name: string) => boolean): void {
-    if (affects("approval")) delete this.chosen.approval;
-    if (["model", "provider", "baseUrl"].some(affects)) delete this.chosen.model;
+  settingsChanged(): void {
     this.outdated = true;
     this.restartIfDue();
   }
@@ -162,7 +162,7 @@ export class Server {
       const executable = { command, args: ["lsp"], options: { env, cwd: this.folder.uri.fsPath } };
       let started = false;
       const client = new Client(this.folder, executable, {
-        initializationOptions: { ...options, ...this.chosen },
+        initializationOptions: options,
         initializationFailedHandler: () => false,
         outputChannel: this.host.log,
         errorHandler: {
@@ -174,8 +174,7 @@ export class Server {
         },
       });
       client.onNotification(EVENT, (event: Event) => this.hear(event));
-      for (const [method, handler] of Object.entries(this.host.handlers(this)))
-        client.onRequest<unknown, void>(method, handler);
+      client.serve(this.host.handlers(this));
       await client.start().catch(() => {
         throw new Error(`${command} did not start. “Nightdesk: Show Log” says why.`);
       });
@@ -197,6 +196,7 @@ export class Server {
   }
 
   private hear(event: Event): void {
+    if ("remedy" in event && event.remedy) event.message = withoutShellAdvice(event.message);
     this.host.heard(this, event);
     if (event.type !== "status" || this.state === "starting") return;
     this.enter(event.state);

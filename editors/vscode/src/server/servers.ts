@@ -1,8 +1,9 @@
 import * as vscode from "vscode";
 
 import type { Event } from "../protocol";
-import { given, runCommand, tell } from "../ui";
-import { type Handlers, type Host, Server } from "./server";
+import { pick, runCommand, tell } from "../ui";
+import type { Handlers } from "./client";
+import { type Host, Server } from "./server";
 
 const SETTLE_MS = 300;
 
@@ -15,9 +16,11 @@ export class Servers {
   /** A server's state or status changed; without one, the set of folders did. */
   readonly onChange = this.changes.event;
   readonly onEvent = this.events.event;
+  private readonly statuses = new vscode.EventEmitter<Server>();
+  /** A server has told which settings are in force. */
+  readonly onStatus = this.statuses.event;
   private readonly host: Host;
   private offeredInstall = false;
-  private changedSettings: vscode.ConfigurationChangeEvent[] = [];
   private settling?: NodeJS.Timeout;
 
   constructor(context: vscode.ExtensionContext, handlers: (server: Server) => Handlers) {
@@ -26,6 +29,7 @@ export class Servers {
       handlers,
       log: this.log,
       changed: (server) => this.changed(server),
+      toldStatus: (server) => this.statuses.fire(server),
       heard: (server, event) => this.events.fire({ server, event }),
     };
   }
@@ -36,7 +40,10 @@ export class Servers {
       this.log,
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.followFolders()),
       vscode.workspace.onDidChangeConfiguration(
-        (change) => change.affectsConfiguration("nightdesk") && this.reconfigure(change),
+        (change) => change.affectsConfiguration("nightdesk") && this.reconfigure(),
+      ),
+      vscode.lm.onDidChangeChatModels(() =>
+        this.all.map((server) => server.status && server.refreshStatus()),
       ),
       secrets.onDidChange(() => this.reconfigure()),
     );
@@ -56,17 +63,30 @@ export class Servers {
     return this.all.find((server) => server.folder.uri.toString() === folder?.uri.toString());
   }
 
+  /** One server for each store. The folders of one repository share their skills and sessions. */
+  get byStore(): Server[] {
+    const storeOf = (server: Server) => server.status?.store ?? server.folder.uri.fsPath;
+    return this.all.filter(
+      (server) => server === this.all.find((other) => storeOf(other) === storeOf(server)),
+    );
+  }
+
+  /** The server of a folder that the server names, if that folder is open. */
+  at(root: string): Server | undefined {
+    return this.all.find((server) => server.status?.root === root);
+  }
+
   /** The only one, or the one that the user picks. */
-  async pick(): Promise<Server> {
-    const [first, second] = this.all;
+  async pick(among = this.all): Promise<Server> {
+    const [first, second] = among;
     if (!first) throw new Error("Open a folder to use Nightdesk.");
     if (!second) return first;
-    const items = this.all.map((server) => ({
+    const items = among.map((server) => ({
       label: server.folder.name,
       description: server.folder.uri.fsPath,
       server,
     }));
-    return (await given(vscode.window.showQuickPick(items, { placeHolder: "Which folder?" }))).server;
+    return (await pick(items, { placeHolder: "Which folder?" })).server;
   }
 
   private followFolders(): void {
@@ -80,15 +100,9 @@ export class Servers {
   }
 
   /** Settings are saved one by one, and should cost one restart. */
-  private reconfigure(...changes: vscode.ConfigurationChangeEvent[]): void {
-    this.changedSettings.push(...changes);
+  private reconfigure(): void {
     clearTimeout(this.settling);
-    this.settling = setTimeout(() => {
-      const all = this.changedSettings.splice(0);
-      const affects = (name: string) =>
-        all.some((change) => change.affectsConfiguration(`nightdesk.${name}`));
-      for (const server of this.all) server.settingsChanged(affects);
-    }, SETTLE_MS);
+    this.settling = setTimeout(() => this.all.forEach((server) => server.settingsChanged()), SETTLE_MS);
   }
 
   private changed(server: Server): void {
