@@ -9,13 +9,17 @@ from typing import Any, NamedTuple
 from ..core.messages import ToolSpec
 
 _START = re.compile(
-    r"^[ \t]*```|(?<!`)(<tool_call>(?=\s*(?:[{]|<function=))|<function=[\w.-]+>)", re.MULTILINE
+    r"^[ \t]*```|(?<!`)(<tool_call>(?=\s*(?:[{]|<function=))|<function=[\w.-]+>|\[TOOL_CALLS\])", re.MULTILINE
+)
+_MISTRAL = re.compile(r"\[TOOL_CALLS\]([\w.-]+)(?:\[ARGS\])?\s*")
+_CLOSING_BLOCK = re.compile(
+    r'^```(?:json)?\s*\{\s*"name"\s*:\s*"([\w.-]+)"\s*,\s*"arguments"(?:(?!```).)*```\s*\Z', re.M | re.S
 )
 _WRAPPER = re.compile(r"(?:\s|</?tool_call>)*")
 _FUNCTION = re.compile(r"<function=([\w.-]+)>")
 _PARAMETER = re.compile(r"\s*<parameter=([\w.-]+)>\n?(.*?)\n?</parameter>", re.DOTALL)
 _FUNCTION_END = re.compile(r"\s*</function>")
-_NAME = re.compile(r'"name"\s*:\s*"([\w.-]+)"|<function=([\w.-]+)>')
+_NAME = re.compile(r'"name"\s*:\s*"([\w.-]+)"|(?:<function=|\[TOOL_CALLS\])([\w.-]+)')
 _JSON = json.JSONDecoder(strict=False)
 
 
@@ -34,7 +38,9 @@ def written_calls(text: str, tools: Sequence[ToolSpec]) -> WrittenCalls:
         if (call := _from_json(json.loads(bare, strict=False)))[0] in schemas:
             return WrittenCalls("", [call])
     if (start := _first_call(text)) is None:
-        return WrittenCalls(text, [])
+        # A block that ends an answer may be only an example, so it is not run: the model is asked again.
+        block = _CLOSING_BLOCK.search(text)
+        return WrittenCalls(text, [(block[1], block[0])] if block and block[1] in schemas else [])
     try:
         calls = _read_to_end(text, start, schemas)
     except (ValueError, LookupError, TypeError, RecursionError):
@@ -66,6 +72,9 @@ def _read_to_end(text: str, position: int, schemas: dict[str, Any]) -> list[tupl
                 raise ValueError("The call has no end.")
             calls.append((function[1], json.dumps(arguments, ensure_ascii=False)))
             position = end.end()
+        elif named := _MISTRAL.match(text, position):
+            value, position = _JSON.raw_decode(text, named.end())
+            calls.append(_from_json({"name": named[1], "arguments": value}))
         else:
             value, position = _JSON.raw_decode(text, position)
             calls.append(_from_json(value))

@@ -128,6 +128,7 @@ XML = "<function=write>\n<parameter=text>\n12\n</parameter>\n<parameter=line>\n3
         (f"I will. <tool_call>\n{JSON}", "I will.", 1),
         (JSON.replace("arguments", "parameters"), "", 1),
         (f"```json\n{JSON}\n```", "", 1),
+        ("I will." + f"[TOOL_CALLS]write[ARGS]{json.dumps(ARGUMENTS)}" * 2, "I will.", 2),
     ],
 )
 async def test_a_call_written_as_text_is_a_call(provider, server, connect, written, said, count):
@@ -149,13 +150,24 @@ async def test_a_call_written_as_text_is_a_call(provider, server, connect, writt
         "Qwen wraps calls in <tool_call> tags.",
         '{"name": "left-pad", "parameters": {}}',
         f"For example: {JSON}",
+        f"For example:\n```json\n{JSON}\n```\nThat is all.",
+        "Mistral starts with [TOOL_CALLS] instead.",
     ],
 )
 def test_a_call_that_is_only_spoken_of_is_not_run(text):
     assert written_calls(text, [WRITE]) == (text, [])
 
 
-@pytest.mark.parametrize("text", [f"<tool_call>{JSON[:-1]}", XML[:-20], f"{XML}\nIt worked."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"<tool_call>{JSON[:-1]}",
+        XML[:-20],
+        f"{XML}\nIt worked.",
+        f"[TOOL_CALLS][{JSON}]",
+        f"I will.\n```json\n{JSON}\n```\n",
+    ],
+)
 def test_a_call_that_cannot_be_read_gets_broken_arguments_so_that_the_model_is_asked_again(text):
     ((name, arguments),) = written_calls(text, [WRITE]).calls
     assert name == "write"
