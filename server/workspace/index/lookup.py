@@ -9,11 +9,13 @@ from ...core.words import query_terms
 from .current import CurrentFiles
 from .focus import focus, symbol_parts
 from .keys import Field, key
+from .landmarks import entries, predecessor
 from .precedent import Hunk, files_of_kind, nearest_commits, places
 from .ranking import Ranking
 from .reader import Reader
 from .selection import Excerpt, Selection, Span
 from .similar import PastRequest
+from .sources import is_doc, is_source
 from .weights import Weights
 
 MAX_FILES = 20
@@ -25,6 +27,7 @@ _LEAST_FILE_CHANCE = 0.02
 _LEAST_CHANCE_PER_TOKEN = 0.01 / 400
 _PRECEDENT_SHARE, _ANCHOR_SHARE, _NAME_SHARE, _TEST_SHARE = 0.5, 0.75, 0.12, 0.12
 """The most of the budget that each may take."""
+_LANDMARK_SHARE = 0.3
 _ANCHOR_TOKENS = 900
 _ANCHOR_BOOST, _OPEN_BOOST = 1.5, 1.0
 """What is added to a file's log odds."""
@@ -78,6 +81,7 @@ class Lookup:
         selection = Selection(budget)
         precedent = self._precedent()
         selection.take(chain.from_iterable(precedent.values()), budget * _ANCHOR_SHARE)
+        selection.take(self._landmarks(), budget * _LANDMARK_SHARE)
         leading = list(islice(ranking.files, 1))
         anchors = [one for one in self._anchors if one[0] in leading or not precedent.get(one[0])]
         anchors = anchors[:_MAX_ANCHORS]
@@ -118,6 +122,25 @@ class Lookup:
         tokens = question.budget * _PRECEDENT_SHARE * (1 if anchored else 0.3)
         share = tokens / max(1, sum(map(len, hunks.values())))
         return {n: [*places(file, its, share)] for n, its in hunks.items() if (file := self._current[n])}
+
+    def _landmarks(self) -> Iterator[Span]:
+        """Where the anchored files list the skill's symbols and a new name's neighbour, and how they end."""
+        numbers = sorted(
+            {number for number, _ in self._anchors}, key=lambda n: -self._ranking.files.get(n, 0)
+        )
+        files = [file for number in numbers if (file := self._current[number])]
+        symbols = list(dict.fromkeys(symbol_parts(symbol)[-1] for _, symbol in self._anchors if symbol))
+        neighbours = [
+            name
+            for file in files
+            if is_source(file.path)
+            for name in predecessor(self._question.request, file)
+        ]
+        for file in files:
+            yield from entries(file, symbols if is_doc(file.path) else dict.fromkeys(neighbours))
+            if neighbours and is_source(file.path):
+                last = file.outline.pieces[-1].end
+                yield Span(file, max(1, last - 2), last)
 
     def _likely(self) -> list[Span]:
         """The pieces that are likely enough to change for what they cost, the best value first."""

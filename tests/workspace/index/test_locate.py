@@ -202,3 +202,15 @@ async def test_a_skills_files_are_shown_where_earlier_changes_of_its_kind_went(s
     found = await shop.index.locate("Add parsec", anchors=[("units.py", ""), ("UNITS.md", "")], budget=1_000)
     for text in ("    'furlong',", "- furlong", "LAST = 1", "import math"):
         assert text in shown(found)
+
+
+async def test_lists_are_shown_beside_a_new_name_and_docs_at_the_skills_symbols(shop):
+    names = [f"{letter}_unit{number}" for letter in "abcdefgh" for number in range(10, 40)]
+    listed = "".join(f"    '{name}',\n" for name in names)
+    defined = "".join(f"\n\ndef {name}():\n    return 1\n" for name in names)
+    rows = "".join(f"- `{name}`\n" for name in reversed(names))
+    shop.write({"units.py": f"__all__ = [\n{listed}]\n{defined}", "UNITS.md": rows})
+    await shop.update()
+    anchors = [("units.py", "c_unit20"), ("units.py", "f_unit20"), ("UNITS.md", "")]
+    found = shown(await shop.index.locate("Add ell(x)", anchors=anchors, budget=1_000))
+    assert "    'e_unit39',\n    'f_unit10'," in found and "- `c_unit20`" in found and "- `f_unit20`" in found
