@@ -4,19 +4,26 @@ import asyncio
 import os
 import re
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from ..context.compaction.cutting import fair_cap
 from ..core.events import Briefed, Notice, Sink
+from ..core.messages import Message
 from ..core.places import Places
+from ..core.shell_syntax import parse
 from ..core.text import encodable, one_line
+from ..guard import secrets
+from ..models.history import safe_input
 from ..workspace.rules.discovery import Rule, rules_of_folder, rules_of_user
 from .tool import Call, Note, Watcher
 
 MOST_CHARACTERS = 32_000
 _SHORTEST_REPEAT = 60
 _MOST_OFFERED = 60
+_DEPENDENCIES = ("node_modules", "site-packages", "vendor")
+"""Packages ship rule files too, and those are not the user's."""
 
 
 class RuleText(NamedTuple):
@@ -36,7 +43,7 @@ class RuleText(NamedTuple):
 
 
 class Rules(Watcher):
-    def __init__(self, places: Places, mask: Callable[[str], str] = str) -> None:
+    def __init__(self, places: Places, mask: Callable[[str], str] = secrets.mask) -> None:
         self._root, self._top, self._mask = places.root, places.checkout or places.root, mask
         self._turn: tuple[str, int] | None = None
         self._found: dict[Path | None, list[Rule]] = {}
@@ -64,8 +71,11 @@ class Rules(Watcher):
         if self._turn != (turn := (call.session_id, call.turn)):
             self._turn, self._found = turn, {}
         found, due = self._found, dict[Path, Rule]()
+        if words := _words_of_commands(call.transcript.messages):
+            touched = [*touched, *await asyncio.to_thread(self._files_among, words)]
         for file in (Path(_normal(self._root, path)) for path in dict.fromkeys(touched)):
-            nested = [folder for folder in reversed(file.parents) if self._root in folder.parents]
+            inside = (folder for folder in reversed(file.parents) if self._root in folder.parents)
+            nested = list(takewhile(lambda folder: folder.name not in _DEPENDENCIES, inside))
             if missing := [folder for folder in (None, *nested) if folder not in found]:
                 found |= await asyncio.to_thread(self._discover, missing)
             due |= {r.path: r for r in found[None] if r.when == "on its files" and r.covers(file)}
@@ -78,6 +88,9 @@ class Rules(Watcher):
         written = self._write(new, call.role.model.window // 2, call.transcript.system)
         written.announce(call.emit)
         return Note(written.text, {f"rule {self._name(rule)}": "" for rule in new})
+
+    def _files_among(self, words: Sequence[str]) -> list[str]:
+        return [word for word in words if os.path.isfile(self._root / word)]
 
     def _discover(self, folders: Sequence[Path | None]) -> dict[Path | None, list[Rule]]:
         return {
@@ -118,6 +131,14 @@ class Rules(Watcher):
     def _name(self, rule: Rule) -> str:
         inside = rule.path.is_relative_to(self._root)
         return encodable((rule.path.relative_to(self._root) if inside else rule.path).as_posix())
+
+
+def _words_of_commands(messages: Sequence[Message]) -> list[str]:
+    """Those of the last reply, since models also read and edit files with `cat` and `sed`."""
+    calls = next((message.calls for message in reversed(messages) if message.role != "tool"), ())
+    lines = (safe_input(call).get("command") for call in calls if call.name == "shell")
+    scripts = filter(None, (parse(line) for line in lines if isinstance(line, str)))
+    return [word.text for script in scripts for command in script.commands for word in command.words[1:]]
 
 
 def _scope(rule: Rule) -> str:

@@ -6,6 +6,7 @@ import pytest
 
 from server.agent.rules import Rules
 from server.workspace.rules.parsing import matches, parse
+from tests.support.sessions import KEY
 from tools.drivers.commands import nightdesk
 from tools.scripted.model import Say
 from tools.scripted.scripts import call
@@ -117,3 +118,19 @@ def test_doctor_shows_what_is_loaded_what_comes_later_and_what_is_left_out(works
         "Only the first 60 rules",
     ):
         assert part in shown
+
+
+def test_a_command_touches_the_files_that_it_names_and_a_dependency_brings_no_rules(workspace, model):
+    package = {"api/node_modules/x/CLAUDE.md": "Unwanted", "api/node_modules/x/a.js": ""}
+    write(workspace, package | {"api/AGENTS.md": "Use Decimal.", "web/AGENTS.md": "No any.", "web/b.ts": ""})
+    reads = [call("read_file", path="api/node_modules/x/a.js"), call("shell", command="cat web/b.ts | head")]
+    model.script = [*reads, Say("Done.")]
+    nightdesk(workspace, "run", "Hello.", env=model.env())
+    first, second = model.requests[-1].results
+    assert "Decimal" in first and "Unwanted" not in first and "No any." in second
+
+
+def test_a_secret_in_a_rule_is_masked_by_default(workspace, places):
+    write(workspace, {"AGENTS.md": f"Deploy with {KEY}"})
+    text = Rules(places).for_prompt().text
+    assert "Deploy with" in text and KEY not in text
