@@ -137,7 +137,9 @@ class Lookup:
             for name in predecessor(self._question.request, file)
         ]
         for file in files:
-            yield from entries(file, symbols if is_doc(file.path) else dict.fromkeys(neighbours))
+            yield from entries(
+                file, dict.fromkeys([*neighbours, *symbols] if is_doc(file.path) else neighbours)
+            )
             if neighbours and is_source(file.path):
                 last = file.outline.pieces[-1].end
                 yield Span(file, max(1, last - 2), last)

@@ -100,7 +100,7 @@ def places(file: CurrentFile, hunks: list[Hunk], tokens: float) -> Iterator[Span
             yield Span(file, above.start, grow(file, range(found, max(found, end) + 1), tokens).end)
     imports = [number for number, line in enumerate(file.lines[:_HEAD_LINES], 1) if _IMPORT.match(line)]
     if imports and any(hunk.is_at_end for hunk in hunks):
-        yield grow(file, range(imports[0], imports[-1] + 1), 2 * tokens)
+        yield grow(file, range(imports[0], imports[-1] + 1), 3 * tokens)
 
 
 def _find(file: CurrentFile, added: list[str]) -> int:
