@@ -89,7 +89,7 @@ async def _with_consent(
     result = await attempt(choice)
     if result.restorable:
         title = f"{listed(result.conflicts + result.not_restorable)} cannot be restored. {verb} the rest?"
-        if await agrees(app, title, f"That restores {listed(result.restorable)}."):
+        if await agrees(app, title, f"That restores or deletes {listed(result.restorable)}."):
             result = await attempt(Choice(partial=True))
     if result.restored:
         await _note(app, session_id, result.message)

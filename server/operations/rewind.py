@@ -38,8 +38,8 @@ async def rewind(app: App, params: RewindParams) -> Rewound:
             if not (undone.done or params.partial):
                 names = listed(undone.conflicts + undone.not_restorable)
                 raise NightdeskError(
-                    f"Nothing was changed, because {names} cannot be restored. Rewind only the "
-                    "conversation, or do without them with `nightdesk rewind --yes`."
+                    f"Nothing was changed, because {names} cannot be restored. You can rewind only the "
+                    "conversation. To do without them, run `nightdesk rewind --yes`."
                 )
             said.append(undone.message)
         if params.what != "files":

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...core.shape import Shape
 from ...core.text import counted, encodable, one_line
+from ..snapshots.entries import ABSENT
 from .bounds import Bounds
 from .restoring import Restoration
 
@@ -20,6 +21,7 @@ class Choice(NamedTuple):
 
 class Undone(Shape):
     restored: list[str]
+    """Put back as they were, which deletes those that were not there."""
     conflicts: list[str]
     """Left as they are, because the same lines were changed again."""
     not_restorable: list[str]
@@ -42,6 +44,7 @@ def report(works: list[Restoration], bounds: Bounds, choice: Choice, verb: str) 
         return sorted(found - folders)
 
     restored = names(lambda work: (step.path for step in work.steps))
+    gone = set(names(lambda work: (step.path for step in work.steps if step.after == ABSENT)))
     conflicts, lost = names(lambda work: work.plan.conflicts), names(lambda work: work.plan.lost)
     left = names(lambda work: work.plan.left)
     if not (restored or conflicts or lost or left):
@@ -50,7 +53,8 @@ def report(works: list[Restoration], bounds: Bounds, choice: Choice, verb: str) 
     sentences = [
         template.format(listed(items))
         for template, items in (
-            ("Restored {}.", restored if done else []),
+            ("Restored {}.", [name for name in restored if done and name not in gone]),
+            ("Deleted {}.", [name for name in restored if done and name in gone]),
             ("Cannot restore {}: changed again since.", conflicts),
             ("Cannot restore {}: no copy is kept of huge files and ignored folders.", lost),
             ("Left {} in place: new, but huge or ignored.", left if done else []),
@@ -61,7 +65,7 @@ def report(works: list[Restoration], bounds: Bounds, choice: Choice, verb: str) 
         sentences.insert(0, "Nothing was changed.")
     if conflicts and not choice.skip:
         sentences.append(
-            f"Take the later change out and {verb} again, or keep it with `nightdesk {verb} --skip`."
+            f"Take the later change out and {verb} again. To keep it, run `nightdesk {verb} --skip`."
         )
     elif not done:
         sentences.append(f"`nightdesk {verb} --yes` restores the rest.")

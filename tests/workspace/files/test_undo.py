@@ -25,7 +25,9 @@ async def test_turns_are_undone_one_by_one_after_a_restart(desk, file, workspace
     await desk.edit("新 a/b/-n\new.py", "x", "y")
     await desk.restart()
     assert not await desk.files.has_changed("other") and await desk.files.has_changed("session")
-    assert (await desk.undo()).restored == ["f.py", "新 a/b/-n\new.py"]
+    undone = await desk.undo()
+    assert undone.restored == ["f.py", "新 a/b/-n\new.py"]
+    assert undone.message.startswith("Restored f.py. Deleted 新 a/b/")
     assert file.read_text() == original.replace("one", "ONE") and not (workspace / "新 a").exists()
     assert (await desk.undo()).message == "Restored f.py."
     assert file.read_text() == original
