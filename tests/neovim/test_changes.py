@@ -2,6 +2,7 @@
 
 import pytest
 
+from tools.drivers.neovim import until
 from tools.scripted.model import Say
 from tools.scripted.scripts import call
 
@@ -78,6 +79,29 @@ def test_undo_keeps_typing_and_is_shown_on_resuming_and_redo_takes_it_back(nvim,
     nvim.rests("✓ redo")
     assert nvim.text("long.txt") == EDITED.replace("line 12", "line 12 mine").strip()
     assert (workspace / "other.txt").exists()
+
+
+@pytest.mark.parametrize("command", ["undo", "revert file"])
+def test_unsaved_typing_can_be_written_after_the_disk_was_restored_under_it(nvim, workspace, command):
+    nvim.keys("12GA mine<Esc>")
+    nvim.command(f"Nightdesk {command}")
+    nvim.rests("✓ undo") if command == "undo" else nvim.told("Reverted")
+    assert (workspace / "long.txt").read_text() == LINES
+    assert nvim.lua("vim.api.nvim_get_option_value('autoread', { buf = vim.fn.bufnr('long.txt') })") is None
+    nvim.command("sbuffer long.txt | write")
+    until(lambda: (workspace / "long.txt").read_text() == LINES.replace("line 12", "line 12 mine"))
+
+
+def test_undo_does_not_hide_what_another_program_wrote_under_unsaved_typing(nvim, workspace):
+    nvim.keys("12GA mine<Esc>")
+    nvim.wait("vim.bo.modified")
+    (workspace / "long.txt").write_text(EDITED + "theirs\n")
+    nvim.run("vim.api.nvim_create_autocmd('FileChangedShell', { command = 'let g:why = v:fcs_reason' })")
+    nvim.command("Nightdesk undo")
+    nvim.rests("✓ undo")
+    assert (workspace / "long.txt").read_text() == LINES + "theirs\n"
+    nvim.command("checktime")
+    assert nvim.wait("vim.g.why") == "conflict"
 
 
 @pytest.mark.parametrize("what", ["", "files", "conversation"])

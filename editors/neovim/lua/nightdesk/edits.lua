@@ -106,6 +106,49 @@ function M.apply(client, params)
   return true
 end
 
+---Neovim forgets that a file changed only by reading it, so it is read, and the buffer's text put back.
+local function reload_under(buf)
+  local content, views = text_of(buf), {}
+  local autoread = vim.api.nvim_get_option_value("autoread", { buf = buf })
+  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+    views[win] = vim.api.nvim_win_call(win, vim.fn.winsaveview)
+  end
+  vim.bo[buf].modified, vim.bo[buf].autoread = false, true
+  pcall(vim.cmd.checktime, { buf, mods = { silent = true } })
+  if autoread == nil then
+    vim.api.nvim_buf_call(buf, function()
+      vim.cmd("set autoread<")
+    end)
+  else
+    vim.bo[buf].autoread = autoread
+  end
+  replace(buf, content)
+  for win, view in pairs(views) do
+    vim.api.nvim_win_call(win, function()
+      vim.fn.winrestview(view)
+    end)
+  end
+end
+
+---An undo changes both the disk and the buffer of a file with unsaved work, and `:write` would then warn.
+---@param client vim.lsp.Client?
+---@param done function To be called when the undo has ended.
+---@return function done
+function M.without_write_warnings(client, done)
+  local unsaved = vim.tbl_filter(function(buf)
+    return vim.bo[buf].modified and not buffers.changed_on_disk(buf)
+  end, vim.tbl_keys(client and client.attached_buffers or {}))
+  return function(result, ...)
+    for _, buf in ipairs(result and unsaved or {}) do
+      local is_there = vim.api.nvim_buf_is_loaded(buf) and vim.uv.fs_stat(vim.api.nvim_buf_get_name(buf))
+      if is_there and vim.bo[buf].modified and vim.bo[buf].modifiable and buffers.changed_on_disk(buf) then
+        reload_under(buf)
+      end
+    end
+    done(result, ...)
+  end
+end
+
 ---@param uris string[]
 ---@return boolean saved
 function M.save(uris)

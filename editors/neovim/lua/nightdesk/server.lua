@@ -1,9 +1,11 @@
 ---One project's server process: starting it, calling it, and starting it again.
 local buffers = require("nightdesk.buffers")
 local config = require("nightdesk.config")
+local edits = require("nightdesk.edits")
 local handlers = require("nightdesk.handlers")
 
 local MOST_RESTARTS, RESTART_WINDOW_MS = 3, 60000
+local RESTORING = { "undo", "redo", "rewind", "changes.revert" }
 
 ---@class nightdesk.Listener
 ---@field event fun(event: nightdesk.Event)
@@ -53,6 +55,9 @@ end
 ---@param done fun(result: any, problem: string?, remedy: nightdesk.Remedy?)
 ---@return fun() cancel
 function Server:call(name, params, done)
+  if vim.list_contains(RESTORING, name) then
+    done = edits.without_write_warnings(self.client, done)
+  end
   local call = { command = { command = "nightdesk." .. name, arguments = { params } }, done = done }
   table.insert(self.calls, call)
   local problem = self:start()
