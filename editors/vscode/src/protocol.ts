@@ -386,6 +386,7 @@ export interface FileChange {
   status: "added" | "deleted" | "modified" | "renamed";
   added: number;
   removed: number;
+  messageId: number;
   oldPath: string | null;
   diff: string;
   before: string | null;

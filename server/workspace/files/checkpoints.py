@@ -151,6 +151,9 @@ class Checkpoints:
             root, steps = self.storage.root(folder), [r.step for r in records if r.folder == folder]
             planner, found = await differences(root, steps, self.storage.objects, self._documents.open_files)
             described += await asyncio.to_thread(describe, root, planner, found, self._documents.bounds)
+        turn = max((record.owner.turn for record in records), default=0)
+        for change in described:
+            change.message_id = turn
         return described
 
     async def _revert(self, records: list[Record], originals: list[Record]) -> None:

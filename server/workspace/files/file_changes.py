@@ -31,6 +31,8 @@ class Hunk(Shape):
 
 
 class FileChange(ChangedFile, kw_only=True):
+    message_id: int = 0
+    """The user's message that began the turn; for a whole session, the latest turn that changed files."""
     old_path: str | None = None
     diff: str = ""
     before: str | None = None
