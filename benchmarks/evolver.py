@@ -9,12 +9,16 @@ from server.evolve import Cases, Mutation, Options, Problem, Score, evolve, spli
 from server.evolve.trials.paired import finding, pass_rate_interval
 
 SEEDS = range(30)
+MANY_SEEDS = range(200)
+"""The search was tuned on the seeds from 1,000 to 1,099, which no figure here uses."""
 
 
 def measure() -> dict:
     return {
         "trap": race(trap, children=600),
         "rugged": race(rugged, children=600),
+        "rugged_many_seeds": race(rugged, children=600, seeds=MANY_SEEDS),
+        "rugged_short_run": race(rugged, children=60, seeds=MANY_SEEDS),
         "overfit": overfit_detection(),
         "trial_verdict_rates": verdict_rates(),
         "cpu_ms_per_child": {children: overhead(children) for children in (100, 2_000)},

@@ -55,10 +55,10 @@ class Evolution(Generic[C]):
                 self.population.add(entry.organism)
             if entry.final:
                 self._finals[entry.final[0]] = fmean(entry.final[1])
-        self._seen = {
-            problem.seed.strip(),
-            *(organism.text.strip() for organism in self.population.organisms),
-        }
+        self._seen = {problem.seed.strip(), *(each.text.strip() for each in self.population.evaluated)}
+        """The texts that were evaluated in full, or are being scored."""
+        self._screened: dict[str, dict[int, Score]] = {}
+        """The scores so far of each text that was screened out, by training case."""
         self._started = max(0, len(self.population.organisms) - 1)
 
     async def search(self) -> None:
@@ -108,11 +108,21 @@ class Evolution(Generic[C]):
             return self._record(parent.id, "", summary, "empty")
         if text.strip() in self._seen:
             return self._record(parent.id, text, summary, "duplicate")
-        self._seen.add(text.strip())
-        scores = await self._score(text, [self._problem.cases.train[index] for index in shown])
-        if shown and not any(new.value > old.value for new, old in zip(scores, failures, strict=True)):
-            return self._record(parent.id, text, summary, "screened", scores)
-        return await self._evaluate(parent.id, text, summary, dict(zip(shown, scores, strict=True)))
+        return await self._screen(parent, text, summary, shown)
+
+    async def _screen(self, parent: Organism, text: str, summary: str, shown: list[int]) -> None:
+        """Evaluate a child that improves a failure shown. Those are a sample, so it may be tried again."""
+        key = text.strip()
+        self._seen.add(key)
+        known = self._screened.pop(key, {})
+        untried = [index for index in shown if index not in known]
+        scores = await self._score(text, [self._problem.cases.train[index] for index in untried])
+        known.update(zip(untried, scores, strict=True))
+        if not shown or any(known[index].value > parent.train_scores[index].value for index in shown):
+            return await self._evaluate(parent.id, text, summary, known)
+        self._seen.remove(key)
+        self._screened[key] = known
+        return self._record(parent.id, text, summary, "screened" if untried else "duplicate", scores)
 
     async def _evaluate(self, parent: int | None, text: str, summary: str, known: dict[int, Score]) -> None:
         cases = self._problem.cases

@@ -2,7 +2,7 @@
 
 import math
 from bisect import insort
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cached_property
 from random import Random
 from statistics import fmean, pvariance
@@ -19,8 +19,9 @@ FATES: dict[Fate, str] = {
     "duplicate": "had been tried before",
     "empty": "no usable variant",
 }
-_SHARPNESS = 10
-_MIDPOINT_QUANTILE = 0.75
+_RANK_EXPONENT = 3
+_MOST_HALVINGS = 100
+"""Keeps a weight above zero, however often a mutator repeats itself."""
 _LOG_LINES = 20
 _OVERFIT_GAP = 0.1
 # 99%, one-sided: every variant is tested, so at 95% most runs would raise a false alarm.
@@ -64,32 +65,38 @@ class Population:
         self.evaluated: list[Organism] = []
         self._children: defaultdict[int | None, list[Organism]] = defaultdict(list)
         self._expecting: defaultdict[int | None, int] = defaultdict(int)
-        self._ranked: list[float] = []
+        self._duplicates: Counter[int | None] = Counter()
+        self._ranked: list[Organism] = []
+        """The best first, and among equals the newest, so that a search drifts across a plateau."""
 
     def add(self, organism: Organism) -> None:
         self.organisms.append(organism)
         self._children[organism.parent].append(organism)
         self._expecting[organism.parent] = max(0, self._expecting[organism.parent] - 1)
+        self._duplicates[organism.parent] += organism.fate == "duplicate"
         if organism.fate == "evaluated":
             if not self.evaluated or self._beats_best(organism):
                 self.best = organism
             self.evaluated.append(organism)
-            insort(self._ranked, organism.score)
+            insort(self._ranked, organism, key=lambda each: (-each.score, -each.id))
 
     def _beats_best(self, organism: Organism) -> bool:
         better = (organism.holdout, organism.train) > (self.best.holdout, self.best.train)
         return better and organism.train >= self.organisms[0].train
 
     def draw_parent(self, random: Random) -> Organism:
-        """Draw a parent by a sigmoid of its score, discounted by its children, born or on their way."""
-        midpoint = self._ranked[int(len(self._ranked) * _MIDPOINT_QUANTILE)]
+        """Draw a parent by its rank, discounted by its children, born or on their way.
+
+        Ranks select as firmly among close scores as among distant ones. A duplicate child is a sign that
+        the parent has little left to give, so each one halves its weight.
+        """
         weights = [
-            1
-            / (1 + math.exp(_SHARPNESS * (midpoint - organism.score)))
+            0.5 ** min(self._duplicates[organism.id], _MOST_HALVINGS)
+            / rank**_RANK_EXPONENT
             / (1 + len(self._children[organism.id]) + self._expecting[organism.id])
-            for organism in self.evaluated
+            for rank, organism in enumerate(self._ranked, 1)
         ]
-        (parent,) = random.choices(self.evaluated, weights)
+        (parent,) = random.choices(self._ranked, weights)
         self._expecting[parent.id] += 1
         return parent
 

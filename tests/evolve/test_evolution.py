@@ -1,5 +1,6 @@
 import asyncio
 from collections import Counter
+from copy import deepcopy
 from random import Random
 
 import pytest
@@ -74,20 +75,40 @@ async def test_useless_repeated_and_empty_children_are_not_evaluated_in_full():
     assert result.conclusion == "No variant beat the seed."
 
 
-def test_parents_are_drawn_by_score_and_discounted_by_children():
-    def draws(children_of_first):
-        counts = Counter()
-        for seed in range(300):
-            population = Population()
-            for number, score in enumerate((0.8, 0.8, 0.3)):
-                population.add(Organism(number, None, "", "", "evaluated", [Score(score)]))
-            for number in range(children_of_first):
-                population.add(Organism(3 + number, 0, "", "", "screened"))
-            counts[population.draw_parent(Random(seed)).id] += 1
-        return counts
+def draws(scores, fates=()):
+    """How often each organism is drawn in 300 tries, when the first has children with these fates."""
+    population = Population()
+    for number, score in enumerate(scores):
+        population.add(Organism(number, None, "", "", "evaluated", [Score(score)]))
+    for number, fate in enumerate(fates, len(scores)):
+        population.add(Organism(number, 0, "", "", fate))
+    return Counter(deepcopy(population).draw_parent(Random(seed)).id for seed in range(300))
 
-    even, crowded = draws(0), draws(4)
-    assert even[2] < 10 and 120 < even[0] < 180 and 30 < crowded[0] < 70
+
+def test_parents_are_drawn_by_rank_and_discounted_by_children_and_more_by_duplicates():
+    scores = (0.9, 0.5, 0.1)
+    first = draws(scores)
+    assert first == draws((0.503, 0.502, 0.501))
+    assert first[0] > 240 and first[1] > first[2] > 0
+    assert 130 < draws(scores, ["screened"] * 4)[0] < 200
+    assert draws(scores, ["duplicate"] * 4)[0] < 40
+
+
+async def test_a_mutator_that_only_repeats_itself_runs_to_the_limit():
+    result = await evolve(letters(["-"] * 1_200), Options(children=1_200))
+    assert (result.ending, result.best.text) == ("children", "-")
+
+
+async def test_a_screened_child_gets_another_chance_and_no_case_is_scored_twice():
+    fates = set()
+    for seed in range(10):
+        log = []
+        options = Options(children=30, concurrency=1, failures_shown=1, random_seed=seed)
+        result = await evolve(letters(["d"] * 30, log), options)
+        fates.add(result.population.organisms[1].fate)
+        assert result.best.text == "d"
+        assert set(Counter(case for text, cases in log if text == "d" for case in cases).values()) == {1}
+    assert "screened" in fates
 
 
 async def test_children_are_made_concurrently():
@@ -130,6 +151,11 @@ async def test_an_evaluator_that_breaks_its_contract_is_named(scores):
 def test_it_beats_hill_climbing_on_a_deceptive_problem():
     wins, _, losses = benchmark.race(benchmark.trap, children=200)["wins_ties_losses_against_greedy"]
     assert wins >= 24 and losses <= 2
+
+
+def test_it_matches_hill_climbing_with_restarts_on_a_random_landscape():
+    found = benchmark.race(benchmark.rugged, children=600)
+    assert found["evolver"] >= found["greedy_with_restarts"]
 
 
 def test_memorising_is_flagged_and_learning_is_not():
