@@ -40,10 +40,11 @@ protocol: $(READY)
 	$(BIN)/python -m tools.protocol_types
 	$(BIN)/python -m tools.reference
 
-# HERMES is a virtual environment with hermes-agent; DATA, the folder of public data. Both are optional.
+# RIVALS, BASELINE, HERMES and DATA are optional folders. benchmarks/README.md says what each holds.
 bench: $(READY)
 	$(BIN)/python -m compileall -q server
-	$(BIN)/python -m benchmarks $(if $(HERMES),--hermes $(HERMES)) $(if $(DATA),--data $(DATA))
+	$(BIN)/python -m benchmarks $(if $(RIVALS),--rivals $(RIVALS)) $(if $(BASELINE),--baseline $(BASELINE)) \
+		$(if $(HERMES),--hermes $(HERMES)) $(if $(DATA),--data $(DATA))
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv

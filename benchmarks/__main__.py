@@ -1,4 +1,4 @@
-"""Measures Nightdesk, and Hermes beside it, and writes docs/performance.md with its chart.
+"""Measures Nightdesk, and other agents beside it, and writes docs/performance.md and benchmarks/results.md.
 
 Name sections to run only those. Their figures join the earlier ones in the work folder's results.json.
 """
@@ -15,20 +15,25 @@ from datetime import date
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
-from .harness.hermes import hermes_version, without_network
+from .harness.hermes import hermes_version
 from .harness.machine import describe_machine
+from .harness.network import without_network
 from .harness.options import Options
+from .harness.rivals import versions
 from .report import write_page
 from .sections import SECTIONS
 
 PROJECT = Path(__file__).parent.parent
+_FOLDERS = ("rivals", "baseline", "hermes", "data")
 
 
 def main():
     arguments = _arguments()
     work = arguments.work / "quick" if arguments.quick else arguments.work
     work.mkdir(parents=True, exist_ok=True)
-    options = Options(work, arguments.hermes, arguments.data, arguments.quick)
+    options = Options(
+        work, arguments.hermes, arguments.data, arguments.quick, arguments.rivals, arguments.baseline
+    )
     if arguments.into:
         gc.set_threshold(200_000)  # a collection here would count against the agent being timed
         arguments.into.write_text(json.dumps(SECTIONS[arguments.sections[0]].measure(options)))
@@ -67,28 +72,28 @@ def _results(names, options, work):
 
 def _run(name, options, work):
     """In a process of its own, so that one section's failure or memory does not reach the next."""
-    beside_hermes = SECTIONS[name].compares and options.hermes
-    alone = ", without Hermes, since there is no --hermes" * (SECTIONS[name].compares and not beside_hermes)
-    print(f"{name}{alone}", flush=True)
+    print(name, flush=True)
     began, load = time.monotonic(), os.getloadavg()[0]
     with options.scratch() as scratch:
         command = [sys.executable, "-m", "benchmarks", name, f"--work={work}", f"--into={scratch}/figures"]
-        command += ["--quick"] * options.quick + [f"--data={options.data}"] * bool(options.data)
-        if beside_hermes:
-            command = without_network([*command, f"--hermes={options.hermes}"])
+        command += ["--quick"] * options.quick
+        command += [f"--{key}={path}" for key in _FOLDERS if (path := getattr(options, key))]
+        if SECTIONS[name].compares and (options.hermes or options.rivals):
+            command = without_network(command)
         env = {key: value for key, value in os.environ.items() if not key.startswith("NIGHTDESK_")}
         if subprocess.run(command, cwd=PROJECT, env=env).returncode:
             return None
         figures = json.loads((scratch / "figures").read_bytes())
     seconds = round(time.monotonic() - began)
     print(f"  {name} took {seconds} s", flush=True)
-    version = hermes_version(options.hermes) if beside_hermes else None
+    others = versions(options.rivals) if options.rivals else {}
+    others |= {"hermes": hermes_version(options.hermes)} if options.hermes else {}
     return {
         "figures": figures,
         "date": str(date.today()),
         "seconds": seconds,
         "load": load,
-        "hermes": version,
+        "versions": {agent: version for agent, version in others.items() if agent in figures},
         "machine": describe_machine(),
     }
 
@@ -99,8 +104,10 @@ def _arguments():
 
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    parser.add_argument("--rivals", type=folder, metavar="FOLDER", help="npm's prefix for the other agents")
+    parser.add_argument("--baseline", type=folder, metavar="VENV", help="a venv with an earlier Nightdesk")
     parser.add_argument("--hermes", type=folder, metavar="VENV", help="a venv with hermes-agent[acp]")
-    parser.add_argument("--data", type=folder, metavar="FOLDER", help="public data; see docs/performance.md")
+    parser.add_argument("--data", type=folder, metavar="FOLDER", help="public data; see benchmarks/README.md")
     parser.add_argument(
         "--work",
         type=folder,
@@ -116,6 +123,10 @@ def _arguments():
         parser.error(f"there is no section {min(unknown)}; there are {', '.join(SECTIONS)}")
     if arguments.hermes and not hermes_version(arguments.hermes):
         parser.error(f"hermes-agent is not installed in {arguments.hermes}")
+    if arguments.rivals and not versions(arguments.rivals):
+        parser.error(f"none of Codex CLI, opencode and pi is installed in {arguments.rivals}")
+    if arguments.baseline and not (arguments.baseline / "bin/nightdesk").exists():
+        parser.error(f"Nightdesk is not installed in {arguments.baseline}")
     if arguments.data and not arguments.data.is_dir():
         parser.error(f"{arguments.data} is not a folder")
     return arguments

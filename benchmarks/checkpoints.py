@@ -1,47 +1,36 @@
-"""A command with its checkpoint, by workspace size: `python -m benchmarks.checkpoints [FILES…]`.
+"""A command with its checkpoint, by the size of the workspace."""
 
-A step is the time between two requests to the scripted model, for a command that appends to one file.
-"""
+import subprocess
+from statistics import median
 
-import statistics
-import sys
-import tempfile
-from pathlib import Path
-
-from tools.drivers.commands import git, nightdesk
+from tools.drivers.commands import NIGHTDESK, git
 from tools.scripted.model import Say
 
+from .harness import workspaces
+from .harness.agent import PROMPT, require
 from .harness.model import LeanModel
-
-_STEPS = 40
-
-
-def measure(files: int) -> list[float]:
-    """Milliseconds for each step. The first also copies the workspace."""
-    with tempfile.TemporaryDirectory() as scratch, LeanModel() as model:
-        root = Path(scratch, "project")
-        for number in range(files):
-            path = root / f"package{number // 300}/module{number // 15}/file{number}.py"
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(f"value = {number}\n" * 300)
-        git(root, "init", "-q")
-        commands = [f"echo {step} >> package0/module0/file0.py" for step in range(_STEPS + 1)]
-        model.play(Say(calls=[("shell", {"command": command})]) for command in commands)
-        settings = {
-            "NIGHTDESK_HOME": f"{scratch}/home",
-            "NIGHTDESK_REVIEW_INTERVAL": "0",
-            "NIGHTDESK_BRIEFING": "0",
-        }
-        nightdesk(root, "run", "--yes", "Do the task.", env=model.env() | settings)
-        times = model.gaps_ms()
-        nightdesk(root, "undo", env=settings)
-        if (root / "package0/module0/file0.py").read_text() != "value = 0\n" * 300:
-            raise RuntimeError("The commands were not undone.")
-        return times
+from .harness.nightdesk import own_environment
 
 
-if __name__ == "__main__":
-    print("| Files | First command | Later commands, median |\n|---|---|---|")
-    for size in map(int, sys.argv[1:] or ["3000", "30000"]):
-        first, *later = measure(size)
-        print(f"| {size:,} | {first:,.0f} ms | {statistics.median(later):.1f} ms |", flush=True)
+def measure(options):
+    sizes, count = options.size(((3_100, 30_000), 40), ((300,), 3))
+    return {str(files): _commands(options, files, count) for files in sizes}
+
+
+def _commands(options, files, count):
+    """The first command waits while the workspace is copied. Without a briefing, no index is built."""
+    root = workspaces.repository(options.work, files)
+    with options.scratch() as home, LeanModel() as model:
+
+        def run(*words):
+            env = own_environment(home, model, briefing=0)
+            subprocess.run([NIGHTDESK, *words], cwd=root, env=env, check=True, capture_output=True)
+
+        model.play(Say(calls=[step]) for step in workspaces.appends(count + 1, start=0))
+        run("run", "--yes", PROMPT)
+        first, *later = model.gaps_ms()
+        changed = git(root, "diff", "--name-only").split()
+        require(len(changed) == count + 1, f"The commands changed only {changed}.")
+        run("undo")
+        require(not git(root, "diff", "--name-only"), "The commands were not undone.")
+    return {"first": first, "later": median(later)}

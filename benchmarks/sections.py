@@ -9,6 +9,7 @@ class Section(NamedTuple):
     target: str
     arguments: Callable = lambda options: [options]
     compares: bool = False
+    """It runs other agents, and so gets no network."""
     data: str = ""
     """The part of the data folder that it cannot do without."""
     timed: bool = True
@@ -25,6 +26,9 @@ def _data(options):
 
 
 SECTIONS = {
+    "rivals": Section("rivals", compares=True),
+    "checkpoints": Section("checkpoints"),
+    "chat": Section("chat_start"),
     "steps": Section("side_by_side:steps", compares=True),
     "long": Section("side_by_side:long_session", compares=True),
     "startup": Section("side_by_side:startup", compares=True),

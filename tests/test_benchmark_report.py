@@ -8,7 +8,7 @@ def startup(**sides):
         name: dict(zip(("warm_prompt", "first_request", "memory"), values, strict=True))
         for name, values in sides.items()
     }
-    return {"figures": figures, "date": "today", "seconds": 1, "load": 0, "hermes": None, "machine": "a box"}
+    return {"figures": figures, "date": "today", "seconds": 1, "load": 0, "versions": {}, "machine": "a box"}
 
 
 def verdicts(page):

@@ -13,6 +13,7 @@ import psutil
 from tools.scripted.model import Say
 
 WINDOW = 1_000_000
+PROMPT = "Find out why the retry test times out, and fix it."
 _PATIENCE_SECONDS = 120
 
 
@@ -65,7 +66,7 @@ class Agent:
         """Plays `(tool, arguments)` steps, named as Nightdesk names them. Gives the model's requests."""
         self.model.play(Say(text, [self.tool_call(*step)]) for step in steps)
         self.asked = perf_counter()
-        self.ask("Find out why the retry test times out, and fix it.")
+        self.ask(PROMPT)
         requests = self.model.requests
         require(len(requests) > len(steps), f"{len(steps)} steps made {len(requests)} requests")
         require(not (failed := self.failures(len(steps))), failed)

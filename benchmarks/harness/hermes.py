@@ -1,19 +1,13 @@
 """Hermes Agent, through `hermes-acp`. It contacts outside hosts if it can, so it is given no network."""
 
 import json
-import os
-import socket
 import subprocess
 from importlib.metadata import distributions
 
-from .agent import WINDOW, Agent, environment, require
+from .agent import WINDOW, Agent, environment
+from .network import require_no_network
 
 _TOOLS = {"read_file": "read_file", "edit_file": "patch", "search": "search_files", "shell": "terminal"}
-
-
-def without_network(command):
-    as_root = ["--map-root-user"] if os.getuid() else []
-    return ["unshare", "--net", *as_root, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *command]
 
 
 def hermes_version(venv):
@@ -23,8 +17,7 @@ def hermes_version(venv):
 
 def hermes_environment(home):
     """Every start of Hermes passes here."""
-    interfaces = [name for _, name in socket.if_nameindex()]
-    require(interfaces == ["lo"], "Hermes is run only where loopback is the one network interface.")
+    require_no_network("Hermes")
     return environment(home) | {
         "TMPDIR": str(home),
         "HERMES_HOME": str(home / ".hermes"),

@@ -1,7 +1,6 @@
 """The tests' scripted server without its checks, so that it takes little CPU from what is being timed."""
 
 import json
-from collections import deque
 from itertools import pairwise
 
 from tools.scripted.model import Say, ScriptedModel
@@ -20,7 +19,7 @@ class LeanModel(ScriptedModel):
         self.play([])
 
     def play(self, replies):
-        self.replies, self.requests = deque(replies), []
+        self.replies, self.requests = iter(replies), []
 
     def gaps_ms(self):
         """For each step, from the model's last byte to the next request."""
@@ -34,7 +33,7 @@ class LeanModel(ScriptedModel):
             if self.requests:
                 self.requests[-1].raw = b""
             self.requests.append(seen)
-            say = self.replies.popleft() if self.replies else Say("Done.")
+            say = next(self.replies, Say("Done."))
         events = stream_events(say, seen, "")
         seen.forget_parsed()  # now, or freeing it would fall inside the next step
         return say, *events

@@ -1,17 +1,24 @@
 """Nightdesk, through `nightdesk lsp`. The editor allows everything at once."""
 
 import os
+import shutil
+import subprocess
+from contextlib import suppress
 from queue import SimpleQueue
-from time import perf_counter
+from time import perf_counter, sleep
 from unittest.mock import patch
 
+import psutil
+
 from server.core.places import Places
+from server.workspace.index.store import index_folder
 from tools.drivers.commands import NIGHTDESK
 
-from .agent import WINDOW, Agent, environment, require
+from .agent import PROMPT, WINDOW, Agent, environment, require
+from .workspaces import cached
 
 
-def own_environment(home, model, provider="openai-compatible", **settings):
+def own_environment(home, model, provider="anthropic", **settings):
     settings = {"home": home / "nightdesk", "context_window": WINDOW, "review_interval": 0} | settings
     chosen = {f"NIGHTDESK_{name.upper()}": str(value) for name, value in settings.items()}
     return environment(home) | model.env(provider) | chosen
@@ -20,6 +27,33 @@ def own_environment(home, model, provider="openai-compatible", **settings):
 def places_in(home, root):
     with patch.dict(os.environ, NIGHTDESK_HOME=str(home / "nightdesk")):
         return Places(root)
+
+
+def build_index(work, root, home):
+    """Gives the home an up-to-date code index, so that no build runs beside what is timed."""
+
+    def brief(home):
+        env = environment(home) | {"NIGHTDESK_HOME": str(home / "nightdesk")}
+        subprocess.run([NIGHTDESK, "brief", PROMPT], cwd=root, env=env, check=True, stdout=subprocess.DEVNULL)
+
+    built = cached(work / f"index-{root.name}", brief)
+    (places := places_in(home, root)).create_private()
+    shutil.copytree(index_folder(places_in(built, root)), index_folder(places), dirs_exist_ok=True)
+    brief(home)
+
+
+def wait_for_index(home):
+    """The update that follows `run` outlives it."""
+    builds = [
+        process
+        for process in psutil.process_iter(["cmdline"])
+        if any(word.startswith(f"{home}/") for word in process.info["cmdline"] or ())
+        and "nightdesk.workspace.index.build" in process.info["cmdline"]
+    ]
+    for process in builds:
+        with suppress(psutil.NoSuchProcess):
+            while process.status() != psutil.STATUS_ZOMBIE:
+                sleep(0.01)
 
 
 class Nightdesk(Agent):

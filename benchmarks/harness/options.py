@@ -12,6 +12,8 @@ class Options:
     hermes: Path | None
     data: Path | None
     quick: bool
+    rivals: Path | None = None
+    baseline: Path | None = None
 
     def size(self, full, quick):
         return quick if self.quick else full

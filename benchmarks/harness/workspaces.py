@@ -89,6 +89,17 @@ def commands(count):
     return [("shell", {"command": f": step {number}"}) for number in range(count)]
 
 
+def listings(count):
+    """Commands that only read."""
+    return [("shell", {"command": "ls practice/unit20?.py"})] * count
+
+
+def appends(count, start):
+    """Commands that each change a file, so that Nightdesk takes a checkpoint."""
+    numbers = range(start, start + count)
+    return [("shell", {"command": f"echo 'SEEN = 1' >> practice/unit{number}.py"}) for number in numbers]
+
+
 def skill(number):
     """The name and text of a skill of about 2 KB, which refers to real code."""
     topic, unit = TOPICS[number % len(TOPICS)], number % PRACTICE_FILES

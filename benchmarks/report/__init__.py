@@ -4,7 +4,7 @@ from pathlib import Path
 from string import Template
 
 from ..sections import SECTIONS
-from . import comparison, features, quality
+from . import comparison, features, quality, rivals
 from .cells import number, table
 from .chart import chart
 
@@ -21,6 +21,9 @@ def write_page(results, folder):
         picture.unlink(missing_ok=True)
     text = Template(Path(__file__).with_name("page.md").read_text(encoding="utf-8")).substitute(
         chart=f"![The table below, as a bar chart]({picture.name})\n\n" if compared else "",
+        costs=rivals.costs(figures),
+        verdicts=rivals.verdicts(figures),
+        waits=rivals.waits(figures),
         side_by_side=comparison.side_by_side(figures),
         floors=comparison.floors(figures),
         providers=comparison.providers(figures),
@@ -48,7 +51,9 @@ def _runs(results):
             else ""
         )
         if result := results.get(name):
-            ran = result["date"] + (f", with Hermes {result['hermes']}" if result["hermes"] else "")
+            ran = result["date"] + "".join(
+                f", {agent} {version}" for agent, version in result["versions"].items()
+            )
             rows.append([f"`{name}`", needs, ran, f"{result['seconds']} s", number(result["load"])])
         else:
             rows.append([f"`{name}`", needs, "**failed**" if name in results else "not run", "", ""])

@@ -105,7 +105,7 @@ def _responses(say, calls, signature, seen, written):
     for call_id, name, arguments in calls:
         item = {"type": "function_call", "call_id": call_id, "name": name, "arguments": arguments}
         add(item, "function_call_arguments", arguments)
-    usage = {"input_tokens": seen.tokens, "output_tokens": written}
+    usage = {"input_tokens": seen.tokens, "output_tokens": written, "total_tokens": seen.tokens + written}
     usage["input_tokens_details"] = {"cached_tokens": seen.cached, "cache_write_tokens": 0}
     status, more = {
         "done": ("completed", {}),
@@ -113,7 +113,12 @@ def _responses(say, calls, signature, seen, written):
         "refusal": ("incomplete", {"incomplete_details": {"reason": "content_filter"}}),
         "error": ("failed", {"error": {"code": "server_error", "message": "Overloaded"}}),
     }[say.finish]
-    response = {"status": status, "output": output, "usage": usage} | more
+    response = {
+        "id": f"resp_{secrets.token_hex(8)}",
+        "status": status,
+        "output": output,
+        "usage": usage,
+    } | more
     return events, [{"type": f"response.{status}", "response": response}]
 
 
