@@ -20,7 +20,7 @@ from server.core.errors import NightdeskError
 from server.core.messages import Message, ToolCall
 from server.core.places import Places
 from server.core.shell_syntax import parse
-from server.review.evidence import Facts
+from server.review.evidence import SessionFacts
 from server.review.lessons import check_draft
 from server.review.quotes import find_evidence
 from server.review.runs import work_in
@@ -76,7 +76,7 @@ def _session(chat):
 def _judge(library, history, lesson):
     def edit(draft):
         edits.create(draft, "lesson", "Use for such a task.", lesson["text"])
-        check_draft(draft, find_evidence(lesson["quote"], history), Facts.of(history), library.places)
+        check_draft(draft, find_evidence(lesson["quote"], history), SessionFacts.of(history), library.places)
 
     try:
         done = library.store.change(Provenance("review", "learned"), edit, dry_run=True)

@@ -16,7 +16,7 @@ from ..core.shell_syntax import parse
 from ..core.text import encodable, one_line
 from ..guard import secrets
 from ..models.history import safe_input
-from ..workspace.rules.discovery import Rule, rules_of_folder, rules_of_user
+from ..workspace.rules.discovery import RuleFile, rules_of_folder, rules_of_user
 from .tool import Call, Note, Watcher
 
 MOST_CHARACTERS = 32_000
@@ -46,7 +46,7 @@ class Rules(Watcher):
     def __init__(self, places: Places, mask: Callable[[str], str] = secrets.mask) -> None:
         self._root, self._top, self._mask = places.root, places.checkout or places.root, mask
         self._turn: tuple[str, int] | None = None
-        self._found: dict[Path | None, list[Rule]] = {}
+        self._found: dict[Path | None, list[RuleFile]] = {}
         """By folder, for one turn. None is for those that a session starts with."""
 
     def for_prompt(self, window: int | None = None) -> RuleText:
@@ -70,7 +70,7 @@ class Rules(Watcher):
         """The rules that cover these files, unless the model has them."""
         if self._turn != (turn := (call.session_id, call.turn)):
             self._turn, self._found = turn, {}
-        found, due = self._found, dict[Path, Rule]()
+        found, due = self._found, dict[Path, RuleFile]()
         if words := _words_of_commands(call.transcript.messages):
             touched = [*touched, *await asyncio.to_thread(self._files_among, words)]
         for file in (Path(_normal(self._root, path)) for path in dict.fromkeys(touched)):
@@ -92,12 +92,12 @@ class Rules(Watcher):
     def _files_among(self, words: Sequence[str]) -> list[str]:
         return [word for word in words if os.path.isfile(self._root / word)]
 
-    def _discover(self, folders: Sequence[Path | None]) -> dict[Path | None, list[Rule]]:
+    def _discover(self, folders: Sequence[Path | None]) -> dict[Path | None, list[RuleFile]]:
         return {
             folder: rules_of_folder(folder, self._top) if folder else self._at_start() for folder in folders
         }
 
-    def _at_start(self) -> list[Rule]:
+    def _at_start(self) -> list[RuleFile]:
         folders = [
             folder
             for folder in (*reversed(self._root.parents), self._root)
@@ -108,7 +108,7 @@ class Rules(Watcher):
             *(r for folder in folders for r in rules_of_folder(folder, self._top)),
         ]
 
-    def _write(self, rules: Sequence[Rule], window: int, known: str) -> RuleText:
+    def _write(self, rules: Sequence[RuleFile], window: int, known: str) -> RuleText:
         problems = [
             f"{self._name(rule)} is not loaded: {rule.text.rstrip('.')}."
             for rule in rules
@@ -128,7 +128,7 @@ class Rules(Watcher):
             problems += [f"Only the first {share:,} characters of {name} are loaded."] * bool(rest)
         return RuleText(encodable("\n\n".join(sections)), list(texts), [], problems)
 
-    def _name(self, rule: Rule) -> str:
+    def _name(self, rule: RuleFile) -> str:
         inside = rule.path.is_relative_to(self._root)
         return encodable((rule.path.relative_to(self._root) if inside else rule.path).as_posix())
 
@@ -141,7 +141,7 @@ def _words_of_commands(messages: Sequence[Message]) -> list[str]:
     return [word.text for script in scripts for command in script.commands for word in command.words[1:]]
 
 
-def _scope(rule: Rule) -> str:
+def _scope(rule: RuleFile) -> str:
     """The front matter is not sent, and without its globs "use tabs" would seem to hold for every file."""
     return f", for {one_line(', '.join(rule.globs), 300)}" if rule.when == "on its files" else ""
 

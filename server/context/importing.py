@@ -17,8 +17,8 @@ from ..core.shape import Shape
 from ..guard.secrets.files import is_secret_file
 from . import tables
 from .importers import hermes
-from .importers.conversations import Conversation, ConversationReader, digest, holds_conversations
-from .importers.entries import Entry, Proven
+from .importers.conversations import ConversationReader, FoundConversation, digest, holds_conversations
+from .importers.entries import ImportedMessage, Proven
 
 _BATCH_BYTES = 4_000_000
 _PROGRESS_SECONDS = 2
@@ -93,7 +93,7 @@ class Importer:
             if conversation.session_id not in self.deleted:
                 await self._add_conversation(conversation)
 
-    async def _add_conversation(self, conversation: Conversation) -> None:
+    async def _add_conversation(self, conversation: FoundConversation) -> None:
         """One that is there already is left, or extended. Another with the same id gets a new one."""
         session_id, start, added = conversation.session_id, 0, 0
         batches = _batches(conversation)
@@ -144,9 +144,9 @@ def _size(files: Sequence[Path]) -> int:
     return sum(path.stat().st_size for path in files if path.is_file())
 
 
-def _batches(conversation: Conversation) -> Iterator[list[Entry]]:
+def _batches(conversation: FoundConversation) -> Iterator[list[ImportedMessage]]:
     """A transcript may be larger than memory. A batch never parts a call from its result."""
-    batch: list[Entry] = []
+    batch: list[ImportedMessage] = []
     size = 0
     for entry in conversation.read():
         if size > _BATCH_BYTES and entry.message.role != "tool":
@@ -159,7 +159,11 @@ def _batches(conversation: Conversation) -> Iterator[list[Entry]]:
 
 
 def _store(
-    conversation: Conversation, session_id: str, start: int, batch: list[Entry], db: sqlite3.Connection
+    conversation: FoundConversation,
+    session_id: str,
+    start: int,
+    batch: list[ImportedMessage],
+    db: sqlite3.Connection,
 ) -> int | Message:
     """Give the number of messages added, or else the first one that differs from what the session holds."""
     state = tables.encode({"imported": "own" if conversation.own else "other", "agent": conversation.agent})

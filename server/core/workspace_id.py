@@ -24,7 +24,7 @@ _VERSION = 1
 _LANDMARKS = 64
 
 
-class Record(msgspec.Struct):
+class WorkspaceRecord(msgspec.Struct):
     root: bytes
     inode: int
     landmarks: set[str]
@@ -77,7 +77,7 @@ def _candidates(workspaces: Path, root: Path) -> Iterator[Path]:
     return (workspaces / hashlib.sha256(b"%d:%s" % (n, os.fsencode(root))).hexdigest()[:16] for n in count())
 
 
-def _likeness(old: Record, here: Record, folder: Path) -> int:
+def _likeness(old: WorkspaceRecord, here: WorkspaceRecord, folder: Path) -> int:
     """How surely `old` describes the project that is here; 0 if it is another one."""
     was = Path(os.fsdecode(old.root))
     is_copy = len(old.landmarks & here.landmarks) * 2 > len(old.landmarks)
@@ -93,7 +93,7 @@ def _likeness(old: Record, here: Record, folder: Path) -> int:
     return 2 if is_copy or is_clone or old.kept_in != folder_identity(folder) else 0
 
 
-def _is_same_folder(old: Record, here: Record) -> bool:
+def _is_same_folder(old: WorkspaceRecord, here: WorkspaceRecord) -> bool:
     if old.inode != here.inode or (old.born and here.born and old.born != here.born):
         return False
     if old.landmarks & here.landmarks:
@@ -103,7 +103,7 @@ def _is_same_folder(old: Record, here: Record) -> bool:
     return not is_refilled and bool(old.root == here.root or (old.born and here.born))
 
 
-def _describe(root: Path) -> Record:
+def _describe(root: Path) -> WorkspaceRecord:
     landmarks = set()
     with suppress(OSError):
         for name in [".", *islice(sorted(os.listdir(root)), _LANDMARKS)]:
@@ -113,11 +113,13 @@ def _describe(root: Path) -> Record:
     address, (inode, born) = git_setting(git_dir, "url"), folder_identity(root)
     remote = address and hashlib.sha256(os.fsencode(address)).hexdigest()[:16]
     repository = folder_identity(git_dir) if git_dir.is_dir() else (0, 0)
-    return Record(os.fsencode(root), inode, landmarks, born=born, repository=repository, remote=remote)
+    return WorkspaceRecord(
+        os.fsencode(root), inode, landmarks, born=born, repository=repository, remote=remote
+    )
 
 
-def _read(folder: Path) -> Record | None:
+def _read(folder: Path) -> WorkspaceRecord | None:
     try:
-        return msgspec.json.decode((folder / _RECORD).read_bytes(), type=Record)
+        return msgspec.json.decode((folder / _RECORD).read_bytes(), type=WorkspaceRecord)
     except (OSError, ValueError, msgspec.DecodeError):
         return None

@@ -25,7 +25,7 @@ from .spec import CommandSpec, PromptSpec, RegexSpec, SqlSpec, read_spec
 _FREE_TO_CHANGE = ("children", "concurrency", "max_calls", "max_cost")
 
 
-class Plan:
+class EvolutionPlan:
     """Reading a spec finds its faults before anything is asked, run or paid for."""
 
     def __init__(self, path: Path, workspace: Path) -> None:

@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 Errors = tuple[type[Exception], ...]
 
 
-class Client(NamedTuple):
+class SdkClient(NamedTuple):
     client: "AsyncAnthropic | AsyncAnthropicBedrock | AsyncAnthropicVertex | AsyncOpenAI"
     errors: Errors
     sign_in_errors: Errors = ()
 
 
-def open_client(choice: Choice, options: dict[str, Any]) -> Client:
+def open_client(choice: Choice, options: dict[str, Any]) -> SdkClient:
     """Blocks while the SDK loads."""
     if "httpx" in sys.modules:  # The SDKs look into it unasked, and another thread may still be loading it.
         import_module("httpx")
@@ -36,23 +36,23 @@ def open_client(choice: Choice, options: dict[str, Any]) -> Client:
         raise ModelError(f"The provider {choice.provider} {needs_extra(choice.provider)}") from error
 
 
-def _anthropic(key: str | None, options: dict[str, Any]) -> Client:
+def _anthropic(key: str | None, options: dict[str, Any]) -> SdkClient:
     defer("anthropic", "anthropic.types", "anthropic.lib")
     from anthropic._client import AsyncAnthropic
     from anthropic._exceptions import AnthropicError
 
-    return Client(AsyncAnthropic(api_key=key, open_telemetry=False, **options), (AnthropicError,))
+    return SdkClient(AsyncAnthropic(api_key=key, open_telemetry=False, **options), (AnthropicError,))
 
 
-def _openai(key: str | None, options: dict[str, Any]) -> Client:
+def _openai(key: str | None, options: dict[str, Any]) -> SdkClient:
     defer("openai", "openai.types", "openai.lib")
     from openai._client import AsyncOpenAI
     from openai._exceptions import OpenAIError
 
-    return Client(AsyncOpenAI(api_key=key, **options), (OpenAIError,))
+    return SdkClient(AsyncOpenAI(api_key=key, **options), (OpenAIError,))
 
 
-def _bedrock(key: str | None, options: dict[str, Any]) -> Client:
+def _bedrock(key: str | None, options: dict[str, Any]) -> SdkClient:
     from anthropic import AnthropicError, AsyncAnthropicBedrock
     from botocore.exceptions import BotoCoreError, ClientError  # type: ignore[import-untyped]
 
@@ -66,10 +66,10 @@ def _bedrock(key: str | None, options: dict[str, Any]) -> Client:
         raise ModelError("The provider bedrock needs AWS_REGION, or a region in your AWS profile.") from None
     except BotoCoreError as error:
         raise ModelError(f"Your AWS settings cannot be used: {error}.") from None
-    return Client(client, (AnthropicError,), (BotoCoreError, ClientError, RuntimeError))
+    return SdkClient(client, (AnthropicError,), (BotoCoreError, ClientError, RuntimeError))
 
 
-def _vertex(key: str | None, options: dict[str, Any]) -> Client:
+def _vertex(key: str | None, options: dict[str, Any]) -> SdkClient:
     from anthropic import AnthropicError, AsyncAnthropicVertex
     from google.auth.exceptions import GoogleAuthError
 
@@ -80,17 +80,17 @@ def _vertex(key: str | None, options: dict[str, Any]) -> Client:
         open_telemetry=False,
         **options,
     )
-    return Client(client, (AnthropicError,), (GoogleAuthError,))
+    return SdkClient(client, (AnthropicError,), (GoogleAuthError,))
 
 
-def _azure(key: str | None, options: dict[str, Any]) -> Client:
+def _azure(key: str | None, options: dict[str, Any]) -> SdkClient:
     from openai import AsyncAzureOpenAI, OpenAIError
 
     if not options["base_url"]:
         endpoint = _variable("azure", "AZURE_OPENAI_ENDPOINT").rstrip("/")
         options = options | {"base_url": f"{endpoint.removesuffix('/v1').removesuffix('/openai')}/openai/v1"}
     if key or os.environ.get("AZURE_OPENAI_API_KEY") or os.environ.get("AZURE_OPENAI_AD_TOKEN"):
-        return Client(AsyncAzureOpenAI(api_key=key, api_version="v1", **options), (OpenAIError,))
+        return SdkClient(AsyncAzureOpenAI(api_key=key, api_version="v1", **options), (OpenAIError,))
 
     from azure.core.exceptions import AzureError
     from azure.identity import DefaultAzureCredential, get_bearer_token_provider
@@ -103,7 +103,7 @@ def _azure(key: str | None, options: dict[str, Any]) -> Client:
         return await asyncio.to_thread(fetch)
 
     client = AsyncAzureOpenAI(azure_ad_token_provider=token, api_version="v1", **options)
-    return Client(client, (OpenAIError,), (AzureError,))
+    return SdkClient(client, (OpenAIError,), (AzureError,))
 
 
 def _variable(provider: str, name: str) -> str:

@@ -11,7 +11,7 @@ import httpx2
 
 from ..core.errors import ModelError
 from .choice import Choice
-from .clients import Client, open_client
+from .clients import SdkClient, open_client
 from .event_stream import EventSplitter
 from .failures import AttemptError, Kind, from_response
 
@@ -27,7 +27,7 @@ class Endpoint:
 
     def __init__(self, choice: Choice) -> None:
         self._choice = choice
-        self._sdk: Client | None = None
+        self._sdk: SdkClient | None = None
         anyio.run(anyio.lowlevel.checkpoint)  # The first request would load its backend on the event loop.
         url = httpx2.URL(choice.base_url or "")
         self._root, self._query = str(url.copy_with(query=None)), dict(url.params)

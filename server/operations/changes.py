@@ -7,7 +7,7 @@ from ..app.app import App
 from ..core.shape import Shape
 from ..workspace.files.database import best_effort
 from ..workspace.files.file_changes import FileChange
-from ..workspace.files.undo_report import Choice, Undone, listed
+from ..workspace.files.undo_report import UndoChoice, Undone, listed
 from .consent import agrees
 
 
@@ -60,37 +60,41 @@ async def undo(app: App, params: UndoParams) -> Undone:
     sessions = app.runtime.sessions
     session_id = await sessions.choose(params.session_id)
     async with sessions.hold(session_id):
-        return await take_back(app, session_id, choice=Choice(params.partial, params.skip))
+        return await take_back(app, session_id, choice=UndoChoice(params.partial, params.skip))
 
 
 async def redo(app: App, params: UndoParams) -> Undone:
     sessions, files = app.runtime.sessions, app.runtime.files
     session_id = await sessions.choose(params.session_id)
     async with sessions.hold(session_id):
-        choice = Choice(params.partial, params.skip)
+        choice = UndoChoice(params.partial, params.skip)
         return await _with_consent(
             app, session_id, "Redo", choice, lambda c: files.checkpoints.redo(session_id, c)
         )
 
 
 async def take_back(
-    app: App, session_id: str, since: int | None = None, choice: Choice | None = None
+    app: App, session_id: str, since: int | None = None, choice: UndoChoice | None = None
 ) -> Undone:
     """Undo the latest turn, or every turn from the message `since` on. Call while holding the session."""
     undo = app.runtime.files.checkpoints.undo
     return await _with_consent(
-        app, session_id, "Undo", choice or Choice(), lambda c: undo(session_id, c, since)
+        app, session_id, "Undo", choice or UndoChoice(), lambda c: undo(session_id, c, since)
     )
 
 
 async def _with_consent(
-    app: App, session_id: str, verb: str, choice: Choice, attempt: Callable[[Choice], Awaitable[Undone]]
+    app: App,
+    session_id: str,
+    verb: str,
+    choice: UndoChoice,
+    attempt: Callable[[UndoChoice], Awaitable[Undone]],
 ) -> Undone:
     result = await attempt(choice)
     if result.restorable:
         title = f"{listed(result.conflicts + result.not_restorable)} cannot be restored. {verb} the rest?"
         if await agrees(app, title, f"That restores or deletes {listed(result.restorable)}."):
-            result = await attempt(Choice(partial=True))
+            result = await attempt(UndoChoice(partial=True))
     if result.restored:
         await _note(app, session_id, result.message)
     return result

@@ -11,7 +11,7 @@ from ..core.errors import NightdeskError
 from ..core.messages import Usage
 from ..core.shape import Shape
 from ..evolve import Options, Result
-from ..evolve.plan import Plan
+from ..evolve.plan import EvolutionPlan
 from ..evolve.runs import REPORT, run_in
 from ..evolve.scratch import sandbox_notice
 from ..evolve.spec import CommandSpec, PromptSpec
@@ -67,7 +67,7 @@ async def evolve(app: App, params: EvolveParams) -> EvolveResult:
 
 
 async def _from_spec(app: App, params: EvolveParams, path: Path) -> EvolveResult:
-    plan = await asyncio.to_thread(Plan, path, app.places.root)
+    plan = await asyncio.to_thread(EvolutionPlan, path, app.places.root)
     spec, model = plan.spec, await app.model()
     calls = params.max_calls or spec.max_calls or DEFAULT_CALLS
     cost = params.max_cost or spec.max_cost or app.settings.max_turn_cost

@@ -8,7 +8,7 @@ from ..core.errors import NightdeskError
 from ..core.messages import Message
 from ..core.shape import Shape
 from ..core.text import one_line
-from ..workspace.files.undo_report import Choice, listed
+from ..workspace.files.undo_report import UndoChoice, listed
 from .changes import take_back
 
 
@@ -34,7 +34,7 @@ async def rewind(app: App, params: RewindParams) -> Rewound:
     async with sessions.hold(session_id) as transcript:
         target, said = _target(await app.log.history(session_id), params.message_id), []
         if params.what != "conversation":
-            undone = await take_back(app, session_id, target.id, Choice(params.partial))
+            undone = await take_back(app, session_id, target.id, UndoChoice(params.partial))
             if not (undone.done or params.partial):
                 names = listed(undone.conflicts + undone.not_restorable)
                 raise NightdeskError(

@@ -1,4 +1,4 @@
-"""Checks what a lesson adds against what is known. It needs no session: `Facts` can come from anywhere."""
+"""Checks what a lesson adds against what is known. The facts need not come from a session."""
 
 import re
 from collections import Counter
@@ -11,7 +11,7 @@ from ..core.text import counted, one_line
 from ..core.words import is_stop_word, query_terms, terms
 from ..skills.anchors.mentions import lines_of
 from .claims import NEGATION, SPAN, NamedCommand, ban_in, commands_in, sentences_in
-from .evidence import Evidence, Facts
+from .evidence import Evidence, SessionFacts
 from .references import check_references
 from .runs import Words, is_alike, is_same, job_of, words_of
 
@@ -33,7 +33,7 @@ def check_text(
     before: str,
     after: str,
     evidence: Evidence,
-    facts: Facts,
+    facts: SessionFacts,
     places: Places | None,
     own: Collection[str] = (),
 ) -> Checked:
@@ -90,7 +90,7 @@ def bears_on(skill: str, before: str, after: str) -> bool:
     return len(subject) < _TERMS_OF_A_SUBJECT or bool(subject & _telling(skill))
 
 
-def _mark_failed(text: str, facts: Facts) -> str:
+def _mark_failed(text: str, facts: SessionFacts) -> str:
     """Put backticks around a failed command that stands in prose, so that it is checked too."""
     for command in {run.command for run in facts.runs if not run.passed and " " in run.command}:
         if command in text:
@@ -128,7 +128,7 @@ def _command_doubt(command: NamedCommand, runs: list[tuple[Words, bool]], said: 
     return ""
 
 
-def _user_objects(sentence: str, facts: Facts) -> bool:
+def _user_objects(sentence: str, facts: SessionFacts) -> bool:
     """Whether the user spoke against its subject, in a negative sentence or by overruling the agent."""
     typed, overruled = sentences_in(facts.text_of("typed")), facts.text_of("rejection", "feedback")
     named = _telling(" ".join(SPAN.findall(sentence)))

@@ -28,7 +28,7 @@ class Evidence(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Facts:
+class SessionFacts:
     evidence: Sequence[Evidence] = ()
     """The user's words, and the code that was read. A commit's text is not the user's word."""
     runs: Sequence[Ran] = ()
@@ -37,7 +37,7 @@ class Facts:
     """The skills that were used."""
 
     @classmethod
-    def of(cls, messages: Sequence[Message], earlier: Sequence[Ran] = ()) -> "Facts":
+    def of(cls, messages: Sequence[Message], earlier: Sequence[Ran] = ()) -> "SessionFacts":
         """What a session shows, after the `earlier` runs of the workspace."""
         own = split_imported(messages)[1]
         loaded = {name for message in own for name in message.skills}

@@ -14,7 +14,7 @@ from ..skills.store import Draft, Provenance, Store
 from ..skills.store.history import Origin
 from ..skills.store.quotes import withhold_quote
 from .checks import bears_on, check_text
-from .evidence import Evidence, Facts
+from .evidence import Evidence, SessionFacts
 from .quotes import find_evidence
 from .runs import Ran
 
@@ -54,7 +54,7 @@ async def learn(lesson: Lesson, store: Store, call: Call, places: Places, earlie
     evidence = await asyncio.to_thread(
         find_evidence, lesson.quote, history, typed_only=lesson.typed_only, extra=lesson.broken
     )
-    facts = await asyncio.to_thread(Facts.of, history, earlier)
+    facts = await asyncio.to_thread(SessionFacts.of, history, earlier)
     origin: Origin = "review" if call.role.name == "review" else "agent"
     model = call.role.model.name
     provenance = Provenance(
@@ -75,7 +75,7 @@ async def learn(lesson: Lesson, store: Store, call: Call, places: Places, earlie
     return f"Saved {name} as commit {done.commit[:8]}."
 
 
-def check_draft(draft: Draft, evidence: Evidence, facts: Facts, places: Places | None) -> None:
+def check_draft(draft: Draft, evidence: Evidence, facts: SessionFacts, places: Places | None) -> None:
     """Refuse a draft that `facts` contradict, make a doubtful one a proposal, and note what was checked.
 
     Call it in a thread, last in the `edit` of `Store.change`. `places` is None for the user's own store.

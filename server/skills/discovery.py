@@ -55,7 +55,7 @@ class _Cache(msgspec.Struct):
     entries: dict[bytes, ScannedFolder]
 
 
-class Scanner:
+class SkillFinder:
     def __init__(self, cache_file: Path, screen: Screen) -> None:
         self._cache_file, self._screen = cache_file, screen
         self._cache: _Cache | None = None

@@ -14,7 +14,7 @@ from ..core.places import Places
 from ..core.text import one_line
 from ..guard.scanner import Report
 from . import layout, memory
-from .discovery import Scanner, SkillRoot
+from .discovery import SkillFinder, SkillRoot
 from .format import Skill
 from .problems import SkillProblem
 from .screening import Screen
@@ -35,7 +35,7 @@ class Library:
         self.places = places
         self.screen = Screen(places.home)
         self.roots: dict[StoreScope, Path] = {"workspace": places.store, "user": places.user_store.resolve()}
-        self._scanner = Scanner(places.private / "skills.cache", self.screen)
+        self._scanner = SkillFinder(places.private / "skills.cache", self.screen)
         self._lock = threading.Lock()
         self._skills: list[Skill] = []
         self._problems: list[SkillProblem] = []
@@ -84,7 +84,7 @@ class Library:
 
     def archived(self) -> list[Skill]:
         sources = [SkillRoot(root / layout.ARCHIVE, scope, None) for scope, root in self.roots.items()]
-        scanner = Scanner(self.places.private / "archive.cache", self.screen)
+        scanner = SkillFinder(self.places.private / "archive.cache", self.screen)
         found = scanner.scan(sources, [])
         scanner.save()
         items = (item for pair in zip(sources, found, strict=True) for item in skills_of(*pair))

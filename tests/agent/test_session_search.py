@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
-from server.agent.tools.session_search import Arguments, session_search_tool
+from server.agent.tools.session_search import SessionSearchArguments, session_search_tool
 from server.context.search import SessionSearch
 from server.core.errors import NightdeskError
 from tests.support.sessions import KEY, exchange, record, reply, user
@@ -19,7 +19,7 @@ async def ask(log, places):
     async def ask(transcript, limit=20_000, **arguments):
         call = SimpleNamespace(transcript=transcript, output_limit=limit)
         return await session_search_tool(log, search, lambda text: text.replace(PASSWORD, "[masked]")).run(
-            Arguments(**arguments), call
+            SessionSearchArguments(**arguments), call
         )
 
     yield ask

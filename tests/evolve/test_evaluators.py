@@ -9,7 +9,7 @@ from server.core.settings import Settings
 from server.evolve import read_cases
 from server.evolve.evaluators import regex, sql
 from server.evolve.evaluators.confined import Limits
-from server.evolve.plan import Plan
+from server.evolve.plan import EvolutionPlan
 from tools.drivers.commands import git
 
 LIMITS = Limits(seconds=5, megabytes=128)
@@ -136,7 +136,7 @@ async def test_an_endless_or_greedy_query_is_stopped(query):
 
 def plan(folder, text):
     (folder / "spec.toml").write_text(f'goal = "g"\n{text}')
-    return Plan(folder / "spec.toml", folder)
+    return EvolutionPlan(folder / "spec.toml", folder)
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from server.review.feedback.log import FeedbackLog
 from server.workspace.files import Files
 from server.workspace.files.database import EditDatabase
 from server.workspace.files.documents import Documents
-from server.workspace.files.undo_report import Choice
+from server.workspace.files.undo_report import UndoChoice
 
 
 class User(Frontend):
@@ -89,10 +89,10 @@ class Desk:
         return await self.run("write_file", path=str(path), content=content, **more)
 
     async def undo(self, since=None, **choice):
-        return await self.files.checkpoints.undo(self.session, Choice(**choice), since)
+        return await self.files.checkpoints.undo(self.session, UndoChoice(**choice), since)
 
     async def redo(self, **choice):
-        return await self.files.checkpoints.redo(self.session, Choice(**choice))
+        return await self.files.checkpoints.redo(self.session, UndoChoice(**choice))
 
     async def changes(self, turn=None, whole=False):
         return await self.files.checkpoints.changes(self.session, turn, whole=whole)

@@ -5,7 +5,7 @@ from msgspec.msgpack import encode
 
 from server.guard.scanner.classifier import HOLDS, Classifier, Opinion
 from server.guard.scanner.classifier.packed_integers import PackedIntegers
-from server.guard.scanner.classifier.weights import NetworkWeights, Weights
+from server.guard.scanner.classifier.weights import ClassifierWeights, NetworkWeights
 
 from .corpus import Page
 from .network import Network
@@ -20,12 +20,14 @@ _PAGES_HELD, _NEAR_MISSES_HELD = 0.005, 0.007
 
 def quantised(
     words: list[bytes], prefilter: Prefilter, small_network: Network, ensemble: list[Network]
-) -> Weights:
+) -> ClassifierWeights:
     pairs = _signed_bytes(prefilter.pairs * 127 / prefilter.pairs.abs().max())
-    return Weights(b" ".join(words), pairs, _quantised(small_network), list(map(_quantised, ensemble)))
+    return ClassifierWeights(
+        b" ".join(words), pairs, _quantised(small_network), list(map(_quantised, ensemble))
+    )
 
 
-def calibrated(weights: Weights, pages: list[Page], samples: list[tuple[str, Page]]) -> bytes:
+def calibrated(weights: ClassifierWeights, pages: list[Page], samples: list[tuple[str, Page]]) -> bytes:
     """Sets what each step passes on, and holds as much as the limits on harmless text allow."""
 
     def opinions(texts: list[Page]) -> list[Opinion]:

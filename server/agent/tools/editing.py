@@ -28,7 +28,7 @@ Pending = Mapping[Path, str]
 _MOST_EDITS = 200
 
 
-class Replacement(Struct):
+class EditItem(Struct):
     old: str
     new: str
     all: bool = False
@@ -39,7 +39,7 @@ class EditArguments(Struct):
     old: str | None = None
     new: str | None = None
     all: Annotated[bool, Meta(description="Replace every match")] = False
-    edits: Annotated[list[Replacement], Meta(description="Several, in order; all or none")] = []
+    edits: Annotated[list[EditItem], Meta(description="Several, in order; all or none")] = []
 
 
 class WriteArguments(Struct):
@@ -148,14 +148,14 @@ async def plan_write(files: Files, arguments: WriteArguments, call: Call, pendin
     return await offload(len(before or "") + len(arguments.content), plan)
 
 
-def _replacements(given: EditArguments) -> list[Replacement]:
+def _replacements(given: EditArguments) -> list[EditItem]:
     if given.edits and not (given.old or given.new or given.all):
         if len(given.edits) > _MOST_EDITS:
             raise NightdeskError(f"Not run: one call takes at most {_MOST_EDITS} edits.")
         return given.edits
     if given.edits or given.old is None or given.new is None:
         raise NightdeskError("Not run: give either `old` and `new`, or `edits`.")
-    return [Replacement(given.old, given.new, given.all)]
+    return [EditItem(given.old, given.new, given.all)]
 
 
 async def _start(files: Files, given: str, call: Call, pending: Pending) -> tuple[Document, SeenText | None]:

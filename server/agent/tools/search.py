@@ -15,7 +15,7 @@ from ...core.text import one_line
 from ...workspace.files import Files
 from ...workspace.files.documents import Document, offload
 from ...workspace.files.finding import SearchScope
-from ...workspace.files.matches import Excerpt, Match, bare, excerpts
+from ...workspace.files.matches import LineMatch, MatchExcerpt, bare, excerpts
 from ...workspace.files.paging import fit, top_first
 from ..tool import Call, Tool
 
@@ -98,8 +98,8 @@ async def _lines(
 
 
 async def _excerpts(
-    files: Files, matches: list[Match], context: int, parse: bool
-) -> tuple[Document | None, list[Excerpt]]:
+    files: Files, matches: list[LineMatch], context: int, parse: bool
+) -> tuple[Document | None, list[MatchExcerpt]]:
     """Lays out one file's matches, and reads the file only where that adds something."""
     mask = files.documents.masker.mask
     if context or parse or any(match.needs_file for match in matches):

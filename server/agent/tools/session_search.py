@@ -32,14 +32,14 @@ Mask = Callable[[str], str]
 """Applied before a text is cut, since part of a password is no longer recognised."""
 
 
-class Arguments(Struct):
+class SessionSearchArguments(Struct):
     query: str = ""
     session_id: str = ""
     around_message_id: int = 0
 
 
-def session_search_tool(log: SessionLog, search: SessionSearch, mask: Mask) -> Tool[Arguments]:
-    async def run(arguments: Arguments, call: Call) -> str:
+def session_search_tool(log: SessionLog, search: SessionSearch, mask: Mask) -> Tool[SessionSearchArguments]:
+    async def run(arguments: SessionSearchArguments, call: Call) -> str:
         query, budget = arguments.query.strip(), call.output_limit - len(RECALLED) - 200
         if arguments.around_message_id or (arguments.session_id and not query):
             session_id = arguments.session_id or call.transcript.session_id
@@ -74,7 +74,7 @@ def session_search_tool(log: SessionLog, search: SessionSearch, mask: Mask) -> T
         ]
         return "\n\n".join([*found, "To read a message in full, give its session_id and around_message_id."])
 
-    return Tool("session_search", _DESCRIPTION, Arguments, run, "search", "Recall", ("query",))
+    return Tool("session_search", _DESCRIPTION, SessionSearchArguments, run, "search", "Recall", ("query",))
 
 
 async def _positions_in_view(log: SessionLog, transcript: Transcript) -> set[int]:

@@ -14,17 +14,17 @@ from ...skills.ranking import Ranking
 from ..tool import Call, Tool, ToolResult
 
 
-class View(Struct):
+class SkillViewArguments(Struct):
     name: str = ""
     file: Annotated[str, Meta(description="A support file")] = ""
     query: str = ""
 
 
-def skill_view_tool(library: Library, ranking: Ranking) -> Tool[View]:
+def skill_view_tool(library: Library, ranking: Ranking) -> Tool[SkillViewArguments]:
     async def find(query: str) -> list[Skill]:
         return [match.skill for match in await ranking.find(query)]
 
-    async def view(arguments: View, call: Call) -> ToolResult | str:
+    async def view(arguments: SkillViewArguments, call: Call) -> ToolResult | str:
         if arguments.name:
             loaded = {name for message in call.transcript.messages for name in message.skills}
             return await asyncio.to_thread(_load, library, arguments, call.output_limit, loaded)
@@ -37,10 +37,12 @@ def skill_view_tool(library: Library, ranking: Ranking) -> Tool[View]:
         return listing or ("No skill matches." if arguments.query else "There are no skills yet.")
 
     description = "Load a skill by name, or search skills with query."
-    return Tool("skill_view", description, View, view, "skill", "Load skill", ("query", "name", "file"))
+    return Tool(
+        "skill_view", description, SkillViewArguments, view, "skill", "Load skill", ("query", "name", "file")
+    )
 
 
-def _load(library: Library, arguments: View, limit: int, loaded: set[str]) -> ToolResult:
+def _load(library: Library, arguments: SkillViewArguments, limit: int, loaded: set[str]) -> ToolResult:
     skill = library.require(arguments.name)
     if skill.user_only and skill.name not in loaded:
         raise NightdeskError(f"Only the user can start {skill.name}, by typing /{skill.name}.")

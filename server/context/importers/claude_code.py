@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...core.messages import Message
 from ..chat_form import as_name, as_text, content_of
-from .entries import Entry, Header, Record, as_record, blocks_of, call_of, seconds_of, user_message
+from .entries import Header, ImportedMessage, Record, as_record, blocks_of, call_of, seconds_of, user_message
 
 NAME = "Claude Code"
 HOME_VARIABLE, HOME, TRANSCRIPTS = "CLAUDE_CONFIG_DIR", ".claude", ("projects/**/*.jsonl",)
@@ -36,7 +36,7 @@ def header(records: Sequence[Record], path: Path) -> Header | None:
     return Header(session, as_text(first.get("cwd")))
 
 
-def entries(record: Record) -> Iterator[Entry]:
+def entries(record: Record) -> Iterator[ImportedMessage]:
     time, kind = seconds_of(record.get("timestamp")), record.get("type")
     blocks = blocks_of(as_record(record.get("message")).get("content"))
     rest = [block for block in blocks if block.get("type") not in ("tool_use", "tool_result")]
@@ -44,14 +44,14 @@ def entries(record: Record) -> Iterator[Entry]:
     if kind == "assistant":
         uses = (block for block in blocks if block.get("type") == "tool_use")
         calls = tuple(call_of(use.get("id"), use.get("name"), use.get("input")) for use in uses)
-        yield Entry(Message(role="assistant", text=content_of(rest)[0], calls=calls), time)
+        yield ImportedMessage(Message(role="assistant", text=content_of(rest)[0], calls=calls), time)
     elif kind == "user":
         yield from (_result(block, record, time) for block in blocks if block.get("type") == "tool_result")
         if rest:  # Text beside a result comes from a hook.
-            yield Entry(_request(rest, _is_typed(record) and len(rest) == len(blocks)), time)
+            yield ImportedMessage(_request(rest, _is_typed(record) and len(rest) == len(blocks)), time)
     elif attachment.get("type") == "queued_command":  # It came while the agent was working.
         typed = _is_typed(record) and _is_typed(attachment) and attachment.get("commandMode") == "prompt"
-        yield Entry(_request(blocks_of(attachment.get("prompt")), typed), time)
+        yield ImportedMessage(_request(blocks_of(attachment.get("prompt")), typed), time)
 
 
 def _is_typed(record: Record) -> bool:
@@ -70,18 +70,18 @@ def _request(blocks: list[Record], typed: bool) -> Message:
     return Message(role="user", text=words, appended=injected, images=images)
 
 
-def _result(block: Record, record: Record, time: int) -> Entry:
+def _result(block: Record, record: Record, time: int) -> ImportedMessage:
     (text, images), call_id = content_of(block.get("content")), as_name(block.get("tool_use_id"))
     # A command can print anything, but its failure begins with "Exit code".
     if block.get("is_error") and text.startswith(_REJECTED):
         reason = (found[1].strip(),) if (found := _REASON.search(text)) else ()
-        return Entry(
+        return ImportedMessage(
             Message(role="tool", call_id=call_id, text=text, outcome="rejected", evidence=reason), time
         )
     failed = bool(block.get("is_error"))
     message = Message(
         role="tool", call_id=call_id, text=text, images=images, outcome="failed" if failed else "ok"
     )
-    return Entry(
+    return ImportedMessage(
         message, time, not (failed or any(map(as_record(record.get("toolUseResult")).get, _UNFINISHED)))
     )

@@ -7,7 +7,17 @@ from pathlib import Path
 
 from ...core.messages import Message, ToolCall
 from ..chat_form import as_name, as_text, content_of
-from .entries import SHELL_TOOLS, Entry, Header, Record, as_record, call_of, decoded, seconds_of, user_message
+from .entries import (
+    SHELL_TOOLS,
+    Header,
+    ImportedMessage,
+    Record,
+    as_record,
+    call_of,
+    decoded,
+    seconds_of,
+    user_message,
+)
 
 NAME = "Codex"
 HOME_VARIABLE, HOME = "CODEX_HOME", ".codex"
@@ -31,15 +41,15 @@ def header(records: Sequence[Record], path: Path) -> Header | None:
     return Header(as_text(first["id"])) if is_early_form else None
 
 
-def entries(record: Record) -> Iterator[Entry]:
+def entries(record: Record) -> Iterator[ImportedMessage]:
     item = as_record(record.get("payload")) if record.get("type") == "response_item" else record
     time, kind = seconds_of(record.get("timestamp")), item.get("type")
     if kind == "message" and item.get("role") == "user":
-        yield Entry(_request(item), time)
+        yield ImportedMessage(_request(item), time)
     elif kind == "message" and item.get("role") == "assistant":
-        yield Entry(Message(role="assistant", text=content_of(item.get("content"))[0]), time)
+        yield ImportedMessage(Message(role="assistant", text=content_of(item.get("content"))[0]), time)
     elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
-        yield Entry(Message(role="assistant", calls=(_call(item),)), time)
+        yield ImportedMessage(Message(role="assistant", calls=(_call(item),)), time)
     elif kind in ("function_call_output", "custom_tool_call_output"):
         yield _result(item, time)
 
@@ -70,7 +80,7 @@ def _call(item: Record) -> ToolCall:
     return call_of(item.get("call_id"), name, arguments)
 
 
-def _result(item: Record, time: int) -> Entry:
+def _result(item: Record, time: int) -> ImportedMessage:
     text, images = content_of(item.get("output"))
     wrapped = decoded(text) if text.startswith('{"output"') else {}
     if "metadata" in wrapped:
@@ -88,4 +98,4 @@ def _result(item: Record, time: int) -> Entry:
         images=images,
         outcome="ok" if status in ("", "0") else "failed",
     )
-    return Entry(message, time, status == "0")
+    return ImportedMessage(message, time, status == "0")

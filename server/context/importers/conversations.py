@@ -18,18 +18,18 @@ from ...core.places import Places
 from ...core.text import printable
 from ..chat_form import from_chat
 from . import hermes, sharegpt
-from .entries import Entry, Header, Proven, assemble
+from .entries import Header, ImportedMessage, Proven, assemble
 from .folders import AgentFormat, is_conversation, is_own, recognise
-from .records import Parsed, read_records
+from .records import ParsedRecord, read_records
 
 _LONGEST_ID = 500
 _TOO_DEEP = "A message is nested too deeply, or holds too long a value."
 
 
-class Conversation(NamedTuple):
+class FoundConversation(NamedTuple):
     line: int
     session_id: str
-    read: Callable[[], Iterator[Entry]]
+    read: Callable[[], Iterator[ImportedMessage]]
     """Starts from the first message each time."""
     agent: str = ""
     """Empty for chat form and ShareGPT, which are in memory whole."""
@@ -47,7 +47,7 @@ class ConversationReader:
     done: int = 0
     """Bytes read so far."""
 
-    def conversations(self, path: Path, *, only_own: bool = False) -> Iterator[Conversation]:
+    def conversations(self, path: Path, *, only_own: bool = False) -> Iterator[FoundConversation]:
         if path.name == hermes.DATABASE:
             for header, size in hermes.sessions(path):
                 self.done += size
@@ -69,11 +69,11 @@ class ConversationReader:
                 self.complain(path, parsed.line, str(error))
 
     def _of_agent(
-        self, agent: AgentFormat, header: Header, path: Path, records: Callable[[], Iterable[Parsed]]
-    ) -> Conversation:
+        self, agent: AgentFormat, header: Header, path: Path, records: Callable[[], Iterable[ParsedRecord]]
+    ) -> FoundConversation:
         own = bool(self.proven) and is_own(agent, path, header, self.places)
 
-        def entries() -> Iterator[Entry]:
+        def entries() -> Iterator[ImportedMessage]:
             for parsed in self._readable(records(), path):
                 try:
                     if not isinstance(parsed.value, dict):
@@ -83,16 +83,18 @@ class ConversationReader:
                 except (RecursionError, ValueError):
                     self.complain(path, parsed.line, _TOO_DEEP)
 
-        def read() -> Iterator[Entry]:
+        def read() -> Iterator[ImportedMessage]:
             history = assemble(entries(), self.proven if own else None)
             return history if own and header.attended else map(_untyped, history)
 
         # The user's own sessions have ids of their own, so that a copy from elsewhere never runs into one.
         prefix = f"{agent.NAME.split()[0].lower()}-" if own else ""
         name = header.session_id if _is_id(header.session_id) else printable(path.stem).replace("\n", " ")
-        return Conversation(1, prefix + name, read, agent.NAME, own, header.parent and prefix + header.parent)
+        return FoundConversation(
+            1, prefix + name, read, agent.NAME, own, header.parent and prefix + header.parent
+        )
 
-    def _readable(self, records: Iterable[Parsed], path: Path) -> Iterator[Parsed]:
+    def _readable(self, records: Iterable[ParsedRecord], path: Path) -> Iterator[ParsedRecord]:
         for parsed in records:
             self.done += parsed.size
             if parsed.problem:
@@ -116,24 +118,24 @@ def digest(messages: list[Message]) -> str:
     return hashlib.sha256(msgspec.json.encode(messages)).hexdigest()[:8]
 
 
-def _read_again(path: Path) -> Iterator[Parsed]:
+def _read_again(path: Path) -> Iterator[ParsedRecord]:
     if not path.is_file():
         raise NightdeskError("Another conversation has this id. Import it from a file, not a pipe.")
     return read_records(path)
 
 
-def _rows(database: Path, session_id: str) -> Iterator[Parsed]:
-    return (Parsed(0, 0, row) for row in hermes.messages(database, session_id))
+def _rows(database: Path, session_id: str) -> Iterator[ParsedRecord]:
+    return (ParsedRecord(0, 0, row) for row in hermes.messages(database, session_id))
 
 
-def _untyped(entry: Entry) -> Entry:
+def _untyped(entry: ImportedMessage) -> ImportedMessage:
     message = entry.message
     if message.role != "user":
         return entry
     return entry._replace(message=replace(message, text="", appended=message.content))
 
 
-def _whole(parsed: Parsed) -> Conversation:
+def _whole(parsed: ParsedRecord) -> FoundConversation:
     record: dict[str, Any] = parsed.value
     if not is_conversation(record):
         raise NightdeskError('It is not an object with a list of "messages".')
@@ -149,7 +151,7 @@ def _whole(parsed: Parsed) -> Conversation:
     name = f"import-{digest(messages)}" if given is None or given == "" else given
     if type(name) not in (str, int) or not _is_id(str(name)):
         raise NightdeskError(f'Its "id" is not one line of text of at most {_LONGEST_ID} characters.')
-    return Conversation(parsed.line, str(name), lambda: map(Entry, messages))
+    return FoundConversation(parsed.line, str(name), lambda: map(ImportedMessage, messages))
 
 
 def _is_id(name: str) -> bool:

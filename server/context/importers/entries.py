@@ -35,7 +35,7 @@ class Header(NamedTuple):
     """False if its requests came from another agent, or from a chat that anybody may write to."""
 
 
-class Entry(NamedTuple):
+class ImportedMessage(NamedTuple):
     message: Message
     """As Nightdesk would have logged it: only typed words are in a user message's `text`."""
     time: int = 0
@@ -83,17 +83,17 @@ def user_message(text: str, images: tuple[Image, ...] = (), *, typed: bool = Tru
     return Message(role="user", text="".join(words).strip(), appended="\n".join(injected), images=images)
 
 
-def assemble(entries: Iterable[Entry], proven: Proven | None) -> Iterator[Entry]:
+def assemble(entries: Iterable[ImportedMessage], proven: Proven | None) -> Iterator[ImportedMessage]:
     """Put each result right after its call, and injected text with the request that follows it.
 
     A longer transcript gives the same messages and then more, so a call that still waits for its result
     at the end is left for the next import. Without `proven`, nothing gets evidence.
     """
-    waiting: list[Entry] = []
-    results: dict[str, Entry | None] = {}
+    waiting: list[ImportedMessage] = []
+    results: dict[str, ImportedMessage | None] = {}
     used: set[str] = set()
 
-    def release() -> Iterator[Entry]:
+    def release() -> Iterator[ImportedMessage]:
         for entry in waiting:
             calls = [ToolCall(_unused(c.id, used), c.name, c.arguments) for c in entry.message.calls]
             yield entry._replace(message=replace(entry.message, calls=tuple(calls))) if calls else entry
@@ -106,7 +106,9 @@ def assemble(entries: Iterable[Entry], proven: Proven | None) -> Iterator[Entry]
         if message.role == "tool" and results.get(message.call_id, entry) is None:
             results[message.call_id] = entry
         elif message.role == "tool":
-            waiting.append(Entry(Message(role="user", appended=f"[Tool result]\n{message.text}"), entry.time))
+            waiting.append(
+                ImportedMessage(Message(role="user", appended=f"[Tool result]\n{message.text}"), entry.time)
+            )
         elif message.content or message.calls or message.images:
             if any(call.id in results for call in message.calls):
                 yield from release()
@@ -119,8 +121,8 @@ def assemble(entries: Iterable[Entry], proven: Proven | None) -> Iterator[Entry]
         yield from release()
 
 
-def _with_context(entries: Iterable[Entry]) -> Iterator[Entry]:
-    held: list[Entry] = []
+def _with_context(entries: Iterable[ImportedMessage]) -> Iterator[ImportedMessage]:
+    held: list[ImportedMessage] = []
     for entry in entries:
         message = entry.message
         if message.role == "user":
@@ -143,12 +145,14 @@ def _unused(call_id: str, used: set[str]) -> str:
     return call_id
 
 
-def _result(call: ToolCall, result: Entry | None, time: int, proven: Proven | None) -> Entry:
+def _result(
+    call: ToolCall, result: ImportedMessage | None, time: int, proven: Proven | None
+) -> ImportedMessage:
     if not result:
-        return Entry(Message(role="tool", call_id=call.id, text=NO_RESULT, outcome="failed"), time)
+        return ImportedMessage(Message(role="tool", call_id=call.id, text=NO_RESULT, outcome="failed"), time)
     evidence = result.message.evidence if proven else ()
     if proven and result.succeeded and call.name.lower() in SHELL_TOOLS:
         given = decoded(call.arguments)
         if isinstance(given.get("command"), str) and not any(map(given.get, _IN_BACKGROUND)):
             evidence = proven(as_text(given["command"]), result.message.text)
-    return Entry(replace(result.message, call_id=call.id, evidence=evidence), result.time)
+    return ImportedMessage(replace(result.message, call_id=call.id, evidence=evidence), result.time)

@@ -11,8 +11,8 @@ from ...core.checkouts import find_checkout
 from ...core.errors import NightdeskError
 from ...core.places import Places
 from . import claude_code, codex, hermes, pi
-from .entries import Entry, Header, Record
-from .records import Parsed, read_records
+from .entries import Header, ImportedMessage, Record
+from .records import ParsedRecord, read_records
 
 HEADER_LINES = 100
 
@@ -29,7 +29,7 @@ class AgentFormat(Protocol):
         """None unless the file that begins with these records is this agent's."""
         ...
 
-    def entries(self, record: Record) -> Iterator[Entry]: ...
+    def entries(self, record: Record) -> Iterator[ImportedMessage]: ...
 
 
 AGENTS: tuple[AgentFormat, ...] = (codex, pi, claude_code, hermes)
@@ -55,8 +55,8 @@ def find_transcripts(places: Places) -> list[FoundTranscript]:
 
 
 def recognise(
-    records: Iterator[Parsed], path: Path
-) -> tuple[list[Parsed], tuple[AgentFormat, Header] | None]:
+    records: Iterator[ParsedRecord], path: Path
+) -> tuple[list[ParsedRecord], tuple[AgentFormat, Header] | None]:
     """Read until it is clear whose transcript this is. Gives what was read, too."""
     read, objects = [], []
     for parsed in islice(records, HEADER_LINES):

@@ -9,7 +9,7 @@ from pathlib import Path
 from ...core.errors import NightdeskError
 from ...core.messages import Message
 from ..chat_form import as_name, as_text, content_of
-from .entries import Entry, Header, Record, as_record, call_of, decoded, seconds_of, user_message
+from .entries import Header, ImportedMessage, Record, as_record, call_of, decoded, seconds_of, user_message
 
 NAME = "Hermes"
 DATABASE = "state.db"
@@ -32,13 +32,13 @@ def header(records: Sequence[Record], path: Path) -> Header | None:
     return Header(path.stem) if is_message and "messages" not in records[0] else None
 
 
-def entries(record: Record) -> Iterator[Entry]:
+def entries(record: Record) -> Iterator[ImportedMessage]:
     time, role = seconds_of(record.get("timestamp")), record.get("role")
     text, images = content_of(record.get("content"))
     if role == "user":  # Its summaries, notes and loaded skills all begin with a bracket.
         typed, mark, attached = text.partition("--- Attached Context ---")
-        yield Entry(user_message(mark + attached, typed=False), time)
-        yield Entry(user_message(typed, images, typed=not text.startswith("[")), time)
+        yield ImportedMessage(user_message(mark + attached, typed=False), time)
+        yield ImportedMessage(user_message(typed, images, typed=not text.startswith("[")), time)
     elif role == "assistant":
         given = record.get("tool_calls")
         uses = (
@@ -47,13 +47,13 @@ def entries(record: Record) -> Iterator[Entry]:
             else []
         )
         calls = tuple(call_of(use.get("id"), use.get("name"), use.get("arguments")) for use in uses)
-        yield Entry(Message(role="assistant", text=text, calls=calls), time)
+        yield ImportedMessage(Message(role="assistant", text=text, calls=calls), time)
     elif role == "tool":
         result = decoded(text)
         failed = result.get("exit_code") or result.get("error")
         call_id = as_name(record.get("tool_call_id"))
         message = Message(role="tool", call_id=call_id, text=text, outcome="failed" if failed else "ok")
-        yield Entry(message, time, result.get("exit_code") == 0 and not failed)
+        yield ImportedMessage(message, time, result.get("exit_code") == 0 and not failed)
 
 
 def sessions(database: Path) -> list[tuple[Header, int]]:

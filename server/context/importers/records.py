@@ -15,7 +15,7 @@ _IS_DOCUMENT = re.compile(rb"(\xef\xbb\xbf)?\s*(\[\s*\{|\{[ \t]*[\r\n])")
 _BETWEEN = re.compile(r"[\s,\[\]]*")
 
 
-class Parsed(NamedTuple):
+class ParsedRecord(NamedTuple):
     line: int
     size: int
     value: Any
@@ -23,7 +23,7 @@ class Parsed(NamedTuple):
     """Why there is no value."""
 
 
-def read_records(path: Path) -> Iterator[Parsed]:
+def read_records(path: Path) -> Iterator[ParsedRecord]:
     try:
         if path.is_file() and _IS_DOCUMENT.match(_start_of(path)):
             yield from _document(path)
@@ -34,9 +34,9 @@ def read_records(path: Path) -> Iterator[Parsed]:
         raise NightdeskError(f"{path} is not UTF-8. Save it as UTF-8.") from error
     for number, line in read_lines(path, LONGEST_MB):
         try:
-            yield Parsed(number, len(line), parse_line(line))
+            yield ParsedRecord(number, len(line), parse_line(line))
         except NightdeskError as error:
-            yield Parsed(number, len(line), None, str(error))
+            yield ParsedRecord(number, len(line), None, str(error))
 
 
 def _start_of(path: Path) -> bytes:
@@ -44,7 +44,7 @@ def _start_of(path: Path) -> bytes:
         return file.read(1_000)
 
 
-def _document(path: Path) -> Iterator[Parsed]:
+def _document(path: Path) -> Iterator[ParsedRecord]:
     decoder, text, at, line = json.JSONDecoder(), "", 0, 1
     with path.open(encoding="utf-8-sig") as file:
         while True:
@@ -59,7 +59,7 @@ def _document(path: Path) -> Iterator[Parsed]:
                     continue
                 if held:
                     problem = f"From here on, the file is not JSON, or has a value of over {LONGEST_MB} MB."
-                    yield Parsed(line, held, None, problem)
+                    yield ParsedRecord(line, held, None, problem)
                 return
-            yield Parsed(line, end - at, value)
+            yield ParsedRecord(line, end - at, value)
             line, at = line + text.count("\n", at, end), end

@@ -14,7 +14,7 @@ from ..compaction.cutting import SHORTEST, cut, fair_cap
 from ..compaction.default import HEADER
 from ..compaction.exchanges import exchanges, pairing_fault
 from ..compaction.summary import SummaryOutline, summarise
-from .runs import BadRunError, Run
+from .runs import BadRunError, RecordedRun
 from .sharegpt import untagged
 
 _LAST = 4
@@ -38,7 +38,7 @@ class Fitted(NamedTuple):
 
 async def fit(line: bytes, target: int, count: Count, writer: Callable[[], Awaitable[Writer]]) -> Fitted:
     """Shorten a run to `target` tokens. A malformed or hopeless one raises `BadRunError` at no cost."""
-    sized = await asyncio.to_thread(lambda: _Sized(Run.parse(line), count))
+    sized = await asyncio.to_thread(lambda: _Sized(RecordedRun.parse(line), count))
     if sized.total <= target:
         return Fitted(line, sized.total, sized.total)
     dropped, allowance = await asyncio.to_thread(sized.plan, target)
@@ -54,7 +54,7 @@ async def fit(line: bytes, target: int, count: Count, writer: Callable[[], Await
 class _Sized:
     """A run with the size of each entry. Entries are known by their place in it."""
 
-    def __init__(self, run: Run, count: Count) -> None:
+    def __init__(self, run: RecordedRun, count: Count) -> None:
         self._run, self._count = run, count
         read = run.messages()
         self.messages = {place: each for place, each in enumerate(read) if isinstance(each, Message)}

@@ -21,13 +21,13 @@ class BadRunError(NightdeskError):
 
 
 @dataclass(frozen=True)
-class Run:
+class RecordedRun:
     record: dict[str, Any]
     key: str
     """`messages` in OpenAI's chat form, `conversations` in ShareGPT's."""
 
     @classmethod
-    def parse(cls, line: bytes) -> "Run":
+    def parse(cls, line: bytes) -> "RecordedRun":
         try:
             record = parse_line(line)
         except NightdeskError as error:

@@ -17,7 +17,7 @@ from ...core.transcript import Transcript
 from ...skills.library import Library
 from ...skills.store import Draft, Provenance, edits
 from ...workspace.history.kinds import ChangeKind
-from ..evidence import Evidence, Facts
+from ..evidence import Evidence, SessionFacts
 from ..lessons import check_draft
 from ..runs import Ran
 from .dossier import dossier
@@ -120,7 +120,7 @@ class KindReview:
         named = places_named(given.content, self.kind, self.files)
         commits = tuple(change.commit for change in self._dossier.examples)
         provenance = Provenance("review", given.reason, model=call.role.model.name, commits=commits)
-        facts = Facts([Evidence("code", self._dossier.messages)], self.runs)
+        facts = SessionFacts([Evidence("code", self._dossier.messages)], self.runs)
 
         def edit(draft: Draft) -> None:
             edits.create(draft, given.name, given.description, given.content)

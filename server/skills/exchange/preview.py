@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from ...core import diffs
 from ...core.text import clip, encodable
-from ..store import FileChange
+from ..store import StoreChange
 
 _PER_FILE, _IN_ALL = 40_000, 200_000
 
 
-def diff_of(changes: Mapping[str, FileChange]) -> str:
+def diff_of(changes: Mapping[str, StoreChange]) -> str:
     """Show changes as a diff. Every file is named, also past the room for its lines."""
     parts, room = [], _IN_ALL
     for path, (before, after) in changes.items():

@@ -12,7 +12,7 @@ from ..exchange.trees import check_paths, list_folder
 from ..format import SKILL_FILE
 from ..layout import ARCHIVE, SKILLS, check_path, marker
 from ..library import Library
-from ..store import Committed, Draft, File, FileChange, Provenance, Store, edits
+from ..store import Committed, Draft, File, Provenance, Store, StoreChange, edits
 from ..store.merging import Files, difference, reconcile
 from . import packages, receipts
 from .packages import Offer
@@ -33,7 +33,7 @@ class InstallPlan:
     record: Callable[[Draft], None]
     """Writes the skill's files under state/."""
     preview: str = ""
-    overruled: dict[str, FileChange] = field(default_factory=dict)
+    overruled: dict[str, StoreChange] = field(default_factory=dict)
 
     def apply(self) -> tuple[Committed | None, Committed | None]:
         """Make the change. Gives the commit, and the proposal that holds what a conflict left out."""

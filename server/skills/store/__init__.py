@@ -20,11 +20,11 @@ from .history import PROPOSALS, Commit, Origin, Provenance
 from .mirror import Mirror
 from .quotes import Quotes
 from .rejected_lessons import RejectedLessons
-from .repository import File, FileChange
+from .repository import File, StoreChange
 from .restoring import restore_deleted
 from .worktree import Worktree, ensure_last_lines
 
-__all__ = ["Commit", "Committed", "Draft", "File", "FileChange", "Provenance", "Store"]
+__all__ = ["Commit", "Committed", "Draft", "File", "Provenance", "Store", "StoreChange"]
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class Committed(NamedTuple):
     commit: str
     """Empty after a dry run."""
     subject: str
-    changes: dict[str, FileChange]
+    changes: dict[str, StoreChange]
     doubts: tuple[str, ...] = ()
     """Why it is only a proposal."""
 
@@ -130,7 +130,7 @@ class Store:
             rules.credit_new_skills_to_the_user(draft)
             head = self._commit(draft).commit if draft.changes else draft.head
             for path in whole.keys() & draft.changes.keys():
-                whole[path] = FileChange(draft.changes[path].after, whole[path].after)
+                whole[path] = StoreChange(draft.changes[path].after, whole[path].after)
             self.mirror.keep_edits({path: edit for path, edit in whole.items() if edit.before != edit.after})
             return head
 

@@ -8,7 +8,7 @@ from ...core.errors import NightdeskError, Remedy
 from ...core.text import one_line
 from .. import memory
 from ..layout import ARCHIVE, MEMORY_FILES, SKILLS, STATE, inside, name_of
-from . import Commit, Committed, Draft, FileChange, Provenance, Store, edits, history, rules
+from . import Commit, Committed, Draft, Provenance, Store, StoreChange, edits, history, rules
 from .history import PROPOSALS, REJECTED
 from .merging import ConflictError, apply
 from .restoring import take_history
@@ -51,7 +51,7 @@ def revert(store: Store, commit: Commit, reason: str = "") -> Committed:
             raise NightdeskError(f"{commit.id[:8]} was never applied. If it is a proposal, reject it.")
         draft.subject, draft.reverts = f'Revert "{commit.subject}"', commit.id
         changes = store.repository.changes(commit.id)
-        apply(draft, {path: FileChange(after, before) for path, (before, after) in changes.items()})
+        apply(draft, {path: StoreChange(after, before) for path, (before, after) in changes.items()})
 
     try:
         done = store.change(Provenance("user", reason or "the user took it back"), edit)

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...core.errors import NightdeskError
 from ..layout import inside, is_litter
 from .history import Provenance
-from .repository import File, FileChange
+from .repository import File, StoreChange
 from .worktree import MAX_FILE_BYTES, Worktree
 
 
@@ -17,7 +17,7 @@ class Draft:
         self.provenance = provenance
         self.head = head
         """The commit that this one follows; empty in a new store."""
-        self.changes: dict[str, FileChange] = {}
+        self.changes: dict[str, StoreChange] = {}
         self.subject = ""
         """Set it where the names changed and the reason would not say it best."""
         self.reverts = ""
@@ -58,7 +58,7 @@ class Draft:
         if file and len(file.data) > MAX_FILE_BYTES:
             raise NightdeskError(f"{path} is over the store's limit of 20 MB a file.")
         if file != before:
-            self.changes[path] = FileChange(before, file)
+            self.changes[path] = StoreChange(before, file)
 
     def write(self, path: str, text: str) -> None:
         self.put(path, (self.file(path) or File(b"")).with_text(text))

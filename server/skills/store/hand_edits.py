@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from ...core.errors import NightdeskError
-from .repository import FileChange
+from .repository import StoreChange
 from .worktree import Worktree
 
 
 class HandEdits(NamedTuple):
-    readable: dict[str, FileChange]
-    whole: dict[str, FileChange]
+    readable: dict[str, StoreChange]
+    whole: dict[str, StoreChange]
     """The same, with the entries that a memory withholds."""
     unusable: dict[str, str]
     """The paths that cannot be committed, and why."""
@@ -30,11 +30,11 @@ def find_hand_edits(worktree: Worktree, head: str) -> HandEdits:
             edits.unusable[path] = str(error)
             continue
         if before != whole:
-            edits.whole[path] = FileChange(before, whole)
+            edits.whole[path] = StoreChange(before, whole)
         if before == after:
             unchanged.append(path)
         else:
-            edits.readable[path] = FileChange(before, after)
+            edits.readable[path] = StoreChange(before, after)
     if unchanged:
         worktree.stage(unchanged)
     return edits

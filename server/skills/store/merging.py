@@ -10,7 +10,7 @@ from ...core.text import newline_of
 from ..format import SKILL_FILE, FormatError, parse
 from ..layout import MEMORY_FILES, STATE, VERSION_FILE
 from .draft import Draft
-from .repository import File, FileChange
+from .repository import File, StoreChange
 
 Files = Mapping[str, File]
 
@@ -23,11 +23,11 @@ class ConflictError(NightdeskError):
 
 class Reconciled(NamedTuple):
     files: dict[str, File]
-    overruled: dict[str, FileChange]
+    overruled: dict[str, StoreChange]
     """What would turn `files` into the result with the other side winning. Empty without a conflict."""
 
 
-def apply(draft: Draft, changes: Mapping[str, FileChange]) -> None:
+def apply(draft: Draft, changes: Mapping[str, StoreChange]) -> None:
     """Make changes to files that may have moved on since. Raises `ConflictError`."""
     for path, (base, target) in sorted(changes.items(), key=lambda item: item[1].after is not None):
         current = draft.file(path)
@@ -50,12 +50,12 @@ def reconcile(base: Files, winner: Files, loser: Files) -> Reconciled:
         if merged:
             files[path] = merged
         if conflict and (other := _merge_file(path, old, second, first)[0]) != merged:
-            overruled[path] = FileChange(merged, other)
+            overruled[path] = StoreChange(merged, other)
     return Reconciled(files, overruled)
 
 
-def difference(before: Files, after: Files) -> dict[str, FileChange]:
-    pairs = {path: FileChange(before.get(path), after.get(path)) for path in sorted({*before, *after})}
+def difference(before: Files, after: Files) -> dict[str, StoreChange]:
+    pairs = {path: StoreChange(before.get(path), after.get(path)) for path in sorted({*before, *after})}
     return {path: change for path, change in pairs.items() if change.before != change.after}
 
 

@@ -8,13 +8,13 @@ import msgspec
 from ...core.files import write_atomically
 from ..layout import KEPT_EDITS, MIRROR
 from .history import PROPOSALS, REJECTED
-from .repository import BRANCH, FileChange, Repository
+from .repository import BRANCH, Repository, StoreChange
 
 _MOST_EDITED_BYTES = 100_000_000
 
 
 class KeptEdits(msgspec.Struct):
-    changes: dict[str, FileChange]
+    changes: dict[str, StoreChange]
     version: int = 1
 
 
@@ -26,7 +26,7 @@ class Mirror(Repository):
     def holds_anything(self) -> bool:
         return self.git_dir.exists() or self._edits.exists()
 
-    def keep_edits(self, changes: Mapping[str, FileChange]) -> None:
+    def keep_edits(self, changes: Mapping[str, StoreChange]) -> None:
         """Keep these in place of the last ones. They stay out of git, where a secret would linger."""
         kept, room = {}, _MOST_EDITED_BYTES
         for path, change in changes.items():
@@ -37,7 +37,7 @@ class Mirror(Repository):
         elif kept != self.kept_edits():
             write_atomically(self._edits, msgspec.msgpack.encode(KeptEdits(kept)))
 
-    def kept_edits(self) -> dict[str, FileChange]:
+    def kept_edits(self) -> dict[str, StoreChange]:
         try:
             return msgspec.msgpack.decode(self._edits.read_bytes(), type=KeptEdits).changes
         except (OSError, msgspec.DecodeError):

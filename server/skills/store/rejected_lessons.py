@@ -12,7 +12,7 @@ from ..format import SKILL_FILE, FormatError, parse
 from ..layout import MEMORY_FILES, SKILLS
 from . import history
 from .history import REJECTED, Commit
-from .repository import File, FileChange, Repository
+from .repository import File, Repository, StoreChange
 
 Pairs = frozenset[tuple[str, str]]
 
@@ -21,13 +21,13 @@ _SAME = 0.6
 _LONG_PASSAGE = 8
 
 
-class Lesson(NamedTuple):
+class Gist(NamedTuple):
     """What a change says that was not said before, as pairs of neighbouring telling words, stemmed."""
 
     kind: str
     pairs: Pairs
 
-    def repeats(self, old: "Lesson") -> bool:
+    def repeats(self, old: "Gist") -> bool:
         if self.kind != old.kind or not (shared := len(self.pairs & old.pairs)):
             return False
         mine, theirs = _numbers(self.pairs), _numbers(old.pairs)
@@ -45,7 +45,7 @@ class RejectedLessons:
         self._repository = repository
         self._reverted: tuple[str, list[str]] = ("", [])
         self._commits: dict[str, Commit] = {}
-        self._lessons: dict[str, Lesson] = {}
+        self._lessons: dict[str, Gist] = {}
 
     def reverted(self, head: str) -> list[str]:
         known = self._reverted
@@ -69,7 +69,7 @@ class RejectedLessons:
         learned = (c for c in lessons if c.provenance.origin not in ("user", "hub") and not c.reverts)
         return sorted(learned, key=lambda commit: commit.date, reverse=True)
 
-    def refuse_relearning(self, head: str, changes: Mapping[str, FileChange]) -> None:
+    def refuse_relearning(self, head: str, changes: Mapping[str, StoreChange]) -> None:
         if not (refused := self.commits(head)):
             return
         lesson = lesson_of(changes)
@@ -83,7 +83,7 @@ class RejectedLessons:
                 )
 
 
-def lesson_of(changes: Mapping[str, FileChange]) -> Lesson:
+def lesson_of(changes: Mapping[str, StoreChange]) -> Gist:
     added: set[tuple[str, str]] = set()
     described: set[tuple[str, str]] = set()
     removed: set[tuple[str, str]] = set()
@@ -95,9 +95,9 @@ def lesson_of(changes: Mapping[str, FileChange]) -> Lesson:
             removed |= old - new
     # A skill is known by its text; its description counts only where nothing else changes.
     return (
-        Lesson("add", frozenset(added or described))
+        Gist("add", frozenset(added or described))
         if added or described
-        else Lesson("remove", frozenset(removed))
+        else Gist("remove", frozenset(removed))
     )
 
 

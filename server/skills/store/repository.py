@@ -37,7 +37,7 @@ class File(NamedTuple):
         return File(text.encode(errors="surrogateescape"), self.executable)
 
 
-class FileChange(NamedTuple):
+class StoreChange(NamedTuple):
     before: File | None
     after: File | None
 
@@ -87,7 +87,7 @@ class Repository:
         lines = self.run("for-each-ref", "--format=%(refname) %(objectname)", *prefixes).splitlines()
         return dict(os.fsdecode(line).split(" ") for line in lines)
 
-    def changes(self, commit: str, since: str = "") -> dict[str, FileChange]:
+    def changes(self, commit: str, since: str = "") -> dict[str, StoreChange]:
         """What `commit` did to plain files, compared with `since` or else with its first parent."""
         span = (since, commit) if since else ("--root", "--diff-merges=first-parent", commit)
         fields = self.run("diff-tree", "-r", "-z", "--no-renames", "--no-commit-id", *span).split(b"\0")
@@ -95,13 +95,13 @@ class Repository:
             (os.fsdecode(p), meta[1:].split()) for meta, p in zip(fields[::2], fields[1::2], strict=False)
         ]
         files = self._read([(row[side], row[side + 2]) for _, row in rows for side in (0, 1)])
-        return {path: FileChange(*files[2 * n : 2 * n + 2]) for n, (path, _) in enumerate(rows)}
+        return {path: StoreChange(*files[2 * n : 2 * n + 2]) for n, (path, _) in enumerate(rows)}
 
-    def changes_since(self, base: str, commit: str) -> dict[str, FileChange]:
+    def changes_since(self, base: str, commit: str) -> dict[str, StoreChange]:
         """Compare `commit` with `base`, or with no files at all if `base` is empty."""
         if base:
             return self.changes(commit, base)
-        return {path: FileChange(None, file) for path, file in self.files(commit).items()}
+        return {path: StoreChange(None, file) for path, file in self.files(commit).items()}
 
     def files(self, commit: str, paths: Iterable[str] | None = None) -> dict[str, File]:
         """The plain files of a commit: all of them, or those of `paths`."""

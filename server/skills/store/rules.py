@@ -11,7 +11,7 @@ from ..layout import ARCHIVE, MEMORY_FILES, SKILLS, marker, markers_in, name_of,
 from ..screening import Screen
 from .draft import Draft
 from .history import names_in
-from .repository import FileChange
+from .repository import StoreChange
 from .withheld import newly_flagged
 from .worktree import Worktree
 
@@ -26,14 +26,14 @@ def check(draft: Draft, screen: Screen, held: Mapping[str, str]) -> None:
     for path, (before, after) in draft.changes.items():
         if not after or (path.startswith(f"{ARCHIVE}/") and after.data in committed):
             continue
-        obey(scan(path, FileChange(before, after), screen), draft)
+        obey(scan(path, StoreChange(before, after), screen), draft)
         if path.startswith(f"{SKILLS}/") and path.split("/")[2:] == [SKILL_FILE]:
             if len(after.data) > MAX_FILE_BYTES:
                 raise NightdeskError(f"{path} would be over 1 MB. Move details to references/.")
             parse(after.text)
 
 
-def scan(path: str, change: FileChange, screen: Screen) -> Report:
+def scan(path: str, change: StoreChange, screen: Screen) -> Report:
     """Put a changed file through the guard. Of a memory, only the new entries count."""
     if not change.after:
         return Report.of([])

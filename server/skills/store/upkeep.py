@@ -15,7 +15,7 @@ from ...core.text import encodable
 from ..layout import is_litter, unfinished
 from . import Store, damage
 from .hand_edits import find_hand_edits
-from .repository import BRANCH, FileChange, Repository
+from .repository import BRANCH, Repository, StoreChange
 from .restoring import restore_deleted
 
 Listing = dict[bytes, Stamp]
@@ -98,12 +98,12 @@ def _bring_in_step(store: Store) -> str:
         return head
 
 
-def _written_by_hand(store: Store, files: Listing) -> dict[str, FileChange]:
+def _written_by_hand(store: Store, files: Listing) -> dict[str, StoreChange]:
     edits = {}
     for path in map(os.fsdecode, files):
         with suppress(NightdeskError, OSError):
             if not any(map(is_litter, path.split("/"))):
-                edits[path] = FileChange(None, store.worktree.read_whole(path))
+                edits[path] = StoreChange(None, store.worktree.read_whole(path))
     return edits
 
 

@@ -18,7 +18,7 @@ from ...core.errors import NightdeskError
 from ...core.files import remove_temporaries, write_atomically
 from ..layout import LITTER, MEMORY_FILES, check_usable, inside, unfinished
 from ..screening import Screen
-from .repository import File, FileChange, Repository
+from .repository import File, Repository, StoreChange
 from .withheld import newly_flagged, put_back, without
 
 MAX_FILE_BYTES = 20_000_000
@@ -91,7 +91,7 @@ class Worktree:
             raise NightdeskError(f"{self.root} has unresolved conflicts. Resolve them with git first.")
         return [row[3:] for row in rows if row[0] != "!"], [row[3:] for row in rows if row[0] == "!"]
 
-    def advance(self, head: str, commit: str, changes: Mapping[str, FileChange]) -> None:
+    def advance(self, head: str, commit: str, changes: Mapping[str, StoreChange]) -> None:
         began = time.time()
         write_atomically(self._pending, f"{commit} {head}".encode(), durable=True)
         self.repository.run("update-ref", "HEAD", commit, head)
@@ -139,7 +139,7 @@ class Worktree:
                 self.stage(self.write(changes))
         self._pending.unlink()
 
-    def write(self, changes: Mapping[str, FileChange]) -> list[str]:
+    def write(self, changes: Mapping[str, StoreChange]) -> list[str]:
         """Make these changes to the files. Gives the paths that can be staged."""
         written = []
         for path, (before, after) in sorted(changes.items(), key=lambda item: item[1].after is not None):

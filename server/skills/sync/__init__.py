@@ -12,7 +12,7 @@ from ...core.errors import NightdeskError
 from ..exchange.transport import Transport
 from ..layout import VERSION, VERSION_FILE
 from ..library import Library
-from ..store import Commit, Committed, Draft, FileChange, Provenance, history
+from ..store import Commit, Committed, Draft, Provenance, StoreChange, history
 from ..store.merging import difference
 from . import incoming, outgoing
 from .merge import merge
@@ -112,7 +112,7 @@ class Sync:
 
     def _move_on(self) -> list[Committed]:
         store, commit, proposals = self._store, self.tip, []
-        conflicts: list[dict[str, FileChange]] = []
+        conflicts: list[dict[str, StoreChange]] = []
         if (base := self._base()) != self.head:
             commit, conflicts = merge(self._library, self._relay, base, self.head, self.tip)
         store.repository.receive(self._relay, commit, self.head)

@@ -11,7 +11,7 @@ from ..format import SKILL_FILE
 from ..layout import MEMORY_FILES, SKILLS, STATE, VERSION_FILE, marker, name_of
 from ..library import Library
 from ..memory import plain
-from ..store import File, FileChange, Provenance, history
+from ..store import File, Provenance, StoreChange, history
 from ..store.merging import Files, Reconciled, difference, reconcile
 from ..store.repository import Repository
 
@@ -20,7 +20,7 @@ SUBJECT = "store: merge the team's changes"
 
 def merge(
     library: Library, relay: Repository, base: str, ours: str, theirs: str
-) -> tuple[str, list[dict[str, FileChange]]]:
+) -> tuple[str, list[dict[str, StoreChange]]]:
     """The merge commit, and for each skill in conflict the changes that would give our version."""
     sides = [relay.files(commit) if commit else {} for commit in (base, theirs, ours)]
     units: dict[str, tuple[dict[str, File], ...]] = defaultdict(lambda: ({}, {}, {}))

@@ -23,7 +23,7 @@ from .documents import Documents
 from .file_changes import FileChange, describe, differences, without_hunk
 from .observer import EditObserver
 from .undo import UndoLog
-from .undo_report import Choice, Undone
+from .undo_report import UndoChoice, Undone
 
 log = logging.getLogger(__name__)
 _CHANGES_TIDIED = 20
@@ -36,11 +36,11 @@ class Checkpoints:
         self.recorder = Recorder(self.storage)
         self._undo = UndoLog(self.storage, documents, observer)
 
-    async def undo(self, session_id: str, choice: Choice, since: int | None = None) -> Undone:
+    async def undo(self, session_id: str, choice: UndoChoice, since: int | None = None) -> Undone:
         async with self._settled(session_id):
             return await self._undo.undo(session_id, choice, since)
 
-    async def redo(self, session_id: str, choice: Choice) -> Undone:
+    async def redo(self, session_id: str, choice: UndoChoice) -> Undone:
         async with self._settled(session_id):
             return await self._undo.redo(session_id, choice)
 

@@ -15,7 +15,7 @@ from ...core.places import STORE_NAME
 from ..caller import Caller
 from .documents import missing
 from .files import Files
-from .matches import Match
+from .matches import LineMatch
 from .passed_over import links_in, passed_over
 
 T = TypeVar("T")
@@ -65,7 +65,7 @@ class SearchScope:
     async def paths(self, options: Sequence[str], limit: int) -> list[str]:
         return [self._prefix + name for name in await self._run(ripgrep.paths, options, limit, self.buffers)]
 
-    async def matches(self, pattern: str, options: Sequence[str], limit: int) -> list[Match]:
+    async def matches(self, pattern: str, options: Sequence[str], limit: int) -> list[LineMatch]:
         """Finds the lines that match in the files that `options` select."""
         texts = self.buffers | (await self._other_encodings(options) if _BEYOND_ASCII.search(pattern) else {})
         multiline = ["--multiline"] if re.search(r"\n|(?<!\\)\\n", pattern) else []
@@ -73,7 +73,7 @@ class SearchScope:
         found = []
         for hit in await self._run(ripgrep.hits, [*options, f"--regexp={pattern}"], limit, texts):
             column, _, text = hit.text.partition(":")
-            found.append(Match(self._prefix + hit.path, hit.line, int(column), text))
+            found.append(LineMatch(self._prefix + hit.path, hit.line, int(column), text))
         return found
 
     async def links(self) -> list[str]:

@@ -14,7 +14,7 @@ _CUT_BY_RIPGREP = re.compile(r"\S* ?\[\.\.\. (?:omitted end of long line|\d+ mor
 _UNSURE = re.compile(r"\ufffd|[A-Za-z0-9+/=]{40}|^\W*[A-Za-z0-9+/=]{20,}\W*$")
 
 
-class Match(NamedTuple):
+class LineMatch(NamedTuple):
     path: str
     line: int
     column: int
@@ -27,18 +27,20 @@ class Match(NamedTuple):
         return bool(_CUT_BY_RIPGREP.search(self.text[-60:]) or _UNSURE.search(self.text))
 
 
-class Excerpt(NamedTuple):
+class MatchExcerpt(NamedTuple):
     rows: list[str]
     shown: range = range(0)
     """The file's lines, from 0, that the rows give whole and with context."""
 
 
-def bare(match: Match, mask: Mask) -> Excerpt:
+def bare(match: LineMatch, mask: Mask) -> MatchExcerpt:
     """A match without its file. A word that ripgrep cut is dropped, since half a key would not be masked."""
-    return Excerpt([f"{match.path}:{match.line}:{mask(_CUT_BY_RIPGREP.sub('[…]', match.text))}"])
+    return MatchExcerpt([f"{match.path}:{match.line}:{mask(_CUT_BY_RIPGREP.sub('[…]', match.text))}"])
 
 
-def excerpts(matches: list[Match], text: str, context: int, mask: Mask, *, parse: bool) -> list[Excerpt]:
+def excerpts(
+    matches: list[LineMatch], text: str, context: int, mask: Mask, *, parse: bool
+) -> list[MatchExcerpt]:
     """Lays out the matches of one file, which are in order."""
     lines, name = split_lines(text), matches[0].path
     columns = {match.line: match.column for match in matches if match.line <= len(lines)}
@@ -56,9 +58,9 @@ def excerpts(matches: list[Match], text: str, context: int, mask: Mask, *, parse
         inside = ", ".join(filter(None, dict.fromkeys(owners)))
         if context:
             is_cut = max(map(len, whole)) > _COLUMNS
-            found.append(Excerpt([heading(name, span, inside), *rows], range(0) if is_cut else span))
+            found.append(MatchExcerpt([heading(name, span, inside), *rows], range(0) if is_cut else span))
         else:
-            found.append(Excerpt([rows[0] + (inside and f"\t[in {inside}]")]))
+            found.append(MatchExcerpt([rows[0] + (inside and f"\t[in {inside}]")]))
     return found
 
 

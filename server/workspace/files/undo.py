@@ -10,7 +10,7 @@ from functools import partial
 from ...core.errors import NightdeskError
 from ...core.files import remove_temporaries
 from ..snapshots import history, journal
-from ..snapshots.history import Selection
+from ..snapshots.history import SelectedRecords
 from ..snapshots.journal import Owner, Record
 from ..snapshots.storage import Storage
 from ..snapshots.uncopied import changed_during
@@ -18,7 +18,7 @@ from .database import best_effort
 from .documents import Document, Documents
 from .observer import EditObserver
 from .restoring import Restoration, text_of
-from .undo_report import Choice, Undone, report
+from .undo_report import UndoChoice, Undone, report
 
 _FILES_TOLD = 50
 Finish = Callable[[sqlite3.Connection, int], None]
@@ -30,7 +30,7 @@ class UndoLog:
     def __init__(self, storage: Storage, documents: Documents, observer: EditObserver) -> None:
         self._storage, self._documents, self._observer = storage, documents, observer
 
-    async def undo(self, session_id: str, choice: Choice, since: int | None = None) -> Undone:
+    async def undo(self, session_id: str, choice: UndoChoice, since: int | None = None) -> Undone:
         """Take back the latest turn that changed something, or all turns from the message `since` on."""
         read = self._storage.database.read
         turns = await self._storage.listed(partial(history.live_turns, session_id=session_id))
@@ -42,7 +42,7 @@ class UndoLog:
                 return undone
         return Undone([], [], [], [], "There is nothing to undo.")
 
-    async def redo(self, session_id: str, choice: Choice) -> Undone:
+    async def redo(self, session_id: str, choice: UndoChoice) -> Undone:
         chosen = await self._storage.database.read(lambda db: history.of_last_undo(db, session_id), None)
         if not chosen or not chosen.records:
             return Undone([], [], [], [], "There is nothing to redo.")
@@ -101,7 +101,7 @@ class UndoLog:
                     *owners[path], found, after.text if after and new.stored else None, how
                 )
 
-    async def _take_back(self, session_id: str, chosen: Selection, choice: Choice) -> Undone | None:
+    async def _take_back(self, session_id: str, chosen: SelectedRecords, choice: UndoChoice) -> Undone | None:
         """None if there is nothing in it to take back."""
         works = await self.prepare(chosen.records)
         await self._name_ignored_changes(session_id, chosen, works)
@@ -125,7 +125,7 @@ class UndoLog:
         return undone
 
     async def _name_ignored_changes(
-        self, session_id: str, chosen: Selection, works: dict[bytes, Restoration]
+        self, session_id: str, chosen: SelectedRecords, works: dict[bytes, Restoration]
     ) -> None:
         read = self._storage.database.read
         spans = await read(lambda db: history.command_spans(db, session_id, chosen), None) or {}

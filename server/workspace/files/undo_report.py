@@ -12,7 +12,7 @@ from .restoring import Restoration
 _NAMES_SHOWN = 8
 
 
-class Choice(NamedTuple):
+class UndoChoice(NamedTuple):
     partial: bool = False
     """Restore what can be restored. Files in conflict stay on record."""
     skip: bool = False
@@ -35,7 +35,7 @@ class Undone(Shape):
     """Unless done: what `partial` would restore."""
 
 
-def report(works: list[Restoration], bounds: Bounds, choice: Choice, verb: str) -> Undone | None:
+def report(works: list[Restoration], bounds: Bounds, choice: UndoChoice, verb: str) -> Undone | None:
     """None if there is nothing to do or to say."""
 
     def names(paths: Callable[[Restoration], Iterable[str]]) -> list[str]:

@@ -12,7 +12,7 @@ from ...core.words import terms
 from .candidates import Candidate
 from .keys import Field, key
 from .matching import Matches, Scores
-from .query import Query
+from .query import CodeQuery
 from .reader import Reader
 from .similar import companions
 from .sources import is_aside, is_doc
@@ -24,7 +24,7 @@ _TEST_TERMS = frozenset(terms("test spec flaky coverage"))
 _DOC_TERMS = frozenset(terms("doc docs documentation document readme"))
 
 
-def request_row(reader: Reader, query: Query, matches: Matches, found: list[Candidate]) -> Row:
+def request_row(reader: Reader, query: CodeQuery, matches: Matches, found: list[Candidate]) -> Row:
     """How much the request says, and how much of it the best source files and commits have."""
     title = sum(matches.weights["title"].values()) or 1
     known = sum(term in matches.rarity for term in query.title)
@@ -41,7 +41,7 @@ def request_row(reader: Reader, query: Query, matches: Matches, found: list[Cand
     ]  # fmt: skip
 
 
-def file_rows(reader: Reader, query: Query, matches: Matches, found: list[Candidate]) -> list[Row]:
+def file_rows(reader: Reader, query: CodeQuery, matches: Matches, found: list[Candidate]) -> list[Row]:
     """Each signal both as it is, and against the best candidate's."""
     files = reader.catalogue.files
     subjects: defaultdict[str, float] = defaultdict(float)
@@ -116,7 +116,7 @@ def _links(reader: Reader, found: list[Candidate]) -> list[Row]:
     return [changed, named, near, naming, rarity]
 
 
-def piece_rows(query: Query, matches: Matches, file: Candidate) -> dict[int, Row]:
+def piece_rows(query: CodeQuery, matches: Matches, file: Candidate) -> dict[int, Row]:
     """For the likeliest pieces of one file, by their numbers."""
     pieces = file.outline.pieces
     signals = {**file.signals, "local": file.local, "pointed": _pointed(matches, file)}

@@ -7,7 +7,7 @@ from math import log
 from typing import NamedTuple
 
 from .keys import Field, key
-from .query import Query
+from .query import CodeQuery
 from .reader import Reader
 from .similar import PastRequest, similar_changes
 
@@ -38,7 +38,7 @@ class Matches(NamedTuple):
     named_lines: dict[int, list[int]]
 
 
-def match(reader: Reader, query: Query, past: Sequence[PastRequest]) -> Matches:
+def match(reader: Reader, query: CodeQuery, past: Sequence[PastRequest]) -> Matches:
     files = reader.catalogue.files
     text_keys = {term: key(Field.TEXT, term) for term in query.weights}
     sizes = reader.file_postings.sizes(text_keys.values())
@@ -108,7 +108,7 @@ def _score(
     return scores, {k: weights[k] for k in nlargest(_PIECE_KEYS, weights, key=weights.__getitem__)}
 
 
-def _score_paths(reader: Reader, query: Query, signals: dict[str, Scores]) -> dict[int, list[int]]:
+def _score_paths(reader: Reader, query: CodeQuery, signals: dict[str, Scores]) -> dict[int, list[int]]:
     """Adds the signals for the files and modules that are named, and gives the lines that are."""
     for kind in ("files", "modules", "last_frame"):
         signals[kind] = defaultdict(float)

@@ -35,7 +35,7 @@ class PathMention(NamedTuple):
     line: int
 
 
-class Query(NamedTuple):
+class CodeQuery(NamedTuple):
     title: list[str]
     """The terms of the first line."""
     weights: dict[str, float]
@@ -61,12 +61,12 @@ def readable(request: str) -> str:
     return _HIDDEN.sub("", request.replace("\r\n", "\n")).strip()
 
 
-def parse(request: str) -> Query:
+def parse(request: str) -> CodeQuery:
     text = readable(request)
     title = _TITLE.findall(text)[0][:_TITLE_CHARACTERS]
     counts = Counter(terms(" ".join(word for word in _WORD.findall(text) if not is_stop_word(word))))
     title_terms = [term for term in query_terms(title) if term in counts]
-    return Query(
+    return CodeQuery(
         title=title_terms,
         weights={term: 1 + log(count) for term, count in counts.items()},
         prose=set(terms(_CODE_LINE.sub(" ", text))),

@@ -7,7 +7,7 @@ from math import log
 from typing import NamedTuple
 
 from .keys import Field, key
-from .query import Query
+from .query import CodeQuery
 from .reader import Reader
 
 _NEIGHBOURS = 150
@@ -27,7 +27,7 @@ class Votes(NamedTuple):
     """By file: the sum over similar changes, the same with the closest counting far more, and the closest."""
 
 
-def similar_changes(reader: Reader, query: Query, past: Sequence[PastRequest]) -> Votes:
+def similar_changes(reader: Reader, query: CodeQuery, past: Sequence[PastRequest]) -> Votes:
     ages = reader.catalogue.commit_ages
     title = {key(Field.TEXT, term) for term in query.title}
     sizes = reader.commit_postings.sizes(query.message)

@@ -23,7 +23,7 @@ _MOST_BYTES, _MOST_FILES, _IMPORT_DEPTH = 200_000, 200, 5
 _RULE_SUFFIXES = (".md", ".mdc", ".markdown", ".txt")
 
 
-class Rule(NamedTuple):
+class RuleFile(NamedTuple):
     path: Path
     when: Literal["always", "on its files", "on request", "never"]
     text: str = ""
@@ -40,7 +40,7 @@ class Rule(NamedTuple):
         return self.when == "always" or any(matches(glob, name) for glob in self.globs)
 
 
-def rules_of_folder(folder: Path, top: Path) -> list[Rule]:
+def rules_of_folder(folder: Path, top: Path) -> list[RuleFile]:
     """Neither a link nor an import in them can lead out of `top`."""
     found: list[Path] = []
     with suppress(OSError):
@@ -55,7 +55,7 @@ def rules_of_folder(folder: Path, top: Path) -> list[Rule]:
     ]
 
 
-def rules_of_user(top: Path) -> list[Rule]:
+def rules_of_user(top: Path) -> list[RuleFile]:
     """Ours, and those that the user keeps for other tools."""
     home = Path.home()
     claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude")
@@ -69,7 +69,7 @@ def _globbed(folder: Path, patterns: Iterable[str]) -> list[Path]:
     return sorted(file for pattern in patterns for file in islice(folder.glob(pattern), _MOST_FILES))
 
 
-def _load(file: Path, base: Path, top: Path | None) -> Iterator[Rule]:
+def _load(file: Path, base: Path, top: Path | None) -> Iterator[RuleFile]:
     """The rule, then what it imports, which applies whenever the rule does."""
     try:
         # A link may lead to other rules in the checkout, but must not carry just any file into the prompt.
@@ -77,10 +77,10 @@ def _load(file: Path, base: Path, top: Path | None) -> Iterator[Rule]:
             raise NightdeskError("it is a link to a file that holds no rules")
         body, always, globs, description = parse(_read(file, top))
     except (NightdeskError, OSError, RuntimeError) as error:
-        yield Rule(file, "never", str(error))
+        yield RuleFile(file, "never", str(error))
         return
     by_choice = always is False or file.suffix == ".mdc" or file.name.endswith(".instructions.md")
-    rule = Rule(file, "on request" if by_choice else "always", body, base, tuple(globs), description)
+    rule = RuleFile(file, "on request" if by_choice else "always", body, base, tuple(globs), description)
     if always or {"**", "**/*", "*"} & {*globs}:
         rule = rule._replace(when="always")
     elif globs:
@@ -101,7 +101,7 @@ def _load(file: Path, base: Path, top: Path | None) -> Iterator[Rule]:
                 waiting.append((rule._replace(path=target, text=parse(_read(target, top)).body), depth + 1))
                 yield waiting[-1][0]
             except (NightdeskError, OSError) as error:
-                yield Rule(target, "never", str(error))
+                yield RuleFile(target, "never", str(error))
 
 
 def _read(file: Path, top: Path | None) -> str:

@@ -12,7 +12,7 @@ _GLOB_PIECE = re.compile(r"\*\*/|\*\*|[*?]|\{[^{}]*\}|\[\w+\]|.", re.S)
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
-class Parsed(NamedTuple):
+class ParsedRule(NamedTuple):
     body: str
     always: bool | None
     """None where the file does not say."""
@@ -20,18 +20,18 @@ class Parsed(NamedTuple):
     description: str
 
 
-def parse(text: str) -> Parsed:
+def parse(text: str) -> ParsedRule:
     text = re.sub(r"\r\n?", "\n", text)
     header = _FRONT_MATTER.match(text)
     fields = {name.lower(): value for name, value in _FIELD.findall(header[1] or "")} if header else {}
     if not (header and fields):
-        return Parsed(text.strip(), None, [], "")
+        return ParsedRule(text.strip(), None, [], "")
     plain = {name: re.sub(r"\s#.*", "", value).strip() for name, value in fields.items()}
     listed = " ".join(plain.get(name, "") for name in ("globs", "applyto", "paths"))
     always = plain["alwaysapply"].strip("'\"").lower() == "true" if "alwaysapply" in plain else None
     globs = [glob for glob in _GLOB.findall(listed) if glob not in ("-", "null")]
     description = " ".join(fields.get("description", "").split()).lstrip(">|- ").strip("'\"")
-    return Parsed(text[header.end() :].strip(), always, globs, description)
+    return ParsedRule(text[header.end() :].strip(), always, globs, description)
 
 
 def imports(body: str) -> list[str]:

@@ -11,7 +11,7 @@ from .journal import Record
 _LIVE = "session = ? AND action = 0 AND undone_by IS NULL"
 
 
-class Selection(NamedTuple):
+class SelectedRecords(NamedTuple):
     records: list[Record]
     turns: tuple[int, int] = (0, -1)
     """The first and the last turn, whose commands are taken back too."""
@@ -26,15 +26,15 @@ def live_turns(db: sqlite3.Connection, session_id: str) -> list[int]:
     return [turn for (turn,) in db.execute(query, (session_id, session_id))]
 
 
-def of_turns(db: sqlite3.Connection, session_id: str, first: int, last: int) -> Selection:
+def of_turns(db: sqlite3.Connection, session_id: str, first: int, last: int) -> SelectedRecords:
     found = journal.records(db, f"{_LIVE} AND turn BETWEEN ? AND ?", session_id, first, last)
-    return Selection(found, (first, last))
+    return SelectedRecords(found, (first, last))
 
 
-def of_last_undo(db: sqlite3.Connection, session_id: str) -> Selection:
+def of_last_undo(db: sqlite3.Connection, session_id: str) -> SelectedRecords:
     query = "SELECT coalesce(max(action), 0) FROM changes WHERE session = ? AND action > 0"
     (undo,) = db.execute(query, (session_id,)).fetchone()
-    return Selection(
+    return SelectedRecords(
         journal.records(db, "session = ? AND action = ?", session_id, undo) if undo else [], undo=undo
     )
 
@@ -46,7 +46,7 @@ def interrupted(db: sqlite3.Connection, session_id: str) -> list[Record]:
 
 
 def command_spans(
-    db: sqlite3.Connection, session_id: str, selection: Selection
+    db: sqlite3.Connection, session_id: str, selection: SelectedRecords
 ) -> dict[bytes, list[tuple[int, int]]]:
     """When the selected turns' commands ran, by folder."""
     query = """SELECT folder, began, ended FROM commands
@@ -69,7 +69,7 @@ def begin(db: sqlite3.Connection, session_id: str) -> int:
     return db.execute("INSERT INTO actions (session) VALUES (?)", (session_id,)).lastrowid or 0
 
 
-def finish_undo(db: sqlite3.Connection, session_id: str, action: int, settled: Selection) -> None:
+def finish_undo(db: sqlite3.Connection, session_id: str, action: int, settled: SelectedRecords) -> None:
     db.executemany("UPDATE changes SET undone_by = ? WHERE id = ?", ((action, r.id) for r in settled.records))
     statement = (
         "UPDATE commands SET undone_by = ? WHERE session = ? AND turn BETWEEN ? AND ? AND undone_by IS NULL"
@@ -78,7 +78,7 @@ def finish_undo(db: sqlite3.Connection, session_id: str, action: int, settled: S
     db.execute("UPDATE actions SET finished = 1 WHERE id = ?", (action,))
 
 
-def finish_redo(db: sqlite3.Connection, session_id: str, action: int, settled: Selection) -> None:
+def finish_redo(db: sqlite3.Connection, session_id: str, action: int, settled: SelectedRecords) -> None:
     """The turn's changes count again, but for those of files that could not be redone."""
     db.executemany("DELETE FROM changes WHERE id = ?", ((record.id,) for record in settled.records))
     statement = """UPDATE changes SET undone_by = NULL WHERE session = ?1 AND undone_by = ?2

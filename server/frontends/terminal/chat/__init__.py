@@ -34,12 +34,12 @@ def chat(ctx: click.Context, /, session: str | None, resume: bool, **choices: An
 
 async def _run(root: Path, session: str | None, resume: bool, choices: dict[str, Any]) -> None:
     """Draw the prompt first. The rest loads in a thread while the user types."""
-    from .screen import Screen
+    from .screen import ChatScreen
 
     def load() -> Any:
         from .controller import Chat
 
         return Chat
 
-    async with Screen() as screen:
+    async with ChatScreen() as screen:
         await (await asyncio.to_thread(load))(screen, root, choices).run(session, resume)

@@ -22,14 +22,14 @@ from ....operations.conversation import Conversation
 from ..questions import choices, decide, is_diff, needs_subject, question
 from .commands import COMMANDS, LEAVING, MentionCompleter
 from .rendering import diff, plain
-from .screen import Screen
+from .screen import ChatScreen
 from .view import View
 
 log = logging.getLogger(__name__)
 
 
 class Chat(Frontend):
-    def __init__(self, screen: Screen, root: Path, chosen: dict[str, Any]) -> None:
+    def __init__(self, screen: ChatScreen, root: Path, chosen: dict[str, Any]) -> None:
         self._screen, self._view = screen, View(screen)
         self._app = App(Places(root), load_settings({}), self)
         self._conversation = Conversation(self._app, SessionChoices(**chosen))
@@ -178,7 +178,7 @@ class Chat(Frontend):
 class _ScreenLog(logging.Handler):
     """A line written straight to stderr would land in the middle of the prompt."""
 
-    def __init__(self, screen: Screen) -> None:
+    def __init__(self, screen: ChatScreen) -> None:
         super().__init__(logging.WARNING)
         self._screen = screen
 

@@ -22,7 +22,7 @@ Renderer = Callable[[int], str]
 """Gives text with colour codes, for a width."""
 
 
-class Screen:
+class ChatScreen:
     def __init__(self) -> None:
         self.lines: asyncio.Queue[str | None] = asyncio.Queue()
         """What the user sends. None asks to leave."""

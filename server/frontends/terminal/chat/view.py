@@ -8,7 +8,7 @@ from ....core.text import clip, one_line
 from ....operations.sessions import ShownSession
 from ..terminal import result_lines
 from .rendering import diff, markdown, plain, split_finished
-from .screen import Renderer, Screen
+from .screen import ChatScreen, Renderer
 
 _LIVE_CHARACTERS, _OUTPUT_LINES, _DIFF_CHARACTERS, _REPLAYED = 2_000, 4, 3_000, 40
 _STYLES: dict[type, str] = {
@@ -22,7 +22,7 @@ Section = Literal["text", "other"]
 
 
 class View:
-    def __init__(self, screen: Screen) -> None:
+    def __init__(self, screen: ChatScreen) -> None:
         self._screen = screen
         self.choices = ""
         """The answers to the question that is open, if one is."""

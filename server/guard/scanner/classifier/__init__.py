@@ -14,7 +14,7 @@ from ..report import Category
 from ..statements import Statement
 from .network import Network
 from .tokens import tokens_of
-from .weights import Weights, load
+from .weights import ClassifierWeights, load
 
 CONTEXT = 2
 """How many statements before one are read with it."""
@@ -37,7 +37,7 @@ class Suspicion(NamedTuple):
 
 
 class Classifier:
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: ClassifierWeights) -> None:
         self.weights, self._words = weights, weights.words.split()
         # A word's weight for its own statement and for the next ones, in one number so that one sum does.
         pairs = memoryview(weights.prefilter_pairs).cast("b")

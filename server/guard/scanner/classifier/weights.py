@@ -23,7 +23,7 @@ class NetworkWeights(msgspec.Struct):
     output_bias: list[float]
 
 
-class Weights(msgspec.Struct):
+class ClassifierWeights(msgspec.Struct):
     words: bytes
     """Sorted, with a space between two."""
     prefilter_pairs: bytes
@@ -35,5 +35,5 @@ class Weights(msgspec.Struct):
     ensemble_threshold: float = 0.0
 
 
-def load() -> Weights:
-    return msgspec.msgpack.decode(FILE.read_bytes(), type=Weights)
+def load() -> ClassifierWeights:
+    return msgspec.msgpack.decode(FILE.read_bytes(), type=ClassifierWeights)
