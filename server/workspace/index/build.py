@@ -11,6 +11,7 @@ import os
 import shutil
 import sqlite3
 import sys
+import time
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from ...core.stamps import settled_stamp
 from . import sources
 from .history import update_history
 from .outlines import analyse
-from .store import FILE_NAME, SCHEMA, VERSION, IndexedFile, Postings, Summary, digest, is_damage
+from .store import FILE_NAME, LISTED, SCHEMA, VERSION, IndexedFile, Postings, Summary, digest, is_damage
 
 MAX_TOTAL_TERMS = 60_000_000
 """About 400 MB of source."""
@@ -36,6 +37,7 @@ def main(root: str, folder: str, when_busy: str) -> None:
         os.nice(15)
     try:
         # A database as the lock, since filelock would create a missing folder.
+        Path(folder, "lock").write_bytes(b"")  # It holds nothing, and SQLite would refuse a damaged one.
         seconds = _WAIT_SECONDS if when_busy == "wait" else 0
         with closing(sqlite3.connect(Path(folder, "lock"), timeout=seconds)) as lock:
             lock.execute("BEGIN EXCLUSIVE")
@@ -47,14 +49,16 @@ def main(root: str, folder: str, when_busy: str) -> None:
 
 def build(places: Places, file: Path) -> None:
     """Call with the lock held."""
-    names = asyncio.run(sources.list_files(places))
+    began, names = time.time(), asyncio.run(sources.list_files(places))
     try:
         _update(places, file, names)
-    except sqlite3.DatabaseError as error:
+    except Exception as error:
         if not is_damage(error):
             raise
         _delete(file)
         _update(places, file, names)
+    file.with_name(LISTED).touch()
+    os.utime(file.with_name(LISTED), (began, began))
 
 
 def _update(places: Places, file: Path, names: list[str]) -> None:

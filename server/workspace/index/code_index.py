@@ -15,13 +15,14 @@ from subprocess import DEVNULL, PIPE
 from ...core.errors import NightdeskError
 from ...core.files import write_atomically
 from ...core.places import Places
+from ...core.stamps import status_of
 from ...core.text import one_line
 from .lookup import Located, Lookup, Question
 from .past_requests import PastRequests
 from .precedent import hunks_of
 from .reader import Catalogue, reading
-from .sources import read_text
-from .store import FILE_NAME, index_folder, is_damage
+from .sources import list_files, read_text
+from .store import FILE_NAME, LISTED, index_folder, is_damage
 from .weights import fitted
 
 log = logging.getLogger(__name__)
@@ -80,7 +81,15 @@ class CodeIndex:
         try:
             past = await self._past.all()
             question = Question(request, budget, unsaved or {}, anchors, guide, open_file, past)
-            return await asyncio.to_thread(self._answer, question)
+            found = await asyncio.to_thread(self._answer, question)
+            if await asyncio.to_thread(self._has_new_ignore_rules, found.files):
+                kept = set(await list_files(self._places))
+                found = found._replace(
+                    files=tuple(path for path in found.files if path in kept),
+                    excerpts=tuple(excerpt for excerpt in found.excerpts if excerpt.path in kept),
+                    texts={path: text for path, text in found.texts.items() if path in kept},
+                )
+            return found
         except (sqlite3.Error, NightdeskError) as error:
             log.debug("No code was located: %s", error)
             return Located()
@@ -96,6 +105,16 @@ class CodeIndex:
     async def close(self) -> None:
         await self._past.close()
 
+    def _has_new_ignore_rules(self, names: Sequence[str]) -> bool:
+        """Whether an ignore file that bears on these files has changed since the index listed them."""
+        places = self._places
+        folders = {folder for name in names for folder in (places.root / name).parents}
+        rules = [folder / name for folder in folders for name in (".gitignore", ".ignore")]
+        rules += [places.git_dir / "info/exclude"] if places.git_dir and names else []
+        listed = status_of(index_folder(places) / LISTED)
+        since = listed.st_mtime - 0.02 if listed else 0  # A file's clock ticks coarsely.
+        return any(rule.st_mtime > since for rule in filter(None, map(status_of, rules)))
+
     def _answer(self, question: Question) -> Located:
         file = index_folder(self._places) / FILE_NAME
         try:
@@ -103,11 +122,13 @@ class CodeIndex:
                 self._catalogue = reader.catalogue
                 read, hunks = partial(read_text, self._places.root), partial(hunks_of, self._places.root)
                 return Lookup(reader, fitted(), question, read, hunks).answer()
-        except sqlite3.DatabaseError as error:
-            if is_damage(error):  # An update reads too little of the file to notice.
-                with suppress(OSError):
-                    file.unlink()
-            raise
+        except Exception as error:
+            if not is_damage(error):
+                raise
+            log.info("The code index cannot be read, and will be built anew.", exc_info=True)
+            with suppress(OSError):
+                file.unlink()  # An update reads too little of the file to notice.
+            return Located()
 
     def _start(self, detach: bool) -> "subprocess.Popen[bytes]":
         self._places.create_private()

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...core import ripgrep
+from ...core.decoding import NotTextError, decode
 from ...core.places import Places, config_file
 from ...core.symbols import supports
 from ...guard.secrets.files import is_secret_file
@@ -17,6 +18,9 @@ MAX_SOURCE_BYTES = 1_000_000
 MAX_TEXT_BYTES = 250_000
 _MAX_LISTED = 300_000
 _MINIFIED_LINE = 1_000
+_INSTALLED = [f"--glob=!{name}/" for name in ("node_modules", "site-packages", ".venv", "venv")]
+"""Left out also where no ignore file names them."""
+_UNSHOWABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 _TEST = re.compile(
     r"(^|/)(tests?|testing|specs?|__tests__|testdata|fixtures|e2e)/|(^|/)(test_|conftest\.|tests?\.)[^/]*$"
@@ -37,11 +41,11 @@ async def list_files(places: Places) -> list[str]:
     own = tuple(f"{path.resolve().as_posix()}/" for path in (places.home, config_file()))
 
     def keep(name: str) -> bool:
-        return name.isprintable() and not (
-            is_secret_file(prefix + name) or f"{prefix}{name}/".startswith(own)
+        return not (
+            _UNSHOWABLE.search(name) or is_secret_file(prefix + name) or f"{prefix}{name}/".startswith(own)
         )
 
-    options = ("--files", *ripgrep.ignore_options(places))
+    options = ("--files", *_INSTALLED, *ripgrep.ignore_options(places))
     names = await ripgrep.paths(places.root, options, limit=_MAX_LISTED, keep=keep)
     names.sort(key=lambda name: (not supports(name), is_aside(name), name.count("/"), name))
     return names[: MAX_FILES if places.checkout else MAX_FILES_OUTSIDE_GIT]
@@ -50,9 +54,12 @@ async def list_files(places: Places) -> list[str]:
 def read_text(root: Path, name: str) -> str:
     """As the file tools read it. Empty for what is gone, a link, binary, too large or minified."""
     path = os.path.normpath(os.path.join(root, name))
-    with suppress(OSError):
+    with suppress(OSError, NotTextError):
         if os.path.realpath(path) == path and os.path.isfile(path) and os.path.getsize(path) <= _limit(name):
-            return indexable(name, Path(path).read_bytes().decode("utf-8-sig", "surrogateescape"))
+            data = Path(path).read_bytes()
+            # Trying each image as UTF-16 would slow the build.
+            if b"\0" not in data or data.startswith((b"\xff\xfe", b"\xfe\xff")):
+                return indexable(name, decode(data).text)
     return ""
 
 

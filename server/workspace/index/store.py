@@ -14,6 +14,8 @@ from ...core.places import Places
 VERSION = 1
 """Raise it whenever the tables, the keys or the cutting of pieces change."""
 FILE_NAME = "index.db"
+LISTED = "listed"
+"""An empty file beside it, dated to when the last finished build listed the workspace."""
 SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 BEGIN;
@@ -104,5 +106,8 @@ def digest(text: str) -> bytes:
     return hashlib.sha256(text.encode(errors="replace")).digest()[:16]
 
 
-def is_damage(error: sqlite3.DatabaseError) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+def is_damage(error: Exception) -> bool:
+    """SQLite does not check what a blob holds, so damage also shows as a failure to read one."""
+    codes = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR
+    is_unreadable = isinstance(error, (msgspec.DecodeError, ValueError, TypeError, LookupError))
+    return is_unreadable or getattr(error, "sqlite_errorcode", 0) & 0xFF in codes

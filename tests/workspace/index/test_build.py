@@ -111,6 +111,61 @@ async def test_a_damaged_index_gives_nothing_and_is_built_anew(shop, damage):
     assert (await shop.index.locate(RECEIPT)).files[0] == "shop/mail.py"
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE outlines SET pieces = x'c1c1'",
+        "UPDATE outlines SET entries = x'010203'",
+        "UPDATE file_postings SET postings = x'010203'",
+        "UPDATE file_postings SET postings = x'01020304'",
+        "UPDATE summary SET summary = x'c1'",
+        "DROP TABLE outlines",
+    ],
+)
+@pytest.mark.parametrize("is_updated_first", [False, True])
+async def test_damage_that_sqlite_does_not_notice_is_mended_too(shop, damage, is_updated_first):
+    await shop.update()
+    with closing(sqlite3.connect(shop.file)) as db:
+        db.executescript(damage)
+    if is_updated_first:
+        shop.write({"shop/rates.py": "def send(body):\n    pass\n"})
+        await shop.update()
+    await shop.index.locate(RECEIPT)
+    await shop.update()
+    assert (await shop.index.locate(RECEIPT)).files[0] == "shop/mail.py"
+
+
+async def test_a_damaged_lock_stops_no_build(shop):
+    await shop.update()
+    shop.file.with_name("lock").write_bytes(b"junk" * 500)
+    await shop.index.refresh()
+    assert (await shop.index.locate(RECEIPT)).files[0] == "shop/mail.py"
+
+
+@pytest.mark.parametrize("rules", [".gitignore", "shop/.gitignore", ".git/info/exclude"])
+async def test_a_new_ignore_rule_counts_before_the_next_update(shop, rules):
+    await shop.update()
+    shop.write({rules: "mail.py\n"})
+    found = await shop.index.locate(f"{RECEIPT}, and add_item takes any quantity")
+    assert "shop/cart.py" in found.files and "mail.py" not in str(found)
+
+
+async def test_installed_packages_are_left_out_with_no_ignore_file(tmp_path, open_project):
+    project = open_project(tmp_path)
+    names = ["a.py", "web/node_modules/b/b.js", ".venv/bin/c.py", "env/lib/site-packages/d.py"]
+    project.write(dict.fromkeys(names, "x = 1\n"))
+    assert await sources.list_files(project.places) == ["a.py"]
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16"])
+async def test_other_encodings_and_wide_spaces_in_names_are_indexed(shop, encoding):
+    text = 'def invoice(order):\n    """计算发票的总金额并且返回给用户"""\n    return order.total\n'
+    shop.write({"shop/发票\u3000一.py": text.encode(encoding)})
+    await shop.update()
+    found = await shop.index.locate("invoice 计算发票的总金额")
+    assert found.texts[found.files[0]] == text
+
+
 async def test_past_the_cap_source_files_are_kept(shop, monkeypatch):
     monkeypatch.setattr(sources, "MAX_FILES", 6)
     assert all(name.endswith(".py") for name in await sources.list_files(shop.places))
