@@ -18,6 +18,7 @@ from ..core.text import counted
 from ..evolve.trials.attempt import Knowledge
 from ..evolve.trials.comparison import compare, conclude
 from ..evolve.trials.paired import caveat
+from ..evolve.trials.tasks import Task
 from ..skills import trial_results
 from ..skills.store import Provenance
 from ..skills.trial_results import TrialSummary
@@ -100,15 +101,15 @@ async def trial(app: App, params: TrialParams) -> TrialResult:
     return TrialResult(name, found, rows, commit, budget.calls, budget.usage, missed)
 
 
-async def _knowledge(app: App, prompt: str, files: Files, call: Caller, window: int) -> Knowledge:
+async def _knowledge(app: App, task: Task, files: Files, call: Caller, window: int) -> Knowledge:
     """The briefing's code comes from the copy, so that it cannot hold the task's answer."""
     index = CodeIndex(files.places)
     try:
         await index.refresh()
         briefer = replace(app.runtime.briefer, files=files, index=index)
-        briefing = await briefer.brief(prompt, EditorView(), call, window)
+        briefing = await briefer.brief(task.request or task.prompt, EditorView(), call, window)
     finally:
         await index.close()
     learned = await asyncio.to_thread(app.library.memory_prompt), await app.ranking.index()
-    message = Message(role="user", text=prompt, appended=briefing.text, skills=briefing.loaded)
+    message = Message(role="user", text=task.prompt, appended=briefing.text, skills=briefing.loaded)
     return Knowledge("\n\n".join(filter(None, learned)), message, [skill_view_tool(app.library, app.ranking)])

@@ -387,3 +387,12 @@ def test_commits_are_mined_by_anchors_and_words_and_fixtures_count_as_tests(work
     first, second = mine(workspace, "pytest {tests}", Subject([{"irregular", "plural"}], {"words.py"}))
     assert first.name.endswith("irregular plural") and first.check == "pytest tests/test_words.py"
     assert "tests/fixtures/plurals.sql" in first.prompt and second.name.endswith("Speed the table up")
+
+
+async def test_a_mined_task_is_briefed_for_its_commit_message(workspace):
+    skill = "---\nname: add-operator\ndescription: Add an operator to the table.\n---\nAppend a line.\n"
+    commit(workspace, "Add operator neg", {"ops.py": "neg\n", "tests/cases.txt": "neg\n"})
+    write(workspace, {".nightdesk/skills/add-operator/SKILL.md": skill})
+    with ScriptedModel() as model:
+        await perform(trial, workspace, model, TrialParams(all=True, check="cmp ops.py tests/cases.txt"))
+    assert sorted("Append a line." in seen.last_user for seen in model.requests) == [False, True]

@@ -32,6 +32,7 @@ from ...workspace.files.documents import Documents
 from ..scratch import in_thread
 from .bench import Bench, Judgement, Ready
 from .folders import copy_files
+from .tasks import Task
 
 _ROLE = "trial"
 
@@ -53,8 +54,8 @@ class Knowledge(NamedTuple):
     tools: Sequence[Tool[Any]]
 
 
-Advice = Skill | Callable[[str, Files, Caller, int], Awaitable[Knowledge]] | None
-"""One skill, or what gives the knowledge for a prompt, a copy's files, the caller and the window."""
+Advice = Skill | Callable[[Task, Files, Caller, int], Awaitable[Knowledge]] | None
+"""One skill, or what gives the knowledge for a task, a copy's files, the caller and the window."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Agent:
             transcript, support = Transcript(_ROLE, "", []), root / f".skill-{os.urandom(3).hex()}"
             if callable(advice):
                 learned, request, more = await advice(
-                    ready.task.prompt, files, Unattended(transcript), self.model.window
+                    ready.task, files, Unattended(transcript), self.model.window
                 )
             else:
                 learned, request, more = "", await in_thread(partial(_request, ready, advice, support)), ()

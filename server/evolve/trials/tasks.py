@@ -34,6 +34,8 @@ class Task(NamedTuple):
     """The commit that solved it. Without one, the task starts from the workspace as it is."""
     protect: tuple[str, ...] = ()
     editable: tuple[str, ...] = ()
+    request: str = ""
+    """What a user would have typed, where `prompt` wraps that in the terms of the trial."""
 
 
 def read_tasks(path: Path) -> list[Task]:
@@ -102,14 +104,15 @@ def mine(root: Path, check: str, subject: Subject | None = None) -> Iterator[Tas
             *dict.fromkeys(path for fixture in commit.tests[:3] for path in readers(fixture))
         ]
         tests = [f"./{path}" if path[0] == "-" else path for path in modules]
+        request = clip(commit.message.strip(), 4_000)
         prompt = (
-            f"Make this change:\n\n{clip(commit.message.strip(), 4_000)}\n\n"
+            f"Make this change:\n\n{request}\n\n"
             f"Its tests are already written, in {encodable(', '.join(commit.tests[:20]))}. Make them pass. "
             "Edits to tests or their configuration do not count."
         )
         quoted = subprocess.list2cmdline(tests) if os.name == "nt" else shlex.join(tests)
         name = f"{commit.id[:7]} {one_line(commit.message.partition(chr(10))[0], 52)}"
-        yield Task(name, prompt, check.replace("{tests}", quoted), commit.id)
+        yield Task(name, prompt, check.replace("{tests}", quoted), commit.id, request=request)
 
 
 def _commits(root: Path) -> Iterator[_Commit]:
