@@ -149,7 +149,9 @@ async def plan_write(files: Files, arguments: WriteArguments, call: Call, pendin
 
 
 def _replacements(given: EditArguments) -> list[EditItem]:
-    if given.edits and not (given.old or given.new or given.all):
+    if given.edits and not (given.old or given.new):
+        if given.all:
+            raise NightdeskError("Not run: with `edits`, put `all` into each edit that needs it.")
         if len(given.edits) > _MOST_EDITS:
             raise NightdeskError(f"Not run: one call takes at most {_MOST_EDITS} edits.")
         return given.edits
