@@ -34,7 +34,8 @@ def recorded(shell: Tool[Any], files: Files, secrets: SecretFiles, record: RunRe
                 event.text = secrets.masker.mask(event.text)
             call.emit(event)
 
-        unchanged = bool(_STASHED.match(arguments.command)) or not await files.has_changed(call.session_id)
+        stashed = bool(_STASHED.match(arguments.command))
+        unchanged = stashed or not await files.has_changed(call.session_id)
         async with files.seen.following_command(call):
             answer = await shell.run(arguments, replace(call, emit=emit))
         result = ToolResult(answer) if isinstance(answer, str) else answer
@@ -47,6 +48,8 @@ def recorded(shell: Tool[Any], files: Files, secrets: SecretFiles, record: RunRe
         ]
         if runs:
             with best_effort():
+                if unchanged and not stashed and not all(run.passed for run in runs):
+                    unchanged = not await files.checkpoints.has_uncommitted(call.session_id)
                 await record.record(call.session_id, runs, result.text, unchanged=unchanged)
         return result
 

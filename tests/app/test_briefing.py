@@ -108,6 +108,9 @@ def test_the_run_record_tells_what_passed_what_is_missing_and_what_failed_alread
     )
     assert "nosuchlint is not installed" in text and "`python -m py_compile rates.py`: passed in" in text
     assert "in place: test_rates.py::test_old (" in text and "mkdir" not in text
+    assert "test_fine" not in run(call("shell", command=PYTEST)).partition("[Likely")[0]
+    git(shop, "commit", "-qam", "Keep the agent's change")
+    assert "test_rates.py::test_fine (" in run(call("shell", command=PYTEST))
     (shop / "test_rates.py").write_text("def test_old():\n    pass\n")
     text = run(call("shell", command=PYTEST))
     assert f"`{PYTEST}`: passed" in text and "test_old (" not in text

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import sqlite3
 import sys
 from collections.abc import AsyncIterator
@@ -10,6 +11,8 @@ from contextlib import asynccontextmanager
 from ...core.errors import NightdeskError
 from ...core.events import ChangedFile
 from ...core.files import remove_temporaries
+from ...core.git import git
+from ...core.symbols import supports
 from ...core.text import one_line
 from ..snapshots import history, journal, upkeep
 from ..snapshots.entries import Step
@@ -109,6 +112,19 @@ class Checkpoints:
         return bool(
             await self.storage.database.read(lambda db: db.execute(query, (session_id,)).fetchone(), None)
         )
+
+    async def has_uncommitted(self, session_id: str) -> bool:
+        """Whether a file that another session changed here still differs from HEAD."""
+        root = self.storage.places.root
+        where = "folder = ? AND session != ? AND action = 0 AND undone_by IS NULL ORDER BY id DESC LIMIT 200"
+        query, values = f"SELECT path FROM changes WHERE {where}", (self.storage.key(root), session_id)
+        rows = await self.storage.listed(lambda db: db.execute(query, values).fetchall())
+        if not rows:
+            return False
+        options = ("-z", "--no-renames", "--untracked-files=all", "--", *{os.fsdecode(p) for (p,) in rows})
+        status = os.fsdecode(await asyncio.to_thread(git, root, "status", *options, check=False))
+        # Commands leave logs and caches behind, so of new files only code counts.
+        return any(row and (not row.startswith("??") or supports(row[3:])) for row in status.split("\0"))
 
     async def tidy(self) -> None:
         """Remove the temporary file of an edit that a kill cut short."""
