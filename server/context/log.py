@@ -231,8 +231,7 @@ class SessionLog:
             await asyncio.to_thread(self._transcripts.remove, session_id)
         await index.forget(session)
         await self._database.write(partial(tables.delete_session, session=session))
-        await self._database.write(scrub)
-        await index.scrub()
+        await asyncio.gather(self._database.write(scrub), index.scrub())
 
     async def _read(self, session_id: str, work: Callable[[sqlite3.Connection, int], T]) -> T:
         return await tables.read_session(self._database, session_id, work)

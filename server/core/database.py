@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sqlite3
+import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +23,10 @@ Mend = Callable[[sqlite3.Connection, sqlite3.Connection], str]
 
 _BUSY_SECONDS = 30
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_ALWAYS_ZEROED = 1
+"""The `application_id` of a file that has had `secure_delete` on since it was created or last rewritten."""
+_REWRITTEN_BYTES = 8_000_000
+"""A file up to this size is rewritten about as quickly as it is scanned."""
 
 
 class Database:
@@ -113,6 +118,7 @@ class Database:
         connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
         self._opened = self._inode()
         try:
+            connection.execute("PRAGMA secure_delete = ON")
             if self._version(connection) < len(self._migrations):
                 _enable_wal(connection)
                 self._migrate(connection)
@@ -130,6 +136,8 @@ class Database:
     def _migrate(self, connection: sqlite3.Connection) -> None:
         with connection:
             connection.execute("BEGIN IMMEDIATE")
+            if not self._version(connection):
+                connection.execute(f"PRAGMA application_id = {_ALWAYS_ZEROED}")
             # Statement by statement, since executescript would commit and let a second process in.
             statement = ""
             for piece in ";".join(self._migrations[self._version(connection) :]).split(";"):
@@ -154,10 +162,27 @@ class Database:
 
 
 def scrub(db: sqlite3.Connection) -> None:
-    """Commit, and rewrite the file and its journal, in whose free space deleted text would linger."""
+    """Commit, and erase deleted text from the unused space of the file and from its journal."""
     db.commit()
-    db.execute("VACUUM")
+    if not _zero_gaps(db):
+        db.execute("VACUUM")
+        db.execute(f"PRAGMA application_id = {_ALWAYS_ZEROED}")
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _zero_gaps(db: sqlite3.Connection) -> bool:
+    """Erase what `secure_delete` leaves, without rewriting a large file. False if that was not done."""
+    import subprocess
+
+    path = db.execute("PRAGMA database_list").fetchone()[2]
+    (mark,) = db.execute("PRAGMA application_id").fetchone()
+    command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("page_gaps.py")), path]
+    try:
+        if mark != _ALWAYS_ZEROED or Path(path).stat().st_size <= _REWRITTEN_BYTES:
+            return False
+        return not subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode
+    except OSError:
+        return False
 
 
 def _is_damage(error: sqlite3.DatabaseError) -> bool:

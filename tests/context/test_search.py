@@ -1,13 +1,16 @@
 import asyncio
 import sqlite3
+from contextlib import closing
+from random import Random
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from server.context.log import SessionLog
-from server.context.search import SessionSearch, documents
+from server.context.search import SessionSearch, documents, shards
 from server.context.search.snippet import highlight
+from server.core import database
 from tests.support.sessions import KEY, chat_line, exchange, record, user
 
 SESSIONS = {
@@ -150,6 +153,67 @@ async def test_deleting_leaves_no_text_in_any_file(log, search, places, monkeypa
     await log.delete("gone")
     assert files_with(places, b"xzzyv") == []
     assert await found(search, "shared") == ["after", "before"]
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    monkeypatch.setattr(database, "_REWRITTEN_BYTES", 0)
+    monkeypatch.setattr(shards, "_TERMS_PER_SHARD", 10_000)
+
+
+def pragma(places, name, pragma):
+    with closing(sqlite3.connect(places.private / name)) as db:
+        return db.execute(f"PRAGMA {pragma}").fetchone()[0]
+
+
+async def test_large_files_lose_every_copy_of_deleted_text_and_nothing_else(log, search, places, as_if_large):
+    # Sessions that overlap share pages, so deleting one moves the rows of others, and leaves copies of them.
+    random, kept = Random(2), {}
+    for at in range(2_000):
+        number = at // 100 + random.randrange(3)
+        if number not in kept:
+            kept[number] = await log.create("", [], session_id=f"s{number}")
+            await found(search, "shared")
+        words = (f"zq{number}x{random.randrange(99)}" for _ in range(random.randint(3, 100)))
+        await kept[number].append(user(f"shared zq{number}x {' '.join(words)}"))
+    for number in random.sample(list(kept), len(kept) - 2):
+        assert (await found(search, f"zq{number}x "))[0] == f"s{number}"
+        await log.delete(kept.pop(number).session_id)
+        assert files_with(places, f"zq{number}x".encode()) == []
+        assert set(await found(search, "shared", 99)) == {f"s{number}" for number in kept}
+
+    for transcript in kept.values():
+        assert (await log.open(transcript.session_id)).messages == transcript.messages
+    for name in ("sessions.db", "search.db"):
+        assert pragma(places, name, "integrity_check") == "ok"
+        assert pragma(places, name, "freelist_count"), "it was rewritten"
+
+
+async def test_a_log_that_was_written_without_zeroing_is_rewritten(log, places, as_if_large):
+    await record(log, "gone", "one")
+    with closing(sqlite3.connect(places.private / "sessions.db")) as db:
+        db.executescript("PRAGMA application_id = 0; PRAGMA secure_delete = OFF")
+        for state in (f'{{"notes": "{"qxzzyv" * 9_000}"}}', "{}"):
+            db.execute("UPDATE sessions SET state = ?", (state,))
+            db.commit()
+    await log.delete("gone")
+    assert files_with(places, b"qxzzyv") == []
+    assert pragma(places, "sessions.db", "application_id")
+
+
+async def test_shards_change_no_result(log, search, places, monkeypatch):
+    monkeypatch.setattr(shards, "_TERMS_PER_SHARD", 500)
+    random, queries = Random(0), ["cache", "cache error", "w7 cache", '"w1 w2"', "w3 w4 error", "petrel"]
+    for number in range(30):
+        texts = (f"cache w{random.randrange(9)} w{random.randrange(9)} error" for _ in range(80))
+        await record(log, f"s{number}", *texts)
+        await found(search, "cache")
+    await log.append("s2", user("A petrel, in a session that was resumed."))
+    sharded = [await search.find(query, 10) for query in queries]
+    with closing(sqlite3.connect(places.private / "search.db")) as db, db:
+        assert db.execute("SELECT count(*) FROM shards").fetchone()[0] > 10
+        db.execute("UPDATE progress SET source = ''")  # It is built again, in one batch and so one shard.
+    assert all(sharded) and sharded == [await search.find(query, 10) for query in queries]
 
 
 async def test_a_lost_index_or_a_replaced_log_is_indexed_anew(places):

@@ -13,6 +13,7 @@ from ...core.places import Places
 from ..reading import COLUMNS, LogEntry
 from ..tables import log_database
 from .documents import TOOL_WORK, documents
+from .shards import Document, Shards
 from .vectors import drop_deleted, vector_database
 
 _MIGRATIONS = (
@@ -23,6 +24,11 @@ _MIGRATIONS = (
     CREATE TABLE totals (kind INTEGER PRIMARY KEY, documents INTEGER NOT NULL, length INTEGER NOT NULL);
     CREATE TABLE progress (source TEXT NOT NULL, last_id INTEGER NOT NULL);
     INSERT INTO progress VALUES ('', 0)
+    """,
+    """
+    DROP TABLE postings;
+    CREATE TABLE shards (first INTEGER PRIMARY KEY);
+    UPDATE progress SET source = ''
     """,
 )
 _RECIPE = 1
@@ -65,7 +71,7 @@ class SearchIndex:
             # What is appended from now on can wait, or a busy log would keep a search from ever starting.
             wanted = min(wanted, logged.last_id)
             if logged.source != done.source or logged.last_id < done.last_id:
-                await self.database.write(partial(_clear, source=logged.source))
+                await self.database.write(partial(_restart, done=done, source=logged.source))
             elif done.last_id >= wanted:
                 return
             elif batch := await self.log.read(partial(_next_batch, done=done), None):
@@ -79,8 +85,7 @@ class SearchIndex:
         await self.database.write(partial(_remove, session=session, rows=rows))
 
     async def scrub(self) -> None:
-        """Erase removed documents from disk. FTS5 keeps their terms until its segments are merged."""
-        await self.database.write(lambda db: _command(db, "optimize"))
+        """Erase removed documents from disk."""
         await self.database.write(scrub)
         await drop_deleted(self._vectors, self.log)
 
@@ -118,9 +123,7 @@ def _next_batch(log: sqlite3.Connection, done: IndexPosition) -> tuple[list[Row]
 def _advance(db: sqlite3.Connection, rows: list[Row], done: IndexPosition, reached: IndexPosition) -> None:
     if progress(db) == done:
         tally = _Tally()
-        # FTS5 starts a new segment whenever a key is lower than the one before.
-        in_order = sorted(rows, key=lambda row: row[:2])
-        db.executemany("INSERT INTO postings (rowid, terms) VALUES (?, ?)", tally.count(in_order))
+        Shards(db).add(tally.count(sorted(rows, key=lambda row: row[:2])))
         tally.apply(db, 1)
         db.execute("UPDATE progress SET last_id = ?", (reached.last_id,))
 
@@ -133,21 +136,22 @@ def _remove(db: sqlite3.Connection, session: int, rows: list[Row]) -> None:
         # It was indexed under other terms, as after an upgrade of the stemmer or of the masking.
         _clear(db, "")
         return
-    db.executemany("INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ?, ?)", indexed)
+    Shards(db).remove(session, indexed)
     tally.apply(db, -1)
     db.execute("DELETE FROM sessions WHERE number = ?", (session,))
     db.executemany("DELETE FROM terms WHERE term = ? AND documents = 0", zip(tally.terms))
 
 
+def _restart(db: sqlite3.Connection, done: IndexPosition, source: str) -> None:
+    if progress(db) == done:  # Or else another process has, and may be about to search what it indexed.
+        _clear(db, source)
+
+
 def _clear(db: sqlite3.Connection, source: str) -> None:
-    _command(db, "delete-all")
+    Shards(db).clear()
     for table in ("terms", "sessions", "totals"):
         db.execute(f"DELETE FROM {table}")
     db.execute("UPDATE progress SET source = ?, last_id = 0", (source,))
-
-
-def _command(db: sqlite3.Connection, command: str) -> None:
-    db.execute("INSERT INTO postings (postings) VALUES (?)", (command,))
 
 
 class _Tally:
@@ -160,7 +164,7 @@ class _Tally:
         self._kinds: Counter[int] = Counter()
         self._kind_lengths: Counter[int] = Counter()
 
-    def count(self, rows: Iterable[Row]) -> Iterator[tuple[int, str]]:
+    def count(self, rows: Iterable[Row]) -> Iterator[Document]:
         for session, *row in rows:
             for key, found in documents(session, LogEntry.from_row(*row)):
                 text = " ".join(found)

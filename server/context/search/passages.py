@@ -103,7 +103,6 @@ def _said(entry: LogEntry) -> str:
 
 
 def _restart(db: sqlite3.Connection, start: IndexPosition) -> None:
-    db.execute("PRAGMA secure_delete = ON")  # No later deletion of a session would come back for these.
     db.execute("DELETE FROM passages")
     db.execute("UPDATE progress SET source = ?, last_id = ?, removals = removals + 1", start)
 

@@ -6,15 +6,25 @@ in the common ones, so an old session is scored as fully as a new one.
 
 import json
 import sqlite3
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection
+from functools import partial
 from heapq import nlargest
-from itertools import groupby
 from math import log
 from typing import NamedTuple
 
-from .documents import SESSION_SHIFT, TOOL_WORK, TRAITS_MASK, length_of, position_of
+from .documents import (
+    POSITION_MASK,
+    POSITION_SHIFT,
+    SESSION_SHIFT,
+    TOOL_WORK,
+    TRAITS_MASK,
+    length_of,
+    position_of,
+)
 from .query import Clause
+from .shards import Shards
 
 _POSTINGS_PER_QUERY, _WHOLE_CLAUSE, _PART_OF_A_CLAUSE = 5_000, 2_000, 400
 _SPARE_FINALISTS, _CENTRES = 7, 4
@@ -23,6 +33,7 @@ _MESSAGE_K, _MESSAGE_B = 1.2, 0.4
 _SESSION_K, _SESSION_B = 1.2, 0.5
 _NEIGHBOURS = {step: 1 - 0.2 * abs(step) for step in range(-3, 4)}
 _SESSION_WEIGHT = 0.7
+_MANY_MATCHES = 1.2
 
 
 class Ranked(NamedTuple):
@@ -49,7 +60,7 @@ def rank(db: sqlite3.Connection, clauses: list[Clause], limit: int, scope: Sessi
         size = clause.documents or 0
         share = size + 1 if 0 < size < min(left, _WHOLE_CLAUSE) else _PART_OF_A_CLAUSE
         left -= share
-        lists.append(_Postings(db, clause, corpus, scope, share, limit))
+        lists.append(_Postings(clause, corpus, scope, share, limit))
 
     def scored(sessions: list[int]) -> list[Ranked]:
         return [
@@ -59,30 +70,26 @@ def rank(db: sqlite3.Connection, clauses: list[Clause], limit: int, scope: Sessi
     if scope.only:
         return scored([scope.only]) if any(each.within(scope.only) for each in lists) else []
 
-    rough = _rough_scores(lists, corpus)
+    rough = _rough_scores(lists)
     quoted = [postings.by_session for postings in lists if postings.clause.kind == "quote"]
-    exact = [session for session in rough if all(session in sessions for sessions in quoted)]
-    finalists = nlargest(
-        limit + _SPARE_FINALISTS, exact or rough, key=lambda session: (rough[session], session)
-    )
+    candidates = sorted(set(rough).intersection(*quoted) or rough, reverse=True)
+    finalists = nlargest(limit + _SPARE_FINALISTS, candidates, key=rough.__getitem__)
     return nlargest(limit, scored(finalists))
 
 
-def _rough_scores(lists: list["_Postings"], corpus: "_Corpus") -> dict[int, float]:
+def _rough_scores(lists: list["_Postings"]) -> dict[int, float]:
     rough: dict[int, float] = defaultdict(float)
     by_term = {postings.clause.terms[0]: postings for postings in lists if postings.clause.kind == "term"}
-    inferred = set()
+    counted = {term: set(postings.by_session) for term, postings in by_term.items()}
     for postings in lists:
-        is_combination = postings.clause.kind not in ("term", "any")
-        implied = [by_term[term] for term in postings.clause.terms if is_combination and term in by_term]
-        for session, keys in postings.by_session.items():
-            weight = corpus.best_weight(keys)
-            rough[session] += postings.rarity * weight * (1.2 - 0.2 / len(keys))
+        for session, weight in postings.by_session.items():
+            rough[session] += postings.rarity * weight
+        if postings.clause.kind not in ("term", "any"):
             # Where a combination matches, so do its terms, even if their postings were not read that far.
-            for term in implied:
-                if session not in term.by_session and (session, term) not in inferred:
-                    inferred.add((session, term))
-                    rough[session] += term.rarity * weight * 1.2
+            for term in filter(by_term.__contains__, postings.clause.terms):
+                for session in postings.by_session.keys() - counted[term]:
+                    rough[session] += by_term[term].rarity * postings.by_session[session] * _MANY_MATCHES
+                counted[term].update(postings.by_session)
     return rough
 
 
@@ -96,14 +103,19 @@ def _score(session: int, damping: float, lists: list["_Postings"], corpus: "_Cor
             said = len([key for key in keys if not key & TOOL_WORK])
             frequency = said + _TOOL_WEIGHT * (said < len(keys))
             whole += postings.session_rarity * frequency * (_SESSION_K + 1) / (frequency + damping)
-            matches.append(
-                {position_of(key): postings.rarity * corpus.weights[key & TRAITS_MASK] for key in keys}
-            )
-            for position, score in matches[-1].items():
+            # Downwards, so that what a message says takes the place of its tool calls.
+            scores = {
+                key >> POSITION_SHIFT & POSITION_MASK: postings.rarity * corpus.weights[key & TRAITS_MASK]
+                for key in reversed(keys)
+            }
+            matches.append(scores)
+            for position, score in scores.items():
                 own[position] += score
 
     def with_neighbours(centre: int) -> float:
         near = [(centre + step, share) for step, share in _NEIGHBOURS.items() if centre + step in own]
+        if len(near) == 1:
+            return own[centre]
         return sum(max([scores.get(position, 0) * share for position, share in near]) for scores in matches)
 
     centres = sorted(sorted(own), key=own.__getitem__, reverse=True)[:_CENTRES]
@@ -118,7 +130,7 @@ def _rarity(matching: float, total: int) -> float:
 
 class _Corpus:
     def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+        self._db, self.shards = db, Shards(db)
         totals = db.execute("SELECT kind, documents, length FROM totals WHERE documents > 0").fetchall()
         self.documents = sum(documents for _, documents, _ in totals)
         self.sessions: int = db.execute("SELECT count(*) FROM sessions").fetchone()[0]
@@ -129,9 +141,6 @@ class _Corpus:
             for traits in range(kind, kind + TOOL_WORK):
                 damping = _MESSAGE_K * (1 - _MESSAGE_B + _MESSAGE_B * length_of(traits) * documents / length)
                 self.weights[traits] = (_TOOL_WEIGHT if kind else 1) * (_MESSAGE_K + 1) / (1 + damping)
-
-    def best_weight(self, keys: list[int]) -> float:
-        return max([self.weights[key & TRAITS_MASK] for key in keys])
 
     def dampings(self, sessions: list[int]) -> dict[int, float]:
         query = "SELECT number, length FROM sessions WHERE number IN (SELECT value FROM json_each(?))"
@@ -149,54 +158,52 @@ class _Corpus:
 class _Postings:
     """The documents that match one clause, in the sessions from `_horizon` on."""
 
-    def __init__(
-        self,
-        db: sqlite3.Connection,
-        clause: Clause,
-        corpus: _Corpus,
-        scope: SessionFilter,
-        share: int,
-        limit: int,
-    ) -> None:
-        self._db, self.clause, self._scope = db, clause, scope
-        self.by_session: dict[int, list[int]] = {}
+    def __init__(self, clause: Clause, corpus: _Corpus, scope: SessionFilter, share: int, limit: int) -> None:
+        self.clause, self._corpus, self._scope = clause, corpus, scope
+        self._fetch = partial(corpus.shards.keys, clause.match)
+        self._keys: list[int] = []
+        self.by_session: dict[int, float] = {}
+        """The weight of each session's best match, and a little more if it has several."""
         self._horizon = 1 << 62 - SESSION_SHIFT
         read = 0
-        if clause.kind in ("all", "quote"):
-            # These are mostly rare, so whole lists are stepped through, and FTS5 is twice as fast upwards.
-            keys = self._fetch("rowid > ?", 0, _WHOLE_CLAUSE)
+        if clause.kind in ("all", "quote") or share > (clause.documents or share):
+            # Whole lists are stepped through for these, and FTS5 is twice as fast upwards.
+            keys = self._fetch(0, self._horizon, _WHOLE_CLAUSE)
             if len(keys) < _WHOLE_CLAUSE:
                 read, self._horizon = self._add(keys), 0
         # One long session can use up the share, so go on below it until there are enough sessions.
         while self._horizon and (not read or len(self.by_session) < limit):
-            keys = self._fetch("rowid < ? ORDER BY rowid DESC", self._horizon << SESSION_SHIFT, share)
+            keys = self._fetch(0, self._horizon, share, newest=True)
             read += self._add(keys)
-            self._horizon = keys[-1] >> SESSION_SHIFT if len(keys) == share else 0
+            self._horizon = keys[0] >> SESSION_SHIFT if len(keys) == share else 0
         scale = corpus.sessions / corpus.sessions_from(self._horizon) if self._horizon else 1
         self.rarity = clause.weight * _rarity(clause.documents or read * scale, corpus.documents)
         self.session_rarity = clause.weight * _rarity(len(self.by_session) * scale, corpus.sessions)
 
     def within(self, session: int) -> list[int]:
-        if session >= self._horizon:
-            return self.by_session.get(session, [])
-        bounds = session << SESSION_SHIFT, session + 1 << SESSION_SHIFT
-        return self._visible(session, self._fetch("rowid >= ? AND rowid < ?", *bounds, _PART_OF_A_CLAUSE))
+        if session < self._horizon:
+            return self._visible(self._fetch(session, session + 1, _PART_OF_A_CLAUSE))
+        start = bisect_left(self._keys, session << SESSION_SHIFT)
+        return self._keys[start : bisect_left(self._keys, session + 1 << SESSION_SHIFT, start)]
 
     def _add(self, keys: list[int]) -> int:
-        for session, group in groupby(keys, lambda key: key >> SESSION_SHIFT):
-            if visible := self._visible(session, list(group)):
-                self.by_session[session] = visible
+        visible = self._visible(keys)
+        self._keys[:0] = visible
+        weights, last, best, count = self._corpus.weights, 0, 0.0, 0
+        # The hottest loop of a search, so it calls nothing. The key 0 ends the last session.
+        for key in [*visible, 0]:
+            session, weight = key >> SESSION_SHIFT, weights[key & TRAITS_MASK]
+            if session != last:
+                if count:
+                    self.by_session[last] = best * (_MANY_MATCHES - (_MANY_MATCHES - 1) / count)
+                last, best, count = session, weight, 0
+            elif weight > best:
+                best = weight
+            count += 1
         return len(keys)
 
-    def _visible(self, session: int, keys: list[int]) -> list[int]:
-        if session != self._scope.current:
+    def _visible(self, keys: list[int]) -> list[int]:
+        current, hidden, _ = self._scope
+        if not hidden:
             return keys
-        return [key for key in keys if position_of(key) not in self._scope.hidden]
-
-    def _fetch(self, condition: str, *values: int) -> list[int]:
-        # As one JSON array: row by row, each step would give up the interpreter's lock and wait for it.
-        (keys,) = self._db.execute(
-            f"SELECT json_group_array(rowid) FROM (SELECT rowid FROM postings(?) WHERE {condition} LIMIT ?)",
-            (self.clause.match, *values),
-        ).fetchone()
-        return sorted(json.loads(keys), reverse=True)
+        return [key for key in keys if key >> SESSION_SHIFT != current or position_of(key) not in hidden]
