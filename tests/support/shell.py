@@ -42,7 +42,7 @@ class Shell:
         self.user = User()
         self.commands = Commands(places, self.user, sandbox=sandbox)
         files = SimpleNamespace(
-            watching_command=lambda call: nullcontext(),
+            watching_command=lambda call: nullcontext([]),
             watch_background=lambda end: None,
             bounds=Bounds(places),
         )

@@ -48,7 +48,7 @@ class ShellArguments(Struct):
 class CommandWatcher(Protocol):
     bounds: Bounds
 
-    def watching_command(self, call: Call) -> AbstractAsyncContextManager[object]: ...
+    def watching_command(self, call: Call) -> AbstractAsyncContextManager[list[Path]]: ...
 
     def watch_background(self, end: asyncio.Future[Any]) -> None: ...
 
@@ -66,8 +66,10 @@ def shell_tool(commands: Commands, files: CommandWatcher) -> Tool[ShellArguments
         prelude = _provide_ripgrep(line, permit)
         unsaved = await _offer_to_save(commands, call)
         async with (
-            nullcontext() if inspection.read_only else files.watching_command(call),
-            guarding_git(commands.places, permit.sandbox, line, background=arguments.background) as guard,
+            nullcontext([]) if inspection.read_only else files.watching_command(call) as nested,
+            guarding_git(
+                commands.places, permit.sandbox, line, background=arguments.background, nested=nested
+            ) as guard,
         ):
             if arguments.background:
                 job, log = await commands.start_in_background(

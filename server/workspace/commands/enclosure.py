@@ -41,8 +41,25 @@ class Enclosure:
             *(["--cap-add", "CAP_DAC_OVERRIDE"] if _IS_ROOT else []),
             *([] if sandbox.network or join else ["--unshare-net"]),
             *mounts(sandbox, self.scratch, readable),
+            *self._disguise_placeholder(sandbox),
             *("--chdir", str(cwd), "--"),
         ]
+
+    def _disguise_placeholder(self, sandbox: Sandbox) -> list[str]:
+        """Make it look like a store, or `git clean` and `git stash -u` would fail to remove it."""
+        stores = [path for path in sandbox.readable if path.name == STORE_NAME and path in self._placeholders]
+        if not stores or not sandbox.git:
+            return []
+        exclude, store = sandbox.git[0] / "info/exclude", Path(self.scratch, "store")
+        if not exclude.is_file() or exclude.resolve() != exclude:
+            return []
+        for name in ("objects", "refs"):
+            (store / ".git" / name).mkdir(parents=True, exist_ok=True)
+        (store / ".git/HEAD").write_text("ref: refs/heads/main\n")
+        (rules := store / ".git/outer-exclude").write_bytes(
+            exclude.read_bytes() + f"\n{STORE_NAME}/\n".encode()
+        )
+        return ["--ro-bind", str(store), str(stores[0]), "--ro-bind", str(rules), str(exclude)]
 
     async def share_loopback(self) -> None:
         """From now on commands have one localhost, so that they can reach a server in the background."""

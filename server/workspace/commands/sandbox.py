@@ -14,7 +14,7 @@ from ...core.places import STORE_NAME, Places, config_file
 from ...core.settings import Settings
 from ...core.text import one_line
 
-_RUNS_LATER = ("hooks", "config", "config.worktree", "modules", "worktrees")
+RUNS_LATER = ("hooks", "config", "config.worktree", "modules", "worktrees")
 
 
 class NoSandboxError(NightdeskError):
@@ -59,11 +59,11 @@ def sandbox_for(
     folders: list[Path] = []
     if git.is_dir() and not git.is_symlink():
         folders = [git]
-        protected += [git / name for name in _RUNS_LATER]
+        protected += [git / name for name in RUNS_LATER]
     elif places.git_dir and (own := _worktree_folder(git, places.git_dir)):
         folders = [places.git_dir, own]
-        protected += [git, *(places.git_dir / name for name in _RUNS_LATER)]
-        protected += [own / name for name in (*_RUNS_LATER[1:], "commondir", "gitdir")]
+        protected += [git, *(places.git_dir / name for name in RUNS_LATER)]
+        protected += [own / name for name in (*RUNS_LATER[1:], "commondir", "gitdir")]
     else:
         protected += [path for path in (git, places.checkout, places.git_dir) if path and path != places.root]
     return Sandbox(

@@ -104,15 +104,17 @@ class Files:
                 await self.checkpoints.tidy()
 
     @asynccontextmanager
-    async def watching_command(self, call: Caller) -> AsyncIterator[None]:
-        """What changes on disk inside this block is the command's doing, not the user's."""
+    async def watching_command(self, call: Caller) -> AsyncIterator[list[Path]]:
+        """What changes on disk inside this block is the command's doing. Gives nested git folders."""
         async with self._writing:
             await self._observer.look()
         self._observer.commands_running += 1
         try:
-            owner = Owner(call.session_id, call.turn)
-            async with self.checkpoints.recorder.command(owner) if self._recorded else nullcontext():
-                yield
+            if not self._recorded:
+                yield []
+                return
+            async with self.checkpoints.recorder.command(Owner(call.session_id, call.turn)) as nested:
+                yield nested
         finally:
             await asyncio.shield(self._command_ended())
 

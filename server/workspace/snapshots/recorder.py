@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import os
 import sqlite3
+import stat
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
@@ -31,21 +33,30 @@ class Recorder:
         self._storage, self._root = storage, storage.places.root
         self._folder = storage.key(self._root)
         self._timelines: dict[Path, Timeline] = {}
+        self._made: set[int] = set()
+        """The inodes of the git folders that commands have made."""
 
     @asynccontextmanager
-    async def command(self, owner: Owner) -> AsyncIterator[None]:
-        """What changes on disk inside this block is the turn's doing. Raises if no checkpoint can be made."""
+    async def command(self, owner: Owner) -> AsyncIterator[list[Path]]:
+        """What changes on disk inside this block is the turn's doing. Raises if no checkpoint can be made.
+
+        Gives the git folders of the user's nested repositories, which no checkpoint could bring back.
+        """
         if not self._storage.beats.exists():
             self._storage.places.create_private()
         beat = Heartbeat(self._storage.beats)
         begun = asyncio.ensure_future(self._advance(self._root, begin=(beat, owner)))
+        before = None
         try:
             await asyncio.shield(begun)
-            yield
+            before = self._nested()
+            yield [path for inode, path in before.items() if inode not in self._made]
         finally:
             ending = asyncio.ensure_future(self._end(beat, begun))
             if begun.done():  # A cancel does not wait for the first scan of a large folder.
                 await asyncio.shield(ending)
+            if before is not None:
+                self._made = self._nested().keys() - (before.keys() - self._made)
 
     @asynccontextmanager
     async def edit(
@@ -121,6 +132,16 @@ class Recorder:
     async def scan(self, root: Path | None = None) -> None:
         """Bring a folder's saved scan up to date, which also closes the record of a killed command."""
         await asyncio.shield(self._advance(root or self._root))
+
+    def _nested(self) -> dict[int, Path]:
+        """By inode. An ignored folder is not searched, but may be a repository itself."""
+        found = {}
+        for folder in list(self._timelines[self._root].scanner.uncopied_folders - {".git"}):
+            path = f"{self._root}/{folder.removesuffix('/.git')}/.git"
+            with suppress(OSError):
+                if stat.S_ISDIR((status := os.lstat(path)).st_mode) and os.path.realpath(path) == path:
+                    found[status.st_ino] = Path(path)
+        return found
 
     def _new_folders(self, name: str) -> list[Step]:
         missing = takewhile(lambda folder: not (self._root / folder).exists(), Path(name).parents)

@@ -36,6 +36,8 @@ class Scanner:
         self.entries: dict[str, Entry] = {}
         self.dirty: dict[str, Entry] = {}
         """The paths whose stamp or entry has yet to be saved, each with the entry that it had."""
+        self.uncopied_folders: set[str] = set()
+        """Those that are ignored, and git's own. One that is gone may still be listed."""
         self.rules_changed = True
         self._children: defaultdict[str, set[str]] = defaultdict(set)
         self._began = 0
@@ -46,6 +48,7 @@ class Scanner:
         for path, stamp, entry in rows:
             self.stamps[path], self.entries[path] = stamp, entry
             self._children[parent_of(path)].add(path)
+        self.uncopied_folders = {path for path, entry in self.entries.items() if entry.kind == "ignored"}
 
     def scan(self) -> list[Step]:
         """The changes since the last scan. A known folder stays kept or ignored, whatever the rules say."""
@@ -178,6 +181,8 @@ class Scanner:
         self.dirty.setdefault(path, self.entries.get(path, ABSENT))
         self.stamps[path] = _UNSETTLED if recent else hash(_STAMPED(s))
         self.entries[path] = entry
+        if entry.kind == "ignored":
+            self.uncopied_folders.add(path)
         return self._children[parent_of(path)].add(path)
 
     def _drop(self, path: str) -> None:
