@@ -9,7 +9,13 @@ import pytest
 from pygls.lsp.server import LanguageServer
 
 PRIVATE_NAMES = {
-    "anthropic": ["anthropic._client:AsyncAnthropic", "anthropic._exceptions:AnthropicError"],
+    "anthropic": [
+        "anthropic._client:AsyncAnthropic._make_status_error",
+        "anthropic._error_classes:make_status_error",
+        "anthropic._exceptions:AnthropicError",
+        "anthropic.lib._tracing:finish_api_call_span",
+        "anthropic.lib._tracing._config:OpenTelemetryConfig",
+    ],
     "honcho-ai": ["honcho:Honcho._async_http_client"],
     "mcp": ["mcp.shared._httpx_utils:create_mcp_http_client"],
     "openai": ["openai._client:AsyncOpenAI", "openai._exceptions:OpenAIError"],

@@ -6,6 +6,8 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import httpx2
+
 from ..core.errors import ModelError, needs_extra
 from .choice import Choice
 from .deferred import defer
@@ -37,15 +39,30 @@ def open_client(choice: Choice, options: dict[str, Any]) -> SdkClient:
 
 
 def _anthropic(key: str | None, options: dict[str, Any]) -> SdkClient:
-    defer("anthropic", "anthropic.types", "anthropic.lib")
+    for package in ("anthropic", "anthropic.types", "anthropic.lib"):
+        defer(package)
+    # Tracing and the classes for each error code import every type of the API: 2,700 modules.
+    defer("anthropic._error_classes", "make_status_error")
+    defer("anthropic.lib._tracing", "finish_api_call_span")
+    from anthropic.lib._tracing._config import OpenTelemetryConfig
+
+    vars(sys.modules["anthropic.lib._tracing"])["OpenTelemetryConfig"] = OpenTelemetryConfig
     from anthropic._client import AsyncAnthropic
     from anthropic._exceptions import AnthropicError
 
-    return SdkClient(AsyncAnthropic(api_key=key, open_telemetry=False, **options), (AnthropicError,))
+    client = AsyncAnthropic(api_key=key, open_telemetry=False, **options)
+    vars(client)["_make_status_error"] = _status_error
+    return SdkClient(client, (AnthropicError,))
+
+
+def _status_error(message: str, *, body: object, response: httpx2.Response) -> Exception:
+    """The SDK's own errors would load its types, and on the event loop."""
+    return httpx2.HTTPStatusError(message, request=response.request, response=response)
 
 
 def _openai(key: str | None, options: dict[str, Any]) -> SdkClient:
-    defer("openai", "openai.types", "openai.lib")
+    for package in ("openai", "openai.types", "openai.lib"):
+        defer(package)
     from openai._client import AsyncOpenAI
     from openai._exceptions import OpenAIError
 

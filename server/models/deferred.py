@@ -6,29 +6,29 @@ from pkgutil import iter_modules
 from typing import Any
 
 
-def defer(*packages: str) -> None:
-    """Put off each package's `__init__` until somebody asks for a name in it. Its modules import as usual."""
-    for name in packages:
-        if name not in sys.modules:
-            _defer(name)
+def defer(name: str, *functions: str) -> None:
+    """Put off running a module until somebody asks for a name in it. A package's modules import as usual.
 
-
-def _defer(name: str) -> None:
-    spec = find_spec(name)
-    if not (spec and spec.loader and spec.submodule_search_locations):
+    Its `functions` can be imported meanwhile, and run the module when they are first called.
+    """
+    if name in sys.modules or not ((spec := find_spec(name)) and (loader := spec.loader)):
         return
-    package, loader = module_from_spec(spec), spec.loader
+    module = module_from_spec(spec)
 
     def finish(attribute: str) -> Any:
         # `from . import module` asks for the attribute first, and imports the module only if there is none.
-        if attribute in {module.name for module in iter_modules(package.__path__)}:
+        inner = {each.name for each in iter_modules(spec.submodule_search_locations or [])}
+        if attribute in inner or attribute == "__path__":
             raise AttributeError(attribute)
-        del package.__getattr__
-        loader.exec_module(package)
-        return getattr(package, attribute)
+        if vars(module).pop("__getattr__", None):
+            loader.exec_module(module)
+        return getattr(module, attribute)
 
-    vars(package)["__getattr__"] = finish
-    sys.modules[name] = package
+    def stand_in(function: str) -> Any:
+        return lambda *arguments, **options: finish(function)(*arguments, **options)
+
+    vars(module).update({function: stand_in(function) for function in functions}, __getattr__=finish)
+    sys.modules[name] = module
     parent, _, child = name.rpartition(".")
     if parent:
-        setattr(sys.modules[parent], child, package)
+        setattr(sys.modules[parent], child, module)
