@@ -10,7 +10,7 @@ from ..core.places import Places
 from ..core.text import counted, one_line
 from ..core.words import is_stop_word, query_terms, terms
 from ..skills.anchors.mentions import lines_of
-from .claims import NEGATION, SPAN, NamedCommand, ban_in, commands_in, sentences_in
+from .claims import SPAN, NamedCommand, ban_in, commands_in, objections_in, sentences_in
 from .evidence import Evidence, SessionFacts
 from .references import check_references
 from .runs import Words, is_alike, is_same, job_of, words_of
@@ -92,9 +92,12 @@ def bears_on(skill: str, before: str, after: str) -> bool:
 
 def _mark_failed(text: str, facts: SessionFacts) -> str:
     """Put backticks around a failed command that stands in prose, so that it is checked too."""
-    for command in {run.command for run in facts.runs if not run.passed and " " in run.command}:
-        if command in text:
-            bare = rf"(?s:```.*?```)|`[^`\n]*`|(?<!\S)({re.escape(command)})(?=[.,;]?(\s|$))"
+    for command in {run.command for run in facts.runs if not run.passed}:
+        for words in words_of(command):
+            if words[-1] not in text or (len(words) == 1 and "/" not in words[0]):
+                continue
+            written = r" (?:\./)?".join(map(re.escape, words)).replace("python", r"python[\d.]*", 1)
+            bare = rf"(?s:```.*?```)|`[^`\n]*`|(?<![\w./-])((?:\./)?{written})(?![\w/-]|[.:]\w)"
             text = re.sub(bare, lambda found: f"`{found[1]}`" if found[1] else found[0], text)
     return text
 
@@ -130,15 +133,13 @@ def _command_doubt(command: NamedCommand, runs: list[tuple[Words, bool]], said: 
 
 def _user_objects(sentence: str, facts: SessionFacts) -> bool:
     """Whether the user spoke against its subject, in a negative sentence or by overruling the agent."""
-    typed, overruled = sentences_in(facts.text_of("typed")), facts.text_of("rejection", "feedback")
+    typed, overruled = facts.text_of("typed"), facts.text_of("rejection", "feedback")
     named = _telling(" ".join(SPAN.findall(sentence)))
     subject = named or {term for term in _telling(sentence) if not is_stop_word(term)}
     if not subject:  # "Never use it."
-        return any(map(ban_in, typed))
+        return any(map(ban_in, sentences_in(typed)))
     needed = len(named) or min(len(subject), 4) / 2
-    return any(
-        len(subject & _telling(text)) >= needed for text in (*filter(NEGATION.search, typed), overruled)
-    )
+    return any(len(subject & _telling(text)) >= needed for text in (*objections_in(typed), overruled))
 
 
 def _copied(sentences: list[str], code: str, allowed: str) -> list[str]:

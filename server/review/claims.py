@@ -8,24 +8,48 @@ from typing import Literal, NamedTuple
 from ..skills.anchors.mentions import lines_of
 from .runs import Words, words_of
 
-NEGATION = re.compile(r"\b(never|not|no|cannot|avoid|stop|instead of|rather than|broken)\b|n['’]t\b", re.I)
 SPAN = re.compile(r"`([^`\n]+)`")
 _SENTENCE = re.compile(r"(?:`[^`\n]*`|[^.!?;\n]|[.!?;](?=\S))+")
 _SHELL_BLOCK = re.compile(r"^[ \t]*(```|~~~)(?:sh|bash|shell|zsh|console)\n(.*?)^[ \t]*\1", re.M | re.S)
 _PROGRAM = re.compile(r"[a-z][\w.+-]*|[\w.-]*(/[\w.-]+)+")
 _INVITES = re.compile(r"\b(re-?)?(run|execute)\W*$", re.I)
-_WARNS = re.compile(r"(\b(never|not|avoid|instead of|rather than)|n['’]t)( (use|run|call|try|using|running))?"
-                    r"( (plain|bare|the|a))?\W*$", re.I)  # fmt: skip
+_SUGGESTS = re.compile(r"\b(run|execute|use|call|try|with|via)\W*$", re.I)
+_WARNS = re.compile(
+    r"(\b(never|(?<!why )not|avoid|instead of|in place of|rather than|unlike)|n['’]t)( ever)?"
+    r"( (use|run|call|try|using|running))?( (plain|bare|the|a))?\W*$",
+    re.I,
+)
 _FAILS = re.compile(
-    r"\W*((alone|itself|here|always|only|just) )?(fails|failed|hangs|crashes|errors|times out|finds no"
-    r"|is (broken|missing|not installed)|(does not|doesn['’]t|will not) work)\b",
+    r"\W*((alone|itself|here|always|only|just|currently) )?(fails|failed|hangs|crashes|errors|times out"
+    r"|finds no|(will|would) (fail|hang|crash)|is (broken|missing|not installed)"
+    r"|(does not|doesn['’]t|will not) work)\b",
+    re.I,
+)
+_GOES_WRONG = re.compile(
+    r"\W*(\w+ ){0,2}(exits? (with )?((status|code) )?([1-9]|non-?zero)|dies|aborts|breaks|cannot|can['’]t"
+    r"|(gives|raises|throws|ends (in|with)|stops with) (an? )?`?(\w*(error|exception)|traceback))",
     re.I,
 )
 _CONDITION = re.compile(r"\b(if|when|unless|until|without|before|after|on|in|from|outside)\b", re.I)
+_UNFIT = r"(broken|unusable|unreliable|useless|buggy|deprecated|obsolete|forbidden|banned|not allowed)"
 _BAN = re.compile(
-    r"\bnever (use|run|call|works)\b|\b(is|are) (broken|unusable|unreliable)\b"
-    r"|(?P<mild>(\bnot|n['’]t) (use|work)\b|\bavoid using\b)",
+    r"\bnever(,? ever)? (use|run|call|try|works|be (used|run|called))\b|(\bnot|n['’]t) ever\b"
+    rf"|(\bis|\bare|\bseems?|['’]s) (\w+ly |still |now )?{_UNFIT}"
+    r"|\b(stay|keep) away\b|\bstop (using|running)\b"
+    r"|(?P<mild>(\bnot|n['’]t) (use|work|function|be (used|run)|run (X|the)(?!.* (without|before|until)))\b"
+    r"|\bavoid (using\b|running\b|X\b|\S+$))",
     re.I,
+)
+_NEGATION = re.compile(
+    r"(\b(never|not|no|cannot|avoid|stop|instead of|rather than|away|dont)\b|n['’]t\b)"
+    rf"(?! (know|sure|understand|idea|see|remember|forget|worry|mind)\b)|\b{_UNFIT}",
+    re.I,
+)
+_OF_WHAT_CAME_BEFORE = re.compile(
+    rf"{_UNFIT}|\S+( \w+)? (work\w*|function|be|used|allowed|supported|it|that|them|this)\b", re.I
+)
+_TURNS_TO_ADVICE = re.compile(
+    r"(,| [-–—]+|:| but| and| so) (just |always |we |please )*(use|run|prefer)\b", re.I
 )
 
 
@@ -50,7 +74,8 @@ def commands_in(text: str, programs: Collection[str]) -> list[NamedCommand]:
         for sentence in _SENTENCE.findall(line):
             for span in SPAN.finditer(sentence):
                 before, after = sentence[: span.start()], sentence[span.end() :]
-                for words in _commands(span[1], programs, bool(_INVITES.search(before))):
+                is_run = span[1].removeprefix("./") in programs and _SUGGESTS.search(before)
+                for words in _commands(span[1], programs, bool(is_run or _INVITES.search(before))):
                     found.append(NamedCommand(words, _stance(before, after), span[1]))
     return list(dict.fromkeys(found))
 
@@ -67,10 +92,19 @@ def ban_in(sentence: str) -> Literal["", "mild", "absolute"]:
     return "" if not bans else "mild" if all(ban["mild"] for ban in bans) else "absolute"
 
 
+def objections_in(text: str) -> Iterator[str]:
+    """What each negative sentence speaks against: in "use pnpm, not yarn", only yarn."""
+    for sentence in sentences_in(text):
+        for found in _NEGATION.finditer(sentence):
+            rest = _TURNS_TO_ADVICE.split(sentence[found.start() :])[0]
+            yield sentence[: found.start()] + rest if _OF_WHAT_CAME_BEFORE.match(rest) else rest
+
+
 def _stance(before: str, after: str) -> Literal["recommends", "warns", "fails"]:
     if _FAILS.match(after):
         return "warns" if _CONDITION.search(SPAN.sub("", before + after)) else "fails"
-    return "warns" if _WARNS.search(before) else "recommends"
+    goes_wrong = _GOES_WRONG.match(after) and not _SUGGESTS.search(before)
+    return "warns" if goes_wrong or _WARNS.search(before) else "recommends"
 
 
 def _commands(code: str, programs: Collection[str], is_certain: bool) -> Iterator[Words]:

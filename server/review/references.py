@@ -18,6 +18,10 @@ from .runs import PLACEHOLDER
 
 _SUPPORT_FILES = ("references/", "assets/")
 _MOST_SEARCHES = 40
+_PATH = re.compile(
+    r"(\.?[\w-]+/)*(\.?[\w-]+/|[\w-][\w.-]*\.(ya?ml|toml|json|ini|cfg|conf|md|rst|txt|sql|sh|xml))"
+)
+_PLACED = re.compile(r"`([\w.]+)(?:\(\))?` (?:is|lives|is (?:defined|declared|implemented)) in `([^`\s]+)`")
 
 
 class References(NamedTuple):
@@ -51,14 +55,22 @@ def check_references(before: str, after: str, places: Places, said: str, own: Co
         is_set_off = bool(re.search(rf"`{re.escape(name)}(\(\))?`", line))
         if "/" in name and name.partition("/")[0] in tree.listing.folders and " " not in name:
             missing[name] = None
-        elif is_set_off and name in absent and not name.endswith(("Error", "Exception", "Warning")):
+        elif (
+            is_set_off
+            and name in absent
+            and not _looks_like_path(name)
+            and not name.endswith(("Error", "Exception", "Warning"))
+        ):
             owner = parts_of(name)[-2:-1]
             if find_symbol(tree, owner[0]) if owner else mention.line in beside_a_file:
                 missing[name] = None
             elif not owner and looks_like_code(name):
                 doubts[f"`{name}` is not in the workspace"] = None
-        elif is_set_off and supports(name) and " " not in name and not name.startswith(("/", "~")):
+        elif (is_set_off or "/" in name) and _looks_like_path(name):
             doubts[f"`{name}` is not in the workspace"] = None
+    for symbol, path in _PLACED.findall("\n".join(prose.values())):
+        if symbol in present and path in paths and not _is_in(tree, parts_of(symbol)[-1], path):
+            doubts[f"`{symbol}` is not in `{path}`"] = None
     if missing:
         raise NightdeskError(
             f"Nothing was saved: the workspace has no {', '.join(f'`{name}`' for name in missing)}. Correct "
@@ -74,6 +86,16 @@ def _is_literal(mention: Mention, line: str) -> bool:
     return not (
         PLACEHOLDER.search(word) or re.search(r"\w\*|\*\w*[./]|/\*|path/to/|NNN|XXX", word.strip("*"))
     )
+
+
+def _looks_like_path(name: str) -> bool:
+    is_source = supports(name) and " " not in name and not name.startswith(("/", "~"))
+    return is_source or bool(_PATH.fullmatch(name))
+
+
+def _is_in(tree: Tree, word: str, path: str) -> bool:
+    places = [place for place in find_paths(tree, tree.listing, path) if (tree.base / place).is_file()]
+    return not places or any(word.encode() in (tree.base / place).read_bytes() for place in places)
 
 
 def _is_path(tree: Tree, name: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from typing import NamedTuple, Protocol
 
 import msgspec
@@ -98,7 +98,9 @@ def job_of(words: Words) -> Words:
     """What other arguments leave the same: the program, its script or subcommands, and any address."""
     program, *arguments = words
     if _INTERPRETER.fullmatch(program):
-        return program, *[word for word in arguments if not word.startswith("-")][:1]
+        script, *rest = [*dropwhile(lambda word: word.startswith("-"), arguments)] or [""]
+        verb = filter(_VERB.fullmatch, rest[:1] if "-m" not in arguments else [])
+        return "sh" if program.endswith("sh") else program, *filter(None, [script]), *verb
     verbs = [word for before, word in pairwise(words) if _VERB.fullmatch(word) and not _takes_value(before)]
     return program, *verbs[:_VERBS_COMPARED], *(word for word in arguments if "://" in word)
 

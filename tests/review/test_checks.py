@@ -16,6 +16,7 @@ README = "# add\nAlways send the build folder to the mirror before you start any
 FACTS = SessionFacts(
     [
         Evidence("typed", "Get the cache rebuild working. Deploy with fly deploy. Don't use yarn here."),
+        Evidence("typed", "We use pnpm, not npm. I do not know why the indexer is slow."),
         Evidence("code", README),
     ],
     [
@@ -24,6 +25,8 @@ FACTS = SessionFacts(
         CommandRun("python3 -m unittest tests.check", True),
         CommandRun("cd . && pytest -q tests/test_a.py 2>&1 | tail", True),
         CommandRun("make test", True),
+        CommandRun("sh db.sh status", True),
+        CommandRun("./bin/seed", False),
     ],
 )
 
@@ -50,6 +53,27 @@ def judge(places, text, kind="typed", before="", facts=FACTS):
         ("Never edit `calc.py` by hand. It prints `no such table`.", "committed"),
         ("Change `add()` in `calc.py`:\n```python\ndef new_thing(a):\n    return a\n```", "committed"),
         ("Put it in `lib/test_<name>.py`, as Node.js does.", "committed"),
+        ("Run `make test` (`sh rebuild.sh --force` exits with status 2).", "committed"),
+        ("`python3 -m unittest` gives an ImportError. Run `make test`.", "committed"),
+        ("Use `make test` in place of `sh rebuild.sh --force`.", "committed"),
+        ("Run `bash db.sh status -v`. The seed script is `bin/seed`.", "committed"),
+        ("Avoid long functions. Do not run `calc.py` without `make test`.", "committed"),
+        ("Never use npm.", "committed"),
+        ("`add` is defined in `calc.py`.", "committed"),
+        ("`add` is defined in `lib/kept.py`.", "proposed"),
+        ("Run `sh db.sh drop`.", "proposed"),
+        ("Never use pnpm.", "proposed"),
+        ("The indexer is currently broken.", "proposed"),
+        ("Never, ever use the indexer.", "proposed"),
+        ("The indexer must not be used.", "proposed"),
+        ("Avoid `make test`.", "proposed"),
+        ("Don't run `make test`.", "proposed"),
+        ("Settings are in `settings.toml`.", "proposed"),
+        ("Handlers live in `handlers/`.", "proposed"),
+        ("See app/billing.py.", "proposed"),
+        ('Run "sh rebuild.sh --force" first.', "refused"),
+        ("Run **sh ./rebuild.sh --force**!", "refused"),
+        ("Seed with bin/seed, which is reliable.", "refused"),
         ("Run `make deploy`.", "proposed"),
         ("Run `frobnicate all`.", "proposed"),
         ("```bash\nfrobnicate\n```", "proposed"),
@@ -74,6 +98,8 @@ def judge(places, text, kind="typed", before="", facts=FACTS):
 def test_what_is_contradicted_is_refused_and_what_is_unknown_is_proposed(places, text, outcome):
     (places.root / "lib").mkdir()
     (places.root / "lib/kept.py").write_text("")
+    (places.root / "bin").mkdir()
+    (places.root / "bin/seed").write_text("")
     assert judge(places, text) == outcome
 
 
