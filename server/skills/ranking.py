@@ -28,7 +28,8 @@ INDEX_BYTES, OFFER_BYTES = 2000, 1700
 _MOST_OFFERED = 3
 _SHORTLIST = 30
 _STALE_WEIGHT = 0.6
-_SURE, _SURE_IF_LEARNED_HERE, _RELATED = 2.0, 1.0, 0.5
+_SURE, _RELATED = 2.0, 0.5
+_SHORT_SKILL_CHARACTERS = 1_200
 _MOST_RELATED = 5
 _INDEX_HEAD = "Skills of this workspace:"
 _OFFER_HEAD = "Skills that may fit this request; read those that do with skill_view:"
@@ -46,8 +47,12 @@ class Match(NamedTuple):
 
     @property
     def is_sure(self) -> bool:
-        """It fits well enough to be loaded unasked. Less will do for a skill that is about this code."""
-        needed = _SURE_IF_LEARNED_HERE if self.skill.scope == "workspace" else _SURE
+        """Whether it fits well enough to be loaded unasked.
+
+        Less will do for a short skill of this workspace. A long one matches by chance, and costs more.
+        """
+        by_length = min(_SURE, max(1, len(self.skill.body) / _SHORT_SKILL_CHARACTERS))
+        needed = by_length if self.skill.scope == "workspace" else _SURE
         return self.fit >= needed and self.standing.state != "demoted"
 
 

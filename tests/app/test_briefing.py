@@ -176,3 +176,11 @@ def test_a_skill_fits_by_its_verb_if_the_likely_code_is_where_it_points(shop):
     assert "Append it" in brief(shop, "Add weighted(kilos), which multiplies zone_rate by the kilos")["text"]
     for other in ("Add a Danish caption in labels.py", "zone_rate fails for an unknown zone"):
         assert "Append it" not in brief(shop, other)["text"]
+
+
+@pytest.mark.parametrize(("steps", "is_loaded"), [(1, True), (100, False)])
+def test_a_long_skill_that_shares_one_word_is_named_and_not_loaded(workspace, steps, is_loaded):
+    body = "Weigh each holding by its variance.\n" * steps
+    write_skill(workspace / ".nightdesk/skills", "risk-calculation", body, "Work out a portfolio's risk.")
+    text = brief(workspace, "distance calculation wrong")["text"]
+    assert "risk-calculation" in text and ("Weigh each" in text) == is_loaded
