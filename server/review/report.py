@@ -13,6 +13,8 @@ class ReviewReport:
         self.cut_short = False
         self._writes: dict[str, str] = {}
         """What each call writes to, by its id."""
+        self._is_proposal = False
+        """Whether the running call made one."""
         self._proposed: list[str] = []
         self._refused: list[tuple[str, str]] = []
         self._seen_by_the_model = 0
@@ -21,10 +23,11 @@ class ReviewReport:
     def follow(self, event: Event) -> None:
         if isinstance(event, SkillCommitted):
             self.commits.append(event)
+            self._is_proposal = event.proposal
         elif isinstance(event, Spent):
             self._seen_by_the_model = len(self._refused)
         elif isinstance(event, ToolStart) and event.kind == "learn":
-            target = event.title.partition(" ")[2]
+            target, self._is_proposal = event.title.partition(" ")[2], False
             self._writes[event.call_id] = target if event.name == SKILL_MANAGE else f"{target} memory"
         elif isinstance(event, ToolEnd) and event.call_id in self._writes:
             self._ended(self._writes.pop(event.call_id) or "a skill", event)
@@ -53,5 +56,5 @@ class ReviewReport:
             self._seen_by_the_model -= 1
         if end.outcome != "ok":
             self._refused.append((target, why))
-        elif why.startswith(PROPOSED):
+        elif self._is_proposal:
             self._proposed.append(f"Proposed, {target}:{why.removeprefix(PROPOSED)}")
