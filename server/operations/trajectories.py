@@ -1,3 +1,5 @@
+"""`trajectories`: export sessions, and fit runs to a token limit."""
+
 import asyncio
 import os
 from contextlib import closing

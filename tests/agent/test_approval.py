@@ -13,9 +13,7 @@ from server.core.errors import RejectedError
 from server.core.places import Places
 from server.core.ports import Approval, Decision, Frontend
 from server.workspace.commands.allow_rules import AllowRules
-from server.workspace.commands.read_only import is_read_only
-from server.workspace.commands.rules import command_rule
-from tests.support.shell import Shell, User, until
+from tests.support.shell import Shell, User, command_rule, is_read_only, until
 from tools.drivers.commands import git, nightdesk
 
 

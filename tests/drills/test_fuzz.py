@@ -17,11 +17,10 @@ from server.skills import memory
 from server.skills.anchors import records
 from server.skills.anchors.mentions import mentions_in
 from server.skills.library import Library
-from server.workspace.commands.read_only import is_read_only
-from server.workspace.commands.rules import command_rule
 from tests.drills.checks import refusal
 from tests.drills.scale import SEED, times
 from tests.drills.work import lesson, obey, orders
+from tests.support.shell import command_rule, is_read_only
 from tests.support.transcripts import claude, claude_records, codex_records, hermes_records, pi_records
 from tools.drivers.lsp_client import editor_on
 from tools.scripted.model import ScriptedModel

@@ -12,6 +12,8 @@ from server.agent.tools.shell import ShellArguments, shell_tool
 from server.core.ports import Decision, Frontend
 from server.core.transcript import Transcript
 from server.workspace.commands import Commands
+from server.workspace.commands.read_only import inspect
+from server.workspace.commands.rules import covering_rules
 from server.workspace.files.bounds import Bounds
 
 
@@ -75,3 +77,11 @@ async def until(condition):
     async with asyncio.timeout(20):
         while not condition():
             await asyncio.sleep(0.02)
+
+
+def is_read_only(line, places):
+    return inspect(line, places).read_only
+
+
+def command_rule(line, root):
+    return covering_rules(line, root)[0]

@@ -1,3 +1,5 @@
+"""The `skills` commands for references to code that has changed."""
+
 import os
 
 import click

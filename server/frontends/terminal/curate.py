@@ -1,3 +1,5 @@
+"""`nightdesk curate`."""
+
 import click
 
 from ...operations import turns

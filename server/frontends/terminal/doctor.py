@@ -1,3 +1,5 @@
+"""`nightdesk doctor`."""
+
 import sys
 
 import click

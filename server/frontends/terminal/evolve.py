@@ -1,3 +1,5 @@
+"""`nightdesk evolve`."""
+
 from typing import Any
 
 import click

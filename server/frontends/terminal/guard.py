@@ -1,3 +1,5 @@
+"""The `skills` commands that scan, and that release what the guard holds."""
+
 from collections import Counter
 
 import click

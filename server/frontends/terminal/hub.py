@@ -1,3 +1,5 @@
+"""The `skills` commands that install and update skills from elsewhere."""
+
 import shlex
 
 import click

@@ -1,3 +1,5 @@
+"""`nightdesk skills sync` and `promote`."""
+
 import click
 
 from ...core.text import one_line

@@ -1,3 +1,5 @@
+"""`nightdesk trajectories`."""
+
 import shutil
 import sys
 import tempfile

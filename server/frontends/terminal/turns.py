@@ -1,3 +1,5 @@
+"""`nightdesk run`, `review` and `compact`."""
+
 import base64
 import mimetypes
 import sys

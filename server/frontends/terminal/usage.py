@@ -1,3 +1,5 @@
+"""`nightdesk usage`."""
+
 import click
 
 from ...core.messages import Usage

@@ -38,10 +38,6 @@ class Inspection:
     """It searches more than could be checked."""
 
 
-def is_read_only(line: str, places: Places) -> bool:
-    return inspect(line, places).read_only
-
-
 def inspect(line: str, places: Places, *, may_run_git: bool = True) -> Inspection:
     """Reads the disk, and runs ripgrep and git to see what the line would read."""
     if not (script := parse(line)):

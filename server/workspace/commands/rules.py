@@ -40,17 +40,12 @@ _TRIMS_OUTPUT = re.compile(r"\s*\|\s*(?:head|tail)(?: -n)?(?: -?\d+)?\s*\Z")
 _ANY_TESTS = "with any tests in this workspace"
 
 
-def command_rule(line: str, root: Path) -> str:
-    """The widest rule that covers a command line, in the words that the user is shown."""
-    return covering_rules(line, root)[0]
-
-
 def exact_rule(line: str) -> str:
     return f"exactly: {line.strip(' ')}"
 
 
 def covering_rules(line: str, root: Path) -> list[str]:
-    """Every rule that covers a command line, the widest first."""
+    """Every rule that covers a command line, the widest first, in the words that the user is shown."""
     script = parse(untrimmed := _TRIMS_OUTPUT.sub("", line))
     if not script or not script.commands or not all(map(is_literal, script.commands)):
         return [exact_rule(line)]
