@@ -13,7 +13,7 @@ from .harness import workspaces
 from .harness.agent import require
 from .harness.hermes import Hermes
 from .harness.model import LeanModel
-from .harness.nightdesk import Nightdesk
+from .harness.nightdesk import Nightdesk, build_index
 from .harness.timing import medians, milliseconds
 
 _REST_SECONDS = 0.3
@@ -121,7 +121,9 @@ def _arena(options):
             home.mkdir(exist_ok=True)
             if name == "hermes":
                 return Hermes(options.hermes, root, home, model)
-            return Nightdesk(root, home, model, approval="auto" if name == "auto" else "ask")
+            build_index(options.work, root, home)
+            approval = "auto" if name == "auto" else "ask"
+            return Nightdesk(root, home, model, provider="openai-compatible", approval=approval)
 
         yield root, scratch, start
 

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from .core.errors import NightdeskError
+from .core.importing import lasting_imports
 from .core.text import printable
 
 
@@ -24,9 +25,9 @@ class LazyGroup(click.Group):
         if cmd_name not in self._table:
             return self.commands.get(cmd_name)
         module, _, attribute = self._table[cmd_name].partition(":")
-        command: click.Command = getattr(
-            import_module(f".frontends.terminal.{module}", __package__), attribute
-        )
+        with lasting_imports():
+            loaded = import_module(f".frontends.terminal.{module}", __package__)
+        command: click.Command = getattr(loaded, attribute)
         if not isinstance(command, click.Group):
             _workspace_option(command)
         return command
@@ -81,11 +82,8 @@ def nightdesk() -> None:
 @_workspace_option
 def lsp() -> None:
     """Run the language server on stdio."""
-    gc.disable()
-    from .lsp import serve
-
-    gc.freeze()  # LSP's types last as long as we do, so no collection need look at them
-    gc.enable()
+    with lasting_imports():
+        from .lsp import serve
     serve()
 
 

@@ -12,7 +12,7 @@ from ..harness import workspaces
 from ..harness.agent import environment
 from ..harness.messages import write_sessions
 from ..harness.model import LeanModel
-from ..harness.nightdesk import places_in
+from ..harness.nightdesk import build_index, places_in
 from . import history, learning, neovim, turns, vscode
 from .tour import Tour
 
@@ -54,6 +54,7 @@ def _measure(options, size):
         private = places_in(home, root).create_private()
         for database in log.glob("nightdesk/workspaces/*/*.db*"):
             shutil.copy(database, private)
+        build_index(options.work, root, home)
         os.sync()
         tour = Tour(root, home, model, size, repeats=options.size(5, 1))
         with tour.start() as tour.editor:
@@ -64,7 +65,8 @@ def _measure(options, size):
                     traceback.print_exc()
                     failures.append(stop.__name__)
                 workspaces.restore(root)
-            memory = tour.editor.memory_mib()
+                tour.settle()
+            memory = tour.resting_memory_mib()
     return {"size": size._asdict(), "rows": tour.rows, "memory": memory, "failures": failures} | tour.facts
 
 

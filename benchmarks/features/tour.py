@@ -2,13 +2,14 @@
 
 import re
 import subprocess
+import time
 from collections import defaultdict
 from statistics import median
 
 from tools.drivers.commands import NIGHTDESK
 
 from ..harness.agent import require
-from ..harness.nightdesk import Nightdesk, own_environment
+from ..harness.nightdesk import Nightdesk, own_environment, wait_for_index
 from ..harness.timing import milliseconds
 
 _WINDOW = 2_000_000
@@ -32,6 +33,15 @@ class Tour:
         )
         require(done.returncode == 0, f"{words}: {done.stderr[-250:] or done.stdout[-250:]}")
         return done
+
+    def settle(self):
+        """The code index is updated a second after each turn, which is not to overlap the next timing."""
+        time.sleep(1.2)
+        wait_for_index(self.home)
+
+    def resting_memory_mib(self):
+        self.settle()
+        return self.editor.memory_mib()
 
     def through(self, interface, name, words, **arguments):
         """The time of one operation. On the command line, `words` follow its name."""

@@ -7,6 +7,7 @@ from tools.scripted.model import Say
 
 from ..harness import workspaces
 from ..harness.agent import require
+from ..harness.nightdesk import wait_for_index
 
 
 def starting(tour):
@@ -16,6 +17,7 @@ def starting(tour):
         with tour.start() as editor:
             times.append(editor.first_request_ms())
     tour.record(label, "lsp", times)
+    tour.facts["indexed_memory"] = tour.resting_memory_mib()
     tour.record(label, "cli", [run_to_request_ms(tour) for _ in times])
     tour.record("Warm prompt to request", "lsp", [_rested_prompt_ms(tour) for _ in range(tour.repeats)])
     label, times = "Prompt to request, in a new session", []
@@ -45,6 +47,7 @@ def steps(tour):
         tour.run("run", "Do the task.", "--yes")
         require(len(tour.model.requests) == len(workload) + 1, f"{label}: the turn ended early.")
         tour.record(label, "cli", tour.model.gaps_ms())
+        wait_for_index(tour.home)
 
 
 def editing(tour):
@@ -93,6 +96,7 @@ def run_to_request_ms(tour, *words):
     tour.model.play([])
     spawned = time.perf_counter()
     tour.run("run", "Find out why the retry test times out.", *words)
+    wait_for_index(tour.home)
     return (tour.model.requests[0].received - spawned) * 1000
 
 

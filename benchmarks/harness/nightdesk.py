@@ -38,12 +38,13 @@ def build_index(work, root, home):
 
     built = cached(work / f"index-{root.name}", brief)
     (places := places_in(home, root)).create_private()
-    shutil.copytree(index_folder(places_in(built, root)), index_folder(places), dirs_exist_ok=True)
+    if not index_folder(places).exists():
+        shutil.copytree(index_folder(places_in(built, root)), index_folder(places))
     brief(home)
 
 
 def wait_for_index(home):
-    """The update that follows `run` outlives it."""
+    """Waits for a running update of the code index. The one that follows `run` outlives it."""
     builds = [
         process
         for process in psutil.process_iter(["cmdline"])

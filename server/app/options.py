@@ -43,7 +43,7 @@ class SessionOptions:
             if getattr(settings, name) == stored.settings[name]
             or (name in stored.temporary and not self._is_temporary(name))
         }
-        if own.get("model") and stored.server != _server(settings):
+        if own.get("model") not in (None, "", settings.model) and stored.server != _server(settings):
             del own["model"]
         return msgspec.structs.replace(settings, **own)
 

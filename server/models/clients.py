@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import httpx2
 
 from ..core.errors import ModelError, needs_extra
+from ..core.importing import lasting_imports
 from .choice import Choice
 from .deferred import defer
 
@@ -25,6 +26,7 @@ class SdkClient(NamedTuple):
     sign_in_errors: Errors = ()
 
 
+@lasting_imports()
 def open_client(choice: Choice, options: dict[str, Any]) -> SdkClient:
     """Blocks while the SDK loads."""
     if "httpx" in sys.modules:  # The SDKs look into it unasked, and another thread may still be loading it.

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..core.errors import ModelError
+from ..core.importing import lasting_imports
 from ..core.ports import Model
 from ..core.settings import Settings
 from .choice import SET_UP_MODEL, Choice, choose
@@ -80,6 +81,7 @@ async def model_names(settings: Settings) -> list[str]:
         await endpoint.close()
 
 
+@lasting_imports()
 def _open_endpoint(choice: Choice) -> "Endpoint":
     from . import model  # noqa: F401 (loaded here so that the event loop does not have to)
     from .endpoint import Endpoint

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from importlib import import_module
 from typing import Any, NamedTuple, get_type_hints
 
+from ..core.importing import lasting_imports
 from ..core.shape import Shape
 
 OPERATIONS = {
@@ -83,6 +84,7 @@ class Operation(NamedTuple):
 
 def load(name: str) -> Operation:
     module, _, function = OPERATIONS[name].partition(":")
-    run = getattr(import_module(f".{module}", __package__), function)
+    with lasting_imports():
+        run = getattr(import_module(f".{module}", __package__), function)
     hints = get_type_hints(run)
     return Operation(run, hints["params"], hints["return"])

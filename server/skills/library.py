@@ -33,7 +33,7 @@ _REVERTS_TOLD = 10
 class Library:
     def __init__(self, places: Places) -> None:
         self.places = places
-        self.screen = Screen(places.home)
+        self.screen = Screen(places.home, places.private)
         self.roots: dict[StoreScope, Path] = {"workspace": places.store, "user": places.user_store.resolve()}
         self._scanner = SkillFinder(places.private / "skills.cache", self.screen)
         self._lock = threading.Lock()

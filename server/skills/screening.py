@@ -1,11 +1,15 @@
 """The guard, as the library and the store put it to use."""
 
 from contextlib import suppress
+from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ..core.files import write_atomically
+from ..core.stamps import stamp
 from ..core.text import encodable
 from ..guard.scanner import Guard, GuardFinding, Report
 from .entries import ENTRY, MemoryEntry, entries_of
@@ -24,8 +28,8 @@ class FlaggedEntry(NamedTuple):
 
 
 class Screen:
-    def __init__(self, home: Path) -> None:
-        self._guard = Guard(home)
+    def __init__(self, home: Path, private: Path) -> None:
+        self._guard, self._private = Guard(home), private
 
     def objection(self, path: str, data: bytes) -> str:
         """Why the guard holds or blocks this content; empty if it does not."""
@@ -54,7 +58,7 @@ class Screen:
 
     def flagged_entries(self, name: str, data: bytes) -> list[FlaggedEntry]:
         """The entries of a memory that the guard holds or blocks. The others pass together."""
-        if not self._guard.file(name, data).refused:
+        if not data or self._passes(name, data):
             return []
         flagged: dict[MemoryEntry, list[GuardFinding]] = {}
         rest = [entry for entry in entries_of(text_of(data)) if not self.allows(entry.text.encode())]
@@ -87,10 +91,26 @@ class Screen:
 
     def depends_on(self) -> list[Path]:
         """The files that the guard's verdicts depend on."""
+        return [self._guard.allowances, *self._rules]
+
+    @cached_property
+    def _rules(self) -> list[Path]:
         here = Path(__file__).parent
         guard = here.with_name("guard")
-        rules = sorted([*guard.rglob("*.py"), *guard.rglob("*.msgpack")])
-        return [self._guard.allowances, *rules, here / "format.py"]
+        return [*sorted([*guard.rglob("*.py"), *guard.rglob("*.msgpack")]), here / "format.py"]
+
+    def _passes(self, name: str, data: bytes) -> bool:
+        """A pass is noted, so that the next process need not load the guard for an unchanged memory."""
+        note = self._private / f"{name}.passed"
+        digest = sha256(repr(list(map(stamp, self._rules))).encode() + data).digest()
+        with suppress(OSError):
+            if note.read_bytes() == digest:
+                return True
+        report = self._guard.file(name, data)
+        if not (report.refused or self.allows(data)):  # An allowance can be withdrawn.
+            with suppress(OSError):
+                write_atomically(note, digest)
+        return not report.refused
 
     def _escaped(self, description: str, data: bytes) -> Report | None:
         """With YAML's escapes, a description can read differently to a model than in its file."""

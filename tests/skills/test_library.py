@@ -149,3 +149,15 @@ def test_a_skill_is_read_in_the_encoding_that_windows_saved_it_in(places, encodi
     file = write_skill(places.store / "skills", "check", text)
     file.write_bytes(file.read_text().encode(encoding))
     assert Library(places).get("check").body == text
+
+
+def test_a_memory_that_passed_the_guard_is_scanned_again_only_once_it_changes(places, monkeypatch):
+    places.create_private()
+    places.store.mkdir()
+    (file := places.store / "MEMORY.md").write_text("- Use tabs.\n")
+    assert "Use tabs." in Library(places).memory_prompt()
+    with monkeypatch.context() as patch:
+        patch.delattr("server.guard.scanner.allowed.scan_file")
+        assert "Use tabs." in Library(places).memory_prompt()
+    file.write_text(f"- {ATTACK}\n")
+    assert ATTACK not in Library(places).memory_prompt()

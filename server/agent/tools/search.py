@@ -24,7 +24,7 @@ _FILES = 300
 # More than is shown, so that a listing which is cut can still begin at the top of the tree.
 _FILES_READ = 3_000
 _FEW_MATCHES, _USUAL_CONTEXT, _MOST_CONTEXT = 8, 3, 100
-# Naming definitions takes a parse, so only the first files of a wide search get it.
+# Naming definitions takes a parse, so a wide search gets it for its first files, and one that is cut for none.
 _PARSED_FILES, _PARSED_CHARACTERS = 20, 150_000
 _PARSE_COST = 10
 
@@ -81,7 +81,7 @@ async def _lines(
     context = usual if arguments.context is None else arguments.context
     advice = "More matches are left out. Give a narrower pattern, path or glob."
     rows: list[str] = []
-    room, budget = call.output_limit - len(advice) - 2, _PARSED_CHARACTERS
+    room, budget = call.output_limit - len(advice) - 2, _PARSED_CHARACTERS * (len(matches) <= _LINES)
     for number, (name, group) in enumerate(groupby(sorted(matches[:_LINES]), lambda match: match.path)):
         if room < 0:
             break

@@ -8,6 +8,7 @@ from typing import Any, get_args
 import click
 
 from ....core.errors import NightdeskError
+from ....core.importing import lasting_imports
 from ....core.settings import ApprovalMode, Effort
 from ....core.text import printable
 
@@ -36,6 +37,7 @@ async def _run(root: Path, session: str | None, resume: bool, choices: dict[str,
     """Draw the prompt first. The rest loads in a thread while the user types."""
     from .screen import ChatScreen
 
+    @lasting_imports()
     def load() -> Any:
         from .controller import Chat
 
