@@ -1,12 +1,13 @@
 """Answers one request from the index: the likely files, and excerpts of them as they are now."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, islice, zip_longest
 from types import MappingProxyType
 from typing import NamedTuple
 
 from ...core.words import query_terms
-from .current import CurrentFiles
+from .current import CurrentFile, CurrentFiles
 from .focus import focus, symbol_parts
 from .keys import Field, key
 from .landmarks import entries, predecessor
@@ -28,7 +29,7 @@ _LEAST_CHANCE_PER_TOKEN = 0.01 / 400
 _PRECEDENT_SHARE, _ANCHOR_SHARE, _NAME_SHARE, _TEST_SHARE = 0.5, 0.75, 0.12, 0.12
 """The most of the budget that each may take."""
 _LANDMARK_SHARE = 0.3
-_ANCHOR_TOKENS = 900
+_ANCHOR_TOKENS, _LEAST_ANCHOR_TOKENS = 900, 150
 _ANCHOR_BOOST, _OPEN_BOOST = 1.5, 1.0
 """What is added to a file's log odds."""
 _MAX_ANCHORS, _MAX_NAMES = 12, 3
@@ -80,11 +81,12 @@ class Lookup:
         ranking, budget = self._ranking, self._question.budget
         selection = Selection(budget)
         precedent = self._precedent()
+        selection.take(self._focus(self._models(), budget * _NAME_SHARE))
         selection.take(chain.from_iterable(precedent.values()), budget * _ANCHOR_SHARE)
         selection.take(self._landmarks(), budget * _LANDMARK_SHARE)
         leading = list(islice(ranking.files, 1))
         anchors = [one for one in self._anchors if one[0] in leading or not precedent.get(one[0])]
-        anchors = anchors[:_MAX_ANCHORS]
+        anchors = anchors[: min(_MAX_ANCHORS, selection.room // _LEAST_ANCHOR_TOKENS)]
         selection.take(self._focus(anchors, selection.room * _ANCHOR_SHARE))
         order = [*precedent, *(number for number, _ in anchors)]
         confidence = ranking.relevance * sum(islice(ranking.files.values(), 5))
@@ -125,10 +127,7 @@ class Lookup:
 
     def _landmarks(self) -> Iterator[Span]:
         """Where the anchored files list the skill's symbols and a new name's neighbour, and how they end."""
-        numbers = sorted(
-            {number for number, _ in self._anchors}, key=lambda n: -self._ranking.files.get(n, 0)
-        )
-        files = [file for number in numbers if (file := self._current[number])]
+        files = self._anchored_files().values()
         symbols = list(dict.fromkeys(symbol_parts(symbol)[-1] for _, symbol in self._anchors if symbol))
         neighbours = [
             name
@@ -143,6 +142,21 @@ class Lookup:
             if neighbours and is_source(file.path):
                 last = file.outline.pieces[-1].end
                 yield Span(file, max(1, last - 2), last)
+
+    def _models(self) -> list[tuple[int, str]]:
+        """Definitions in the anchored files that the request mentions, as in "add one like powerset"."""
+        words = set(re.findall(r"\w{6,}", self._question.request[:1_000]))
+        found: dict[str, int] = {}
+        for number, file in self._anchored_files().items():
+            for piece in file.outline.pieces if is_source(file.path) else ():
+                if piece.name in words and not piece.container:
+                    found.setdefault(piece.name, number)
+        return [(number, name) for name, number in found.items()][:_MAX_NAMES]
+
+    def _anchored_files(self) -> dict[int, CurrentFile]:
+        """The likeliest first."""
+        numbers = sorted({n for n, _ in self._anchors}, key=lambda n: -self._ranking.files.get(n, 0))
+        return {number: file for number in numbers if (file := self._current[number])}
 
     def _likely(self) -> list[Span]:
         """The pieces that are likely enough to change for what they cost, the best value first."""

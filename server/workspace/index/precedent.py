@@ -72,11 +72,11 @@ def nearest_commits(
 @lru_cache(maxsize=16)
 def hunks_of(root: Path, commits: tuple[str, ...]) -> dict[str, list[Hunk]]:
     """By file, from the first commit that only added to it, or else the first that changed it."""
-    options = ("--stdin", "--no-commit-id", "-p", "-U1", "--no-renames", "--no-prefix", "--relative")
+    options = ("--stdin", "--no-commit-id", "-p", "-U1", "--diff-filter=M", "--no-prefix", "--relative")
     asked = "".join(f"{commit}\n" for commit in commits).encode()
     diff = git(root, "diff-tree", *options, stdin=asked, config={"core.quotePath": "false"}, check=False)
     parts = re.split(r"(?m)^diff --git ", diff.decode(errors="replace").replace("\r\n", "\n"))[1:]
-    found: dict[str, list[Hunk]] = {}
+    found: dict[str, list[list[Hunk]]] = {}
     for part in sorted(parts, key=lambda part: part.count("\n-") > 1):  # One is the header's.
         head, *bodies = re.split(r"\n@@ .*\n", part)
         hunks = [
@@ -84,8 +84,14 @@ def hunks_of(root: Path, commits: tuple[str, ...]) -> dict[str, list[Hunk]]:
             for body in bodies
             if (added := re.findall(r"(?m)^\+(.*\S.*)", body))
         ]
-        found.setdefault(head.rpartition("\n+++ ")[2].rstrip("\t"), hunks[-_MOST_HUNKS:])
-    return found
+        found.setdefault(head.rpartition("\n+++ ")[2].rstrip("\t"), []).append(hunks[-_MOST_HUNKS:])
+    return {path: _typical(changes) for path, changes in found.items()}
+
+
+def _typical(changes: list[list[Hunk]]) -> list[Hunk]:
+    """The first change to a file, passing over the odd one out if most were appended."""
+    appended = [hunks for hunks in changes if any(hunk.is_at_end for hunk in hunks)]
+    return appended[0] if 2 * len(appended) >= len(changes) else changes[0]
 
 
 def places(file: CurrentFile, hunks: list[Hunk], tokens: float) -> Iterator[Span]:

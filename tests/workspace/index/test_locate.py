@@ -214,3 +214,28 @@ async def test_lists_are_shown_beside_a_new_name_and_docs_at_the_skills_symbols(
     anchors = [("units.py", "c_unit20"), ("units.py", "f_unit20"), ("UNITS.md", "")]
     found = shown(await shop.index.locate("Add ell(x)", anchors=anchors, budget=1_000))
     assert "    'e_unit39',\n    'f_unit10'," in found and "- `c_unit20`" in found and "- `f_unit20`" in found
+
+
+async def test_the_end_is_shown_if_most_changes_were_appended_although_the_last_was_not(shop):
+    def version(names):
+        return {
+            "units.py": "".join(f"def {name}():\n    return '{name}'\n\n\n" for name in names),
+            "UNITS.md": "".join(f"- {name}\n" for name in names),
+        }
+
+    old = [f"old{number}" for number in range(150)]
+    for names in (old, [*old, "rod"], [*old, "rod", "chain"], [*old[:70], "ell", *old[70:], "rod", "chain"]):
+        shop.commit("Add a unit", version(names))
+    await shop.update()
+    found = await shop.index.locate("Add parsec", anchors=[("units.py", ""), ("UNITS.md", "")], budget=300)
+    assert "- chain" in shown(found) and "- ell" not in shown(found)
+
+
+async def test_a_definition_that_the_request_takes_as_its_model_is_shown(shop):
+    names = [f"unit{number}" for number in range(200)]
+    names[90] = "furlong"
+    shop.write({"units.py": "".join(f"def {name}():\n    return '{name}'\n\n\n" for name in names)})
+    await shop.update()
+    request = "Cart.add_item in shop/cart.py needs a unit for its quantity. Make one much like furlong."
+    found = await shop.index.locate(request, anchors=[("units.py", "unit3")], budget=400)
+    assert "def furlong():\n    return 'furlong'" in shown(found)
