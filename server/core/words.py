@@ -4,6 +4,7 @@ Terms are lower-case stems with no accents and no spaces. Index them with FTS's 
 """
 
 import re
+import threading
 import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
@@ -51,9 +52,20 @@ _BASE_FORMS = {
 }
 
 
-def _stem(word: str) -> str:
+class _English(threading.local):
     """A stemmer keeps state, so threads cannot share one. It is PyStemmer's where that is installed."""
-    return str(stemmer("english").stemWord(word))
+
+    def __init__(self) -> None:
+        english = stemmer("english")
+        english.maxCacheSize = 0  # PyStemmer's cache costs more than it saves.
+        self.stem = english.stemWord
+
+
+_english = _English()
+
+
+def _stem(word: str) -> str:
+    return str(_english.stem(word))
 
 
 def terms(text: str) -> list[str]:
@@ -116,6 +128,8 @@ _word_terms = _Remembered().__getitem__
 def _split(word: str) -> tuple[str, ...]:
     if word.isascii() and word.isalnum() and word[1:].islower() and len(word) <= _LONGEST_WORD:
         return (_term(word),)
+    if word.isascii() and word.isidentifier():
+        return _identifier_terms(word)
     found: list[str] = []
     for index, run in enumerate(_UNSPACED_RUN.split(_unaccented(word))):
         if index % 2:
@@ -123,15 +137,18 @@ def _split(word: str) -> tuple[str, ...]:
         elif language := _LANGUAGES.get(run.lower()):
             found.append(language)
         else:
-            parts = [part for part in _JOINTS.split(_ENDING.sub("", run)) if part]
-            if len(parts) > 1:
-                parts.append("".join(parts))
-            found += filter(None, (_term(part) for part in parts if len(part) <= _LONGEST_WORD))
+            found += _identifier_terms(_ENDING.sub("", run))
     return tuple(found)
+
+
+def _identifier_terms(name: str) -> tuple[str, ...]:
+    parts = [part for part in (name.split("_") if name.islower() else _JOINTS.split(name)) if part]
+    if len(parts) > 1:
+        parts.append("".join(parts))
+    return tuple([term for part in parts if len(part) <= _LONGEST_WORD and (term := _term(part))])
 
 
 def _term(part: str) -> str:
     # Unfolding a sign such as ½ or ⑴ can leave punctuation, at which FTS would split the term.
     plain = part.lower() if part.isascii() and part.isalnum() else "".join(_WORD.findall(fold(part)))
-    stem: str = _stem(_BASE_FORMS.get(plain, plain))
-    return stem
+    return _stem(_BASE_FORMS.get(plain, plain))

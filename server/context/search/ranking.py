@@ -30,9 +30,8 @@ _POSTINGS_PER_QUERY, _WHOLE_CLAUSE, _PART_OF_A_CLAUSE = 5_000, 2_000, 400
 _SPARE_FINALISTS, _CENTRES = 7, 4
 _TOOL_WEIGHT = 0.4
 _MESSAGE_K, _MESSAGE_B = 1.2, 0.4
-_SESSION_K, _SESSION_B = 1.2, 0.5
-_NEIGHBOURS = {step: 1 - 0.2 * abs(step) for step in range(-3, 4)}
-_SESSION_WEIGHT = 0.7
+_SESSION_K, _SESSION_B = 2.5, 0.75
+_NEIGHBOURS = [(step, 1 - 0.2 * abs(step)) for step in range(-3, 4)]
 _MANY_MATCHES = 1.2
 
 
@@ -94,34 +93,42 @@ def _rough_scores(lists: list["_Postings"]) -> dict[int, float]:
 
 
 def _score(session: int, damping: float, lists: list["_Postings"], corpus: "_Corpus") -> Ranked:
-    own: dict[int, float] = defaultdict(float)
+    own: dict[int, float] = {}
     matches: list[dict[int, float]] = []
-    whole = 0.0
+    whole, weights = 0.0, corpus.weights
     for postings in lists:
         if keys := postings.within(session):
+            scores: dict[int, float] = {}
+            said, rarity = 0, postings.rarity
+            for key in keys:
+                said += not key & TOOL_WORK
+                # What a message says comes first, and stands for its tool calls too.
+                if (position := key >> POSITION_SHIFT & POSITION_MASK) not in scores:
+                    scores[position] = score = rarity * weights[key & TRAITS_MASK]
+                    own[position] = own.get(position, 0) + score
+            matches.append(scores)
             # However often a word comes up in tool output, it counts for less than being said once.
-            said = len([key for key in keys if not key & TOOL_WORK])
             frequency = said + _TOOL_WEIGHT * (said < len(keys))
             whole += postings.session_rarity * frequency * (_SESSION_K + 1) / (frequency + damping)
-            # Downwards, so that what a message says takes the place of its tool calls.
-            scores = {
-                key >> POSITION_SHIFT & POSITION_MASK: postings.rarity * corpus.weights[key & TRAITS_MASK]
-                for key in reversed(keys)
-            }
-            matches.append(scores)
-            for position, score in scores.items():
-                own[position] += score
-
-    def with_neighbours(centre: int) -> float:
-        near = [(centre + step, share) for step, share in _NEIGHBOURS.items() if centre + step in own]
-        if len(near) == 1:
-            return own[centre]
-        return sum(max([scores.get(position, 0) * share for position, share in near]) for scores in matches)
 
     centres = sorted(sorted(own), key=own.__getitem__, reverse=True)[:_CENTRES]
-    # Neighbours only add clauses that a message lacks.
-    best = max(map(with_neighbours, centres)) if len(matches) > 1 else own[centres[0]]
-    return Ranked(best + _SESSION_WEIGHT * whole, session, centres[0])
+    best = own[centres[0]]
+    if len(matches) > 1:  # Neighbours only add clauses that a message lacks.
+        best = max([_with_neighbours(centre, own, matches) for centre in centres])
+    return Ranked(best + whole, session, centres[0])
+
+
+def _with_neighbours(centre: int, own: dict[int, float], matches: list[dict[int, float]]) -> float:
+    """The sum over the clauses of their best match in or near a message."""
+    near = [(centre + step, share) for step, share in _NEIGHBOURS if centre + step in own]
+    total = 0.0
+    for scores in matches:
+        best = 0.0
+        for position, share in near:
+            if position in scores and scores[position] * share > best:
+                best = scores[position] * share
+        total += best
+    return total
 
 
 def _rarity(matching: float, total: int) -> float:
