@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from statistics import median
 
 from .harness import hermes
 from .harness.agent import environment, require
@@ -40,7 +41,11 @@ def measure(options):
             done = _run(options, product, home, new, queries)
             for kind in ("common", "prefix", "chinese"):
                 require(any(map(done["hits"].get, QUERIES[kind])), f"{product} found nothing: {kind}")
-            figures[product] = {f"{kind}_p95": p95(times) for kind, times in done["search_ms"].items()} | {
+            figures[product] = {
+                f"{kind}_{summary.__name__}": summary(times)
+                for kind, times in done["search_ms"].items()
+                for summary in (p95, median)
+            } | {
                 "append": done["append_seconds"] * 1000 / added,
                 "bytes_per_byte": size / text,
             }
