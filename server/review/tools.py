@@ -63,6 +63,8 @@ def learning_tools(
         return await learn(lesson, store, call, library.places, (await runs())[::-1] if runs else ())
 
     async def manage(given: Manage, call: Call) -> str:
+        if given.action == "create":
+            given.description = _naming_folder(given.description, library.places)
         store, folder = await asyncio.to_thread(_destination, library, given)
         lesson = Lesson(folder, given.reason, given.evidence, lambda draft: _edit(draft, folder, given))
         if given.action == "archive":
@@ -140,12 +142,17 @@ def _edit(draft: Draft, name: str, arguments: Manage) -> None:
             edits.archive(draft, name)
 
 
+def _naming_folder(text: str, places: Places) -> str:
+    """The folders of a checkout share what was learned, so "this folder" must say which."""
+    if (folder := subfolder(places)) and text.strip() and f"{folder}/" not in text:
+        return f"In `{folder}/`: {text.strip().removeprefix('- ')}"
+    return text
+
+
 def _changed(text: str, arguments: Remember, places: Places) -> str:
     content = arguments.content
-    # The folders of a checkout share one memory, so "this folder" must say which.
-    folder = subfolder(places) if arguments.target == "workspace" else ""
-    if folder and content.strip() and f"{folder}/" not in content:
-        content = f"In `{folder}/`: {content.strip().removeprefix('- ')}"
+    if arguments.target == "workspace":
+        content = _naming_folder(content, places)
     if arguments.action == "add":
         return memory.add(text, arguments.target, content, drop=arguments.old)
     if arguments.action == "replace":

@@ -11,7 +11,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
 from ... import operations
 from ...app.shapes import AskParams, EditorContext, Selection
-from ...core.errors import NightdeskError
+from ...core.errors import NightdeskError, RejectedError
 from ...core.text import encodable
 from .client import Client
 from .progress import showing_progress
@@ -63,6 +63,8 @@ class CommandHandler:
 def failure(error: Exception) -> JsonRpcException:
     remedy = error.remedy if isinstance(error, NightdeskError) else None
     data = {"remedy": msgspec.to_builtins(remedy)} if remedy else None
+    if isinstance(error, RejectedError):
+        data = (data or {}) | {"rejected": True}
     return JsonRpcException(str(error), code=types.LSPErrorCodes.RequestFailed, data=data)
 
 

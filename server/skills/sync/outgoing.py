@@ -20,7 +20,9 @@ from .incoming import SHARED
 
 _HARMLESS = re.compile(r"(readme|licen[cs]e)(\.\w+)?|\.gitignore|\.gitattributes", re.I)
 _LEAKS_SHOWN, _COMMITS_SHOWN = 20, 200
-_SQUASH = "Mend the files, then sync with --squash, which sends their present state without the history."
+_SQUASH = (
+    "Mend the files first. Then sync with --squash, which sends their present state without the history."
+)
 _SQUASHING = Remedy(title="Sync Without the History", command="skills.sync", argument={"squash": True})
 
 
