@@ -1,12 +1,15 @@
 import * as vscode from "vscode";
 
+import { askCommands } from "./chat/asking";
 import { Chats } from "./chat/chats";
+import { choiceCommands } from "./chat/choosing";
 import { chatCommands } from "./chat/commands";
 import { sessionCommands } from "./chat/sessions";
 import { undoCommands } from "./chat/undo";
 import { ChatView } from "./chat/view";
 import { Approvals } from "./editing/approvals";
 import { bufferRequests } from "./editing/buffers";
+import { followUnsavedWork } from "./editing/conflicts";
 import { ProblemFixes } from "./editing/context";
 import { Previews } from "./editing/previews";
 import { reviewCommands } from "./editing/review";
@@ -21,6 +24,7 @@ import { showNotices } from "./notices";
 import { remedyCommands } from "./remedies";
 import { Servers } from "./server/servers";
 import { setupCommands } from "./setup/commands";
+import { followSetup } from "./setup/progress";
 import { modelRequests } from "./setup/supplied";
 import { showStatus } from "./status";
 import { type CommandTable, showFailure } from "./ui";
@@ -42,7 +46,9 @@ export function activate(context: vscode.ExtensionContext): void {
   const view = new ChatView(context.extensionUri, chats, approvals);
   const tree = new LearnedTree(servers);
   const commands: CommandTable = {
-    ...chatCommands(servers, chats, view, approvals),
+    ...askCommands(chats, view),
+    ...chatCommands(chats, view, approvals),
+    ...choiceCommands(chats),
     ...sessionCommands(servers, chats, view),
     ...undoCommands(chats, view),
     ...reviewCommands(chats, previews),
@@ -57,6 +63,8 @@ export function activate(context: vscode.ExtensionContext): void {
     previews,
     errors,
     followBackground(),
+    followUnsavedWork(),
+    followSetup(context, servers),
     view,
     tree,
     servers.onChange(

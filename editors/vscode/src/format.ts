@@ -1,7 +1,6 @@
 import type { TrialSummary, Usage } from "./protocol";
 
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
-const SHELL_ADVICE = /NIGHTDESK_[A-Z]|_API_KEY|`nightdesk |[ `]--[a-z]/;
 const UNITS = [
   ["year", 31_536_000],
   ["month", 2_592_000],
@@ -34,12 +33,6 @@ export interface Spending extends Pick<Usage, "cost" | "estimatedCost"> {
 export function spending({ tokens, cost, estimatedCost }: Spending): string {
   const dollars = `${estimatedCost ? "about " : ""}$${cost.toFixed(cost < 0.1 ? 3 : 2)}`;
   return `${compact(tokens)} tokens${cost ? ` · ${dollars}` : ""}`;
-}
-
-/** Leaves out the sentences that advise a variable, a flag or a command line, for where a button does that job. */
-export function withoutShellAdvice(message: string): string {
-  const sentences = message.split(/(?<=\.) (?=[A-Z`])/);
-  return sentences.filter((each) => !SHELL_ADVICE.test(each)).join(" ") || message;
 }
 
 export function ago(date: string): string {

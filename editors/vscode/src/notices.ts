@@ -8,7 +8,7 @@ import { remedyAction, runCommand, tell } from "./ui";
 export function showNotices(servers: Servers, view: ChatView): vscode.Disposable {
   const told = new Set<string>();
   return servers.onEvent(({ server, event }) => {
-    if (view.shows(event.sessionId)) return;
+    if (view.shows(server, event)) return;
     if (event.type === "notice" && (event.remedy || !told.has(event.message))) {
       told.add(event.message);
       tell(event.message, remedyAction(server, event));

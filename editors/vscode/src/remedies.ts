@@ -4,7 +4,7 @@ import type { Commands, Remedy } from "./protocol";
 import type { Server } from "./server/server";
 import { type CommandTable, given, inert, runCommand, tell } from "./ui";
 
-const IN_EDITOR = ["setUpModel", "openSettings", "openReport", "showChange"];
+const IN_EDITOR = ["installServer", "restart", "setUpModel", "openSettings", "openReport", "showChange"];
 
 /** The buttons that the server offers with an error or a notice. */
 export const remedyCommands: CommandTable = {

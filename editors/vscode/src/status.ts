@@ -28,7 +28,10 @@ export function showStatus(servers: Servers, approvals: Approvals): vscode.Dispo
     if (!found) return item.hide();
     const [state, [icon, words]] = found;
     item.text = `$(${icon}) Nightdesk: ${words}`;
-    item.tooltip = servers.all.find((server) => server.problem)?.problem ?? "Go to the chat";
+    const waiting = servers.all.some((server) => server.outdated);
+    item.tooltip =
+      servers.all.find((server) => server.problem)?.problem ??
+      (waiting ? "The new settings apply once the work in hand has ended." : "Go to the chat");
     item.backgroundColor =
       state === "asking" ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
     item.show();

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 
+import { inEditorTerms } from "./advice";
 import type { Remedy } from "./protocol";
 import type { Server } from "./server/server";
 
@@ -18,6 +19,9 @@ export class RemediableError extends Error {
   }
 }
 
+/** The user said no to the server's question, and nothing went wrong. */
+export class RejectedError extends Error {}
+
 /** A notification with buttons. It is not waited for, since it may never be closed. */
 export function tell(
   message: string,
@@ -25,13 +29,14 @@ export function tell(
   show: (message: string, ...titles: string[]) => Thenable<string | undefined> = vscode.window
     .showInformationMessage,
 ): void {
-  Promise.resolve(show(inert(message), ...Object.keys(actions)))
+  Promise.resolve(show(inert(inEditorTerms(message)), ...Object.keys(actions)))
     .then((choice) => choice && actions[choice]?.())
     .catch(showFailure);
 }
 
 export function showFailure(error: unknown): void {
   if (error instanceof vscode.CancellationError) return;
+  if (error instanceof RejectedError) return tell(error.message);
   const actions = error instanceof RemediableError ? remedyAction(error.server, error) : {};
   tell(messageOf(error), actions, vscode.window.showErrorMessage);
 }
@@ -87,15 +92,18 @@ export function setContext(name: string, value: boolean): void {
   void vscode.commands.executeCommand("setContext", `nightdesk.${name}`, value);
 }
 
-/** Opens a file at a line, which counts from 1. */
+/** The options that open a text at a line, which counts from 1. */
+export function atLine(line?: number): vscode.TextDocumentShowOptions {
+  return { selection: line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined };
+}
+
 export async function openFile(path: string, line?: number): Promise<void> {
   const uri = vscode.Uri.file(path);
-  const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
-  await vscode.commands.executeCommand("vscode.open", uri, { selection });
+  await vscode.commands.executeCommand("vscode.open", uri, atLine(line));
   const document = vscode.window.activeTextEditor?.document;
   if (line && document?.uri.fsPath === uri.fsPath && !document.isDirty && line >= document.lineCount) {
     // The file may have grown since VS Code loaded it.
     await vscode.commands.executeCommand("workbench.action.files.revert");
-    await vscode.commands.executeCommand("vscode.open", uri, { selection });
+    await vscode.commands.executeCommand("vscode.open", uri, atLine(line));
   }
 }

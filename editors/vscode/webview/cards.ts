@@ -89,7 +89,7 @@ function question({ id, kind, title, subject, detail, always, previewed, folder,
 
   const made = element(
     "div",
-    "card question",
+    `card question ${kind === "confirm" ? kind : ""}`,
     asker,
     element(
       "div",

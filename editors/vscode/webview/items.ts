@@ -85,7 +85,9 @@ function lesson(): Drawing<LessonItem> {
   const update = ({ text, commit, proposal, doubts = [], decision }: LessonItem) => {
     const action = (command: string, title: string) =>
       link({ title, command, argument: { commit, proposal } });
-    const decide = proposal ? action("acceptProposal", "Accept") : action("revertChange", "Revert");
+    const decisions = proposal
+      ? [action("acceptProposal", "Accept"), action("rejectProposal", "Reject")]
+      : [action("revertChange", "Revert")];
     const heading = element("strong", "", decision ?? (proposal ? "Proposed" : "Learned"));
     const head = element(
       "div",
@@ -93,7 +95,7 @@ function lesson(): Drawing<LessonItem> {
       icon("mortar-board"),
       heading,
       !(decision && proposal) && action("showChange", "View"),
-      !decision && decide,
+      ...(decision ? [] : decisions),
     );
     const why = doubts.length && !decision ? `\nIt waits for you because ${doubts.join("; ")}.` : "";
     box.replaceChildren(head, element("div", "words", text + why));

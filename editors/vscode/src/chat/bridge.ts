@@ -64,6 +64,8 @@ export interface ChangesItem {
   kind: "changes";
   /** Of the message that began the turn. */
   messageId?: number;
+  /** Of all that the turn changed. `files` leaves out what has been taken back. */
+  paths: string[];
   files: Pick<ChangedFile, "path" | "status" | "added" | "removed">[];
   buttons: Button[];
 }

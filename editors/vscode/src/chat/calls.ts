@@ -1,8 +1,8 @@
 import { stat } from "node:fs/promises";
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { resolve } from "node:path";
 
 import type { Approvals } from "../editing/approvals";
-import { activePlace, contextOf, labelOf, type Place } from "../editing/context";
+import { isInside } from "../server/paths";
 import { openFile, runCommand } from "../ui";
 import type { HostCalls } from "./bridge";
 import type { Chats } from "./chats";
@@ -10,11 +10,8 @@ import type { Chats } from "./chats";
 export function hostCalls(chats: Chats, approvals: Approvals): Omit<HostCalls, "ready"> {
   const question = (id: number) => approvals.questions.find((each) => each.id === id);
   return {
-    send(prompt, images, withPlace) {
-      const place = withPlace ? placeFor(chats) : undefined;
-      const label = place && !place.range.isEmpty ? labelOf(place) : undefined;
-      void chats.turnTo().send({ prompt, images, context: place && contextOf(place) }, label);
-    },
+    send: (prompt, images, withPlace) =>
+      void chats.turnTo().sendAbout(withPlace ? chats.place : undefined, { prompt, images }),
     stop: () => chats.current?.stop(),
     complete: async (word) => (await chats.current?.server.run("complete", { word }).catch(() => [])) ?? [],
     isFile: async (mention) => (await locate(chats, mention)) !== undefined,
@@ -38,20 +35,13 @@ export function hostCalls(chats: Chats, approvals: Approvals): Omit<HostCalls, "
   };
 }
 
-/** The active file, if it belongs to the chat's folder. */
-export function placeFor(chats: Chats): Place | undefined {
-  const place = activePlace();
-  return place && chats.servers.of(place.document.uri) === chats.current?.server ? place : undefined;
-}
-
 /** Reads `path`, `path:line` or `path#Lline`. A model wrote it, so nothing outside the folder is even looked at. */
 async function locate(chats: Chats, mention: string): Promise<{ path: string; line?: number } | undefined> {
   const root = chats.current?.server.folder.uri.fsPath;
   const [, name, line] = /^(.+?)(?:(?::|#L)(\d+)(?:[-:]L?\d+)?)?$/.exec(mention) ?? [];
   if (!root || !name) return undefined;
   const path = resolve(root, name);
-  const inside = relative(root, path);
-  if (isAbsolute(inside) || inside.split(sep)[0] === "..") return undefined;
+  if (!isInside(path, root)) return undefined;
   const found = await stat(path).catch(() => undefined);
   return found?.isFile() ? { path, line: Number(line) || undefined } : undefined;
 }

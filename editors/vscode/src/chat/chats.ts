@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 
+import { activePlace, type Place } from "../editing/context";
 import type { Event } from "../protocol";
 import type { Server } from "../server/server";
 import type { Servers } from "../server/servers";
@@ -34,6 +35,12 @@ export class Chats {
     }
     const server = this.chosen;
     return server && (this.shown.get(server) ?? this.open(server, this.memory.get(memoryKey(server))));
+  }
+
+  /** The active file, if it belongs to the current conversation's folder. */
+  get place(): Place | undefined {
+    const place = activePlace();
+    return place && this.servers.of(place.document.uri) === this.current?.server ? place : undefined;
   }
 
   get all(): Conversation[] {
@@ -75,6 +82,15 @@ export class Chats {
       : undefined;
   }
 
+  /** The conversation that shows an event. A first turn can fail, or give notice, before it has a session. */
+  concerned(server: Server, { type, sessionId }: Event): Conversation | undefined {
+    const early = type === "error" || type === "notice";
+    return (
+      this.find(server, sessionId) ??
+      this.live.find((each) => early && each.server === server && each.opening)
+    );
+  }
+
   private hear(server: Server, event: Event): void {
     if (event.type === "turnStart" && !this.find(server, event.sessionId)) {
       const opener = this.live.find(
@@ -83,10 +99,7 @@ export class Chats {
       opener?.name(event.sessionId);
       if (opener === this.shown.get(server)) void this.memory.update(memoryKey(server), event.sessionId);
     }
-    // A first turn can fail before it has a session.
-    const opening =
-      event.type === "error" && this.live.find((each) => each.server === server && each.opening);
-    const conversation = this.find(server, event.sessionId) ?? (opening || undefined);
+    const conversation = this.concerned(server, event);
     if (conversation) showEvent(conversation.timeline, event);
     if (event.type === "turnStart") void conversation?.refreshStatus();
     if (event.type === "skillCommitted" && event.proposal) {

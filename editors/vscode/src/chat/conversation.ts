@@ -1,12 +1,15 @@
 import * as vscode from "vscode";
 
-import type { Answer, AskParams, WorkspaceStatus } from "../protocol";
+import { contextOf, labelOf, type Place } from "../editing/context";
+import type { Answer, AskParams, Commands, WorkspaceStatus } from "../protocol";
 import { InterruptedError, type Server } from "../server/server";
 import { messageOf, RemediableError } from "../ui";
 import type { Choices, Chosen } from "./choices";
 import { loadHistory } from "./history";
 import { CONTINUE, remedyButtons, RETRY } from "./notes";
 import { Timeline } from "./timeline";
+
+export type Scope = Pick<Commands["changes"]["params"], "messageId" | "wholeSession">;
 
 /** One session, as the user takes part in it. */
 export class Conversation {
@@ -38,6 +41,11 @@ export class Conversation {
     if (this.sessionId) return this.ownStatus;
     const { approval, model } = this.choices.get();
     return status && { ...status, approval: approval ?? status.approval, model: model ?? status.model };
+  }
+
+  sendAbout(place: Place | undefined, params: AskParams, problems?: vscode.Diagnostic[]): Promise<void> {
+    const label = place && !place.range.isEmpty ? labelOf(place) : undefined;
+    return this.send({ ...params, context: place && contextOf(place, problems) }, label);
   }
 
   /** While a turn runs, this steers it. */
@@ -73,6 +81,20 @@ export class Conversation {
     if (sessionId) this.ownStatus = await this.server.run("configure", { ...chosen, sessionId });
     await this.choices.set(chosen);
     this.notify();
+  }
+
+  async changes(scope: Scope): Promise<Commands["changes"]["result"]> {
+    const { server, sessionId } = this;
+    return sessionId ? server.run("changes", { ...scope, sessionId }) : [];
+  }
+
+  /** Brings the turns' summaries up to date, after changes to these files were taken back or redone. */
+  async refreshSummaries(paths: string[]): Promise<void> {
+    const { timeline } = this;
+    for (const item of timeline.items) {
+      if (item.kind === "changes" && item.messageId && item.paths.some((path) => paths.includes(path)))
+        timeline.summarise(await this.changes({ messageId: item.messageId }), item);
+    }
   }
 
   async refreshStatus(): Promise<void> {

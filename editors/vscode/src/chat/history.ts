@@ -1,3 +1,4 @@
+import { withoutShellAdvice } from "../advice";
 import type { Server } from "../server/server";
 import { ENDINGS } from "./notes";
 import type { Timeline } from "./timeline";
@@ -11,7 +12,8 @@ export async function loadHistory(timeline: Timeline, server: Server, sessionId:
     server.run("usage", { sessionId, days: ALL_DAYS }),
   ]);
   const addNotes = (before: number) => {
-    while (notes[0] && notes[0].afterMessageId < before) timeline.note("discard", notes.shift()?.text ?? "");
+    while (notes[0] && notes[0].afterMessageId < before)
+      timeline.note("discard", withoutShellAdvice(notes.shift()?.text ?? ""));
   };
   for (const { messageId, role, text, images, calls, callId, outcome } of messages) {
     addNotes(messageId);

@@ -1,8 +1,7 @@
+import { withoutShellAdvice } from "../advice";
 import { type Approvals, isPreviewed, type Question } from "../editing/approvals";
 import { labelOf } from "../editing/context";
-import { withoutShellAdvice } from "../format";
 import type { Card, PageState } from "./bridge";
-import { placeFor } from "./calls";
 import type { Chats } from "./chats";
 import type { Conversation } from "./conversation";
 
@@ -19,7 +18,7 @@ export function pageState(chats: Chats, approvals: Approvals): PageState {
     };
   }
   const { server, status } = conversation;
-  const place = placeFor(chats);
+  const place = chats.place;
   return {
     session: conversation.sessionId ?? server.folder.uri.toString(),
     busy: conversation.busy,
@@ -47,12 +46,7 @@ function card({ id, server, request, files }: Question, chats: Chats): Card {
 }
 
 function obstacle({ server, status }: Conversation): PageState["obstacle"] {
-  if (server.problem) {
-    const remedy = server.installed
-      ? { title: "Restart Server", command: "restart" }
-      : { title: "Install Server", command: "installServer" };
-    return { message: server.problem, remedy };
-  }
+  if (server.problem) return { message: server.problem, remedy: server.remedy };
   if (!status?.problem) return undefined;
   return {
     message: withoutShellAdvice(status.problem),

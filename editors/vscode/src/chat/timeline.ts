@@ -1,3 +1,4 @@
+import { inEditorTerms } from "../advice";
 import { tokensOf } from "../format";
 import type { TurnEnd, Usage } from "../protocol";
 import type { Button, ChangesItem, Item, LessonItem, Meter, NoteItem, TextItem, UserItem } from "./bridge";
@@ -29,7 +30,7 @@ export class Timeline {
   }
 
   note(icon: string, text: string, more: Partial<NoteItem> = {}): void {
-    this.add({ kind: "note", icon, text, ...more });
+    this.add({ kind: "note", icon, text: inEditorTerms(text), ...more });
   }
 
   /** Shows a turn's failure with these buttons, and only once if an event has told of it already. */
@@ -72,8 +73,10 @@ export class Timeline {
   summarise(changes: ChangesItem["files"], summary?: ChangesItem): void {
     const files = changes.map(({ path, status, added, removed }) => ({ path, status, added, removed }));
     if (summary) this.touch(Object.assign(summary, { files }));
-    else if (files.length)
-      this.add({ kind: "changes", messageId: this.opener?.messageId, files, buttons: [UNDO] });
+    else if (files.length) {
+      const paths = files.map(({ path }) => path);
+      this.add({ kind: "changes", messageId: this.opener?.messageId, paths, files, buttons: [UNDO] });
+    }
   }
 
   spend(usage: Usage): void {

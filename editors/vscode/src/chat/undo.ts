@@ -1,5 +1,6 @@
-import { withoutSaveConflicts } from "../editing/buffers";
-import { type CommandTable, pick } from "../ui";
+import { withoutShellAdvice } from "../advice";
+import { withoutSaveConflicts } from "../editing/conflicts";
+import { type CommandTable, messageOf, pick } from "../ui";
 import type { Chats } from "./chats";
 import type { Conversation } from "./conversation";
 import { REDO, UNDO } from "./notes";
@@ -12,20 +13,24 @@ const REWINDS = [
 ] as const;
 
 export function undoCommands(chats: Chats, view: ChatView): CommandTable {
-  async function step(name: "undo" | "redo"): Promise<void> {
+  async function step(name: "undo" | "redo", skip = false): Promise<void> {
     const { conversation, sessionId } = chats.started();
+    const { server, timeline } = conversation;
     await view.reveal();
-    const { message, restored } = await withoutSaveConflicts(() =>
-      conversation.server.run(name, { sessionId }),
+    const { message, restored, conflicts } = await withoutSaveConflicts(() =>
+      server.run(name, { sessionId, skip }),
     );
-    if (restored.length) conversation.timeline.expireButtons();
-    const buttons = restored.length ? [name === "undo" ? REDO : UNDO] : [];
-    conversation.timeline.note(name === "undo" ? "discard" : "redo", message, { buttons });
+    if (restored.length || conflicts.length) timeline.expireButtons();
+    const [again, back] = name === "undo" ? [UNDO, REDO] : [REDO, UNDO];
+    const keep = { ...again, title: "Keep the Later Change", argument: { skip: true } };
+    const buttons = [...(conflicts.length && !skip ? [again, keep] : []), ...(restored.length ? [back] : [])];
+    timeline.note(name === "undo" ? "discard" : "redo", withoutShellAdvice(message), { buttons });
+    await conversation.refreshSummaries([...restored, ...conflicts]);
   }
 
   return {
-    undo: () => step("undo"),
-    redo: () => step("redo"),
+    undo: (choice?: { skip?: boolean }) => step("undo", choice?.skip),
+    redo: (choice?: { skip?: boolean }) => step("redo", choice?.skip),
 
     async rewind(target?: { messageId?: number }) {
       const { conversation, sessionId } = chats.started();
@@ -33,7 +38,9 @@ export function undoCommands(chats: Chats, view: ChatView): CommandTable {
       const { what } = await pick(REWINDS, { title: "Rewind", placeHolder: "What should go back?" });
       const { prompt } = await withoutSaveConflicts(() =>
         conversation.server.run("rewind", { sessionId, messageId, what }),
-      );
+      ).catch((error) => {
+        throw new Error(withoutShellAdvice(messageOf(error)));
+      });
       await conversation.reload();
       await view.focus(what === "files" ? undefined : prompt);
     },

@@ -1,6 +1,8 @@
 import * as vscode from "vscode";
 
 import type { Approvals } from "../editing/approvals";
+import type { Event } from "../protocol";
+import type { Server } from "../server/server";
 import { showFailure } from "../ui";
 import type { HostCalls, ToHost, ToPage } from "./bridge";
 import { hostCalls } from "./calls";
@@ -60,8 +62,9 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     view.onDidDispose(() => ([this.view, this.ready] = [undefined, false]));
   }
 
-  shows(sessionId: string): boolean {
-    return !!this.view?.visible && this.chats.current?.sessionId === sessionId;
+  shows(server: Server, event: Event): boolean {
+    const conversation = this.chats.concerned(server, event);
+    return !!this.view?.visible && !!conversation && conversation === this.chats.current;
   }
 
   /** Brings the chat into sight, and leaves the keyboard where it is. */

@@ -2,7 +2,6 @@ import { basename } from "node:path";
 
 import * as vscode from "vscode";
 
-import { counted } from "../format";
 import type { Approval, Decision } from "../protocol";
 import { uriOf } from "../server/paths";
 import type { Server } from "../server/server";
@@ -56,7 +55,7 @@ export class Approvals {
     const options = asked ? {} : unobtrusively();
     if (kind !== "edit")
       return this.previews.showText("nightdesk-text", title.replaceAll("/", "∕"), detail, question, options);
-    const name = `${files.length ? counted(files.length, "file") : basename(subject)} (proposed)`;
+    const name = files.length ? "Proposed edits" : `${basename(subject)} (proposed)`;
     if (files.length && !asked)
       return this.previews.showText("nightdesk-edit", `${name}.diff`, detail, question, options);
     const versions = files.length

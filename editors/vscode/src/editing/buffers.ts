@@ -1,5 +1,3 @@
-import { stat } from "node:fs/promises";
-
 import * as vscode from "vscode";
 
 import { opened } from "../language/background";
@@ -26,39 +24,6 @@ export const bufferRequests: Pick<Handlers, "nightdesk/edit" | "nightdesk/save">
     return { saved: saved.every(Boolean) };
   },
 };
-
-/**
- * Runs an undo or the like. That changes both the disk and the buffer of a file with unsaved work, and VS Code
- * would call the next save a conflict. So such a file is loaded again, and its text put back.
- */
-export async function withoutSaveConflicts<T>(work: () => Promise<T>): Promise<T> {
-  const unsaved = vscode.workspace.textDocuments.filter(
-    ({ isDirty, uri }) => isDirty && uri.scheme === "file",
-  );
-  const before = await Promise.all(unsaved.map(timeOnDisk));
-  const result = await work();
-  for (const [index, document] of unsaved.entries()) {
-    const now = await timeOnDisk(document);
-    if (document.isDirty && now && now !== before[index]) await reloadUnder(document);
-  }
-  return result;
-}
-
-async function timeOnDisk({ uri }: vscode.TextDocument): Promise<number | undefined> {
-  return (await stat(uri.fsPath).catch(() => undefined))?.mtimeMs;
-}
-
-async function reloadUnder(document: vscode.TextDocument): Promise<void> {
-  const editor = await vscode.window.showTextDocument(document);
-  if (vscode.window.activeTextEditor !== editor) return; // Only the active editor can be reverted.
-  const [text, { selections }] = [document.getText(), editor];
-  await vscode.commands.executeCommand("workbench.action.files.revert");
-  const whole = () => document.validateRange(new vscode.Range(0, 0, document.lineCount, 0));
-  // A key that is pressed just then makes VS Code refuse the edit.
-  for (let tries = 3; tries > 0 && document.getText() !== text; tries--)
-    if (await editor.edit((edit) => edit.replace(whole(), text))) break;
-  editor.selections = selections;
-}
 
 /** Format-on-save would change lines that nobody approved. VS Code can skip it only for the active editor. */
 async function saveAsItIs(document: vscode.TextDocument): Promise<void> {

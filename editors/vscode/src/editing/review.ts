@@ -3,15 +3,14 @@ import { basename } from "node:path";
 import * as vscode from "vscode";
 
 import type { Chats } from "../chat/chats";
-import type { Conversation } from "../chat/conversation";
+import type { Conversation, Scope } from "../chat/conversation";
 import { counted } from "../format";
 import type { Commands, FileLocation } from "../protocol";
 import { uriOf } from "../server/paths";
-import { type CommandTable, openFile, pick, tell } from "../ui";
-import { withoutSaveConflicts } from "./buffers";
+import { atLine, type CommandTable, openFile, pick, tell } from "../ui";
+import { withoutSaveConflicts } from "./conflicts";
 import { isNewSide, type Previews } from "./previews";
 
-type Scope = Pick<Commands["changes"]["params"], "messageId" | "wholeSession">;
 type File = Commands["changes"]["result"][number];
 
 /** What an open diff shows. */
@@ -26,14 +25,15 @@ interface Review {
 /** Seeing what a turn or a session changed, and reverting a part of it. */
 export function reviewCommands(chats: Chats, previews: Previews): CommandTable {
   async function show({ conversation, scope, only }: Omit<Review, "files">, line?: number): Promise<boolean> {
-    const all = await changesOf(conversation, scope);
+    const all = await conversation.changes(scope);
     const files = all.filter((file) => !only || file.path === only || file.absolutePath === only);
     if (!files.length) return false;
     const span = scope.wholeSession ? "session" : "turn";
     const title = only ? `${basename(only)} (${span})` : `Changes of the ${span}`;
-    const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
-    const review: Review = { conversation, scope, files, only };
-    await previews.showDiff("nightdesk-turn", title, files.map(readable), review, { selection });
+    // Which turn is the latest can change while the diff is open.
+    const fixed = scope.wholeSession ? scope : { messageId: files[0]?.messageId };
+    const review: Review = { conversation, scope: fixed, files, only };
+    await previews.showDiff("nightdesk-turn", title, files.map(readable), review, atLine(line));
     return true;
   }
 
@@ -51,11 +51,7 @@ export function reviewCommands(chats: Chats, previews: Previews): CommandTable {
       server.run("changes.revert", { ...scope, sessionId, path, hunk }),
     );
     timeline.note("discard", message);
-    const summary = timeline.items.findLast(
-      (item) => item.kind === "changes" && (!scope.messageId || item.messageId === scope.messageId),
-    );
-    if (summary?.kind === "changes")
-      timeline.summarise(await changesOf(conversation, { messageId: summary.messageId || null }), summary);
+    await conversation.refreshSummaries([path]);
   }
 
   /** Reverts in the diff whose button was pressed, and shows what is left of it. */
@@ -87,10 +83,6 @@ export function reviewCommands(chats: Chats, previews: Previews): CommandTable {
         await openFile(uriOf(conversation.server, path).fsPath, line);
     },
   };
-}
-
-async function changesOf({ server, sessionId }: Conversation, scope: Scope): Promise<File[]> {
-  return sessionId ? server.run("changes", { ...scope, sessionId }) : [];
 }
 
 /** A binary or huge file has no texts, and its `diff` says so. */

@@ -61,10 +61,8 @@ export function libraryCommands(servers: Servers): CommandTable {
     promoteSkill: onSkill("Use Skill in Every Workspace", (server, { name }) =>
       report(server.run("skills.promote", { name })),
     ),
-    async learn(target?: { server?: Server }) {
-      const server = target?.server ?? (await servers.pick(servers.byStore));
-      await report(server.runLong("Learning", "learn", {}));
-    },
+    // Folders that share a store still have their own history and transcripts.
+    learn: async () => report((await servers.pick()).runLong("Learning", "learn", {})),
     erase: async () => report((await servers.pick(servers.byStore)).run("skills.erase", {})),
     updateSkills: async () =>
       report((await servers.pick(servers.byStore)).runLong("Updating skills", "skills.update", {})),

@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { ago, counted, trialSummary } from "../format";
 import type { ListedSkill, SkillLogEntry } from "../protocol";
 import type { Server } from "../server/server";
+import { atLine } from "../ui";
 
 /** A commit of a store, or a proposal for one. */
 export interface Change {
@@ -55,10 +56,10 @@ export class ReasonNode extends vscode.TreeItem {
 
 /** Stands in for the empty view's button, where the user's own skills fill the view. */
 export class LearnNode extends vscode.TreeItem {
-  constructor(server: Server) {
+  constructor() {
     super("Learn from This Workspace");
     this.iconPath = new vscode.ThemeIcon("mortar-board");
-    this.command = { title: "Learn", command: "nightdesk.learn", arguments: [{ server }] };
+    this.command = { title: "Learn", command: "nightdesk.learn" };
   }
 }
 
@@ -176,8 +177,7 @@ function isStored({ scope }: ListedSkill): boolean {
 }
 
 function opening(path: string, line: number): vscode.Command {
-  const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
-  return { title: "Open", command: "vscode.open", arguments: [vscode.Uri.file(path), { selection }] };
+  return { title: "Open", command: "vscode.open", arguments: [vscode.Uri.file(path), atLine(line)] };
 }
 
 function present(...parts: (string | false | null | undefined)[]): string[] {

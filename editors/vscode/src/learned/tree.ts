@@ -115,7 +115,7 @@ async function contents(
     ...group("Archived", "archive", archived),
   ];
   const invitation =
-    proposed.length || listed.some(({ scope }) => scope === "workspace") ? [] : [new LearnNode(server)];
+    proposed.length || listed.some(({ scope }) => scope === "workspace") ? [] : [new LearnNode()];
   // Alone, the built-in skills would hide the words that explain an empty view.
   const all = learned.length ? [...invitation, ...learned, ...group("Built In", "package", bundled)] : [];
   return { server, nodes: all, latest: latest?.commit };

@@ -27,7 +27,7 @@ function moved(path: string, from: string, to: string): string {
   return isInside(path, from) ? join(to, relative(from, path)) : path;
 }
 
-function isInside(path: string, folder: string): boolean {
+export function isInside(path: string, folder: string): boolean {
   const inside = relative(folder, path);
   return !isAbsolute(inside) && inside.split(sep)[0] !== "..";
 }

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 
-import { withoutShellAdvice } from "../format";
+import { withoutShellAdvice } from "../advice";
 import {
   type Commands,
   EVENT,
@@ -12,7 +12,7 @@ import {
   type Status,
   type WorkspaceStatus,
 } from "../protocol";
-import { inert, messageOf, RemediableError } from "../ui";
+import { inert, messageOf, RejectedError, RemediableError } from "../ui";
 import { Client, type Handlers } from "./client";
 import { findServer, NotInstalledError } from "./executable";
 import { launchSettings } from "./settings";
@@ -44,9 +44,10 @@ export class Server {
   installed = true;
   /** The long commands under way, such as a trial. They leave the state at "idle". */
   busy = 0;
+  /** The settings have changed, and a restart waits for the work in hand. */
+  outdated = false;
   private client: Promise<Client | undefined> = Promise.resolve(undefined);
   private crashes: number[] = [];
-  private outdated = false;
   /** All commands under way. */
   private pending = 0;
 
@@ -55,6 +56,14 @@ export class Server {
     private readonly host: Host,
   ) {}
 
+  /** What mends its `problem`. */
+  get remedy(): Remedy {
+    const [title, command] = this.installed
+      ? ["Restart Server", "restart"]
+      : ["Install Server", "installServer"];
+    return { title, command, argument: {}, askFor: "" };
+  }
+
   async run<N extends keyof Commands>(
     name: N,
     params: Commands[N]["params"],
@@ -62,7 +71,7 @@ export class Server {
     report?: (message: string) => void,
   ): Promise<Commands[N]["result"]> {
     const client = await this.client;
-    if (!client) throw new Error(this.problem);
+    if (!client) throw new RemediableError(this.problem ?? "", this, this.remedy);
     // With a token of ours, the client adds no spinner of its own to the status bar.
     const workDoneToken = randomUUID();
     const progress = client.onProgress(lsp.WorkDoneProgress.type, workDoneToken, (step) => {
@@ -80,7 +89,8 @@ export class Server {
       if (token?.isCancellationRequested) throw new vscode.CancellationError();
       if (!(error instanceof lsp.ResponseError)) throw error;
       if (error.code === lsp.ErrorCodes.PendingResponseRejected) throw new InterruptedError();
-      const remedy = (error.data as { remedy?: Remedy } | undefined)?.remedy;
+      const { remedy, rejected } = (error.data ?? {}) as { remedy?: Remedy; rejected?: boolean };
+      if (rejected && !remedy) throw new RejectedError(error.message);
       throw remedy ? new RemediableError(withoutShellAdvice(error.message), this, remedy) : error;
     } finally {
       progress.dispose();
@@ -132,6 +142,7 @@ export class Server {
   settingsChanged(): void {
     this.outdated = true;
     this.restartIfDue();
+    this.host.changed(this);
   }
 
   async restart(): Promise<void> {

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 
 import type { Event } from "../protocol";
-import { pick, runCommand, tell } from "../ui";
+import { pick } from "../ui";
 import type { Handlers } from "./client";
 import { type Host, Server } from "./server";
 
@@ -20,7 +20,6 @@ export class Servers {
   /** A server has told which settings are in force. */
   readonly onStatus = this.statuses.event;
   private readonly host: Host;
-  private offeredInstall = false;
   private settling?: NodeJS.Timeout;
 
   constructor(context: vscode.ExtensionContext, handlers: (server: Server) => Handlers) {
@@ -28,7 +27,7 @@ export class Servers {
       context,
       handlers,
       log: this.log,
-      changed: (server) => this.changed(server),
+      changed: (server) => this.changes.fire(server),
       toldStatus: (server) => this.statuses.fire(server),
       heard: (server, event) => this.events.fire({ server, event }),
     };
@@ -103,26 +102,5 @@ export class Servers {
   private reconfigure(): void {
     clearTimeout(this.settling);
     this.settling = setTimeout(() => this.all.forEach((server) => server.settingsChanged()), SETTLE_MS);
-  }
-
-  private changed(server: Server): void {
-    this.changes.fire(server);
-    if (server.status) this.tick("server");
-    if (server.status?.problem === "") this.tick("model");
-    if (!server.installed && !this.offeredInstall) {
-      this.offeredInstall = true;
-      tell("Nightdesk needs its server, a Python program. Install it now?", {
-        Install: () => runCommand("installServer"),
-        "Set Path": () =>
-          vscode.commands.executeCommand("workbench.action.openSettings", "nightdesk.serverPath"),
-      });
-    }
-  }
-
-  /** A walkthrough's own `onContext` event never fires for a key that was set before it opened. */
-  private tick(step: string): void {
-    const id = `${this.host.context.extension.id}#start#${step}`;
-    // It fails while the walkthrough is still loading, but only after the step is recorded.
-    vscode.commands.executeCommand("welcome.markStepComplete", id).then(undefined, () => undefined);
   }
 }

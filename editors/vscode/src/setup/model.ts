@@ -80,7 +80,7 @@ async function askForEndpoint(
     try {
       models = await server.runLong("Checking", "models.list", { provider, baseUrl, apiKey });
     } catch (error) {
-      if (error instanceof vscode.CancellationError) throw error;
+      if (error instanceof vscode.CancellationError || server.state === "stopped") throw error;
       problem = `${inert(messageOf(error))} `;
       continue;
     }
