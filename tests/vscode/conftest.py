@@ -33,14 +33,21 @@ def running(tmp_path_factory, ollama):
 
 
 @pytest.fixture
-def code(running, request, tmp_path):
-    """One VS Code for all the tests, since it is slow to start. Each gets a new session and no open file."""
+def code(window):
+    """In the shared project, with a new session and no open file."""
+    if window.root != window.scratch / "project":
+        window.visit(window.scratch / "project")
+    window.tidy()
+    return window
+
+
+@pytest.fixture
+def window(running, request, tmp_path):
+    """One VS Code for all the tests, since it is slow to start. It is as the last test left it."""
     failures = request.session.testsfailed
-    if running.root != running.scratch / "project":
-        running.visit(running.scratch / "project")
-    running.tidy()
     yield running
     if request.session.testsfailed > failures:
         running.page.screenshot(path=tmp_path / "failure.png")
-        running.command("File: Revert File")  # or a dialog would fail every later test
         running.root = None  # The next test reloads the window.
+        if running.page.locator(".tab.dirty").count():
+            running.command("File: Revert File")  # or a dialog would fail every later test

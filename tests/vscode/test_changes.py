@@ -55,10 +55,12 @@ def test_undo_redo_and_a_rewind_that_puts_the_message_back_into_the_box(code):
         code.say(f"Write {file.name}.")
         code.replied(file.name)
     code.press("Undo")
-    expect(code.chat.get_by_role("button", name="Redo")).to_be_visible()
+    expect(code.chat.locator(".note")).to_have_text("Deleted second.txt. Redo")
+    expect(code.chat.locator(".changes:visible")).to_have_count(1)
     assert first.exists() and not second.exists()
     code.press("Redo")
     code.until(second.exists)
+    expect(code.chat.locator(".changes:visible")).to_have_count(2)
 
     code.command("Nightdesk: Show Session's Changes")
     for file in (first, second):
@@ -76,3 +78,34 @@ def test_undo_redo_and_a_rewind_that_puts_the_message_back_into_the_box(code):
     code.say("Do something else.")
     code.replied("Another way.")
     assert b"Wrote second.txt" not in code.model.requests[-1].raw
+
+
+def test_a_diff_stays_with_its_turn_and_a_conflict_is_passed_by_a_button(code):
+    file = code.root / "tally.txt"
+    file.write_text("0\n")
+    code.choose_mode("edits")
+
+    def count(number):
+        write = call("write_file", path=file.name, content=f"{number}\n")
+        code.script(call("read_file", path=file.name), write, Say(f"Counted {number}."))
+        code.say("Count on.")
+        code.replied(f"Counted {number}.")
+
+    count(1)
+    count(2)
+    code.command("Nightdesk: Show Last Turn's Changes")
+    code.editor_action("Revert This File").click()
+    expect(code.chat.locator(".changes:visible")).to_have_count(1)
+    assert file.read_text() == "1\n"
+
+    count(3)
+    expect(code.tab("turn")).to_have_count(0)  # It did not go on to show the turn before.
+    file.write_text("mine\n")
+    code.press("Undo")
+    note = code.chat.locator(".note").last
+    expect(note).to_contain_text("changed again since")
+    expect(note).not_to_contain_text("--skip")
+    code.photograph("conflict")
+    code.press("Keep the Later Change")
+    expect(code.chat.locator(".changes:visible")).to_have_count(1)
+    assert file.read_text() == "mine\n"

@@ -98,7 +98,9 @@ def test_live_output_steering_and_subagents(code):
     asked = len(code.model.requests)
     code.say("Then delegate.")
     expect(code.chat.locator(".user")).to_have_count(2)
-    code.page.wait_for_timeout(1000)
+    code.message.fill("@calc")  # The server answers this only after it has read the message.
+    expect(code.chat.get_by_role("option").first).to_be_visible()
+    code.message.fill("")
     (code.root / "go").touch()
     code.replied("All done.")
     assert any("Then delegate." in seen.last_user for seen in code.model.requests[asked:])
@@ -176,6 +178,30 @@ def test_reasoning_shows_and_the_briefing_is_folded(code):
     text = briefing.locator(".output").text_content()
     assert "calc.py" in text and text in code.model.requests[-1].last_user
     code.photograph("briefing")
+
+
+def test_the_chat_shows_the_rules_that_it_loaded_and_offers_the_workspaces_mcp_servers(code):
+    rules, servers = code.root / "AGENTS.md", code.root / ".mcp.json"
+    rules.write_text("Indent with three spaces.\n")
+    servers.write_text(json.dumps({"mcpServers": {"tickets": {"command": "ticket-server"}}}))
+    try:
+        code.script(Say("Hello."))
+        code.say("Hi.")
+        code.replied("Hello.")
+        loaded = code.chat.locator(".briefing", has_text="Rules: AGENTS.md")
+        loaded.locator("summary").click()
+        expect(loaded.get_by_text("Indent with three spaces.")).to_be_visible()
+        offer = code.chat.locator(".note", has_text=".mcp.json")
+        expect(offer).to_contain_text("tickets")
+        expect(offer).not_to_contain_text("nightdesk ")
+        code.press("Review and Adopt")
+        expect(code.card).to_contain_text("ticket-server")
+        code.photograph("rules")
+        code.press("No")
+        expect(code.card).to_have_count(0)
+    finally:
+        rules.unlink()
+        servers.unlink()
 
 
 def test_a_chord_types_nothing_and_escape_stops_from_anywhere_and_keeps_the_output(code):

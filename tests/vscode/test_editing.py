@@ -69,6 +69,29 @@ def test_an_edit_keeps_unsaved_work_and_leaves_it_unsaved(code):
     code.until(lambda: (code.root / "draft.txt").read_text() == "more typed one\n\ntwo\n")
 
 
+def test_an_undo_does_not_hide_what_another_program_wrote_under_unsaved_work(code):
+    file, text = code.root / "shared.txt", "one\n\ntwo\n\nthree\n"
+    code.choose_mode("edits")
+    code.open(file.name, text)
+    code.script(call("read_file", path=file.name), edit(file.name, "two", "2"), Say("Changed."))
+    code.say("Use a digit.")
+    code.replied("Changed.")
+    code.editor.click()
+    code.keys.press("Control+Home")
+    code.keys.type("typed ")
+    code.command("Nightdesk: Show Last Turn's Changes")
+    expect(code.page.locator(".monaco-diff-editor .modified")).to_contain_text(["typed"])
+    file.write_text(file.read_text() + "theirs\n")
+
+    code.press("Undo")
+    expect(code.chat.locator(".note")).to_contain_text("Restored shared.txt.")
+    code.command("File: Save All Files")
+    expect(code.toast("The content of the file is newer")).to_be_visible()
+    assert file.read_text() == text + "theirs\n"
+    code.open(file.name)
+    code.command("File: Revert File")
+
+
 def test_typing_goes_on_while_edits_are_proposed_and_after_a_key_accepts_one(code):
     names = [f"other{number}.txt" for number in range(3)]
     for name in names:
@@ -96,7 +119,7 @@ def test_typing_goes_on_while_edits_are_proposed_and_after_a_key_accepts_one(cod
     code.photograph("typing")
     for key in ("Control+k", "y"):
         code.keys.press(key)
-    type_until(code.tab("2 files (proposed)"))
+    type_until(code.tab("Proposed edits"))
     for key in ("Control+k", "y"):
         code.keys.press(key)
     type_until(code.chat.get_by_text("Changed."))
@@ -121,7 +144,7 @@ def test_the_edits_of_a_reply_are_one_question_and_are_accepted_by_file(code):
     code.editor_action("Accept").click()
     code.replied("Made.")
     assert [(code.root / f"{name}.txt").exists() for name in ("ash", "elm", "oak")] == [True, False, True]
-    expect(code.tab("(proposed)")).to_have_count(0)
+    expect(code.tab("Proposed edits")).to_have_count(0)
 
 
 def test_stopping_withdraws_the_question_and_its_diff(code):

@@ -134,12 +134,28 @@ def test_a_skill_is_read_installed_pinned_and_synced(code):
         code.row("tidy-imports").get_by_label("Pin Skill").click()
     expect(code.row("tidy-imports")).to_contain_text("pinned")
 
-    code.command("Nightdesk: Sync Skills")
-    code.toast("origin").get_by_role("button", name="Name a Remote").click()
-    code.answer("Name a Remote", str(code.scratch / "origin.git"))
+    def sync():
+        code.command("Nightdesk: Sync Skills")
+        code.toast("no remote named origin").get_by_role("button", name="Name a Remote").click()
+        code.answer("Name a Remote", str(code.scratch / "origin.git"))
+
+    sync()
     code.card.filter(has_text="Push").get_by_role("button", name="Yes").click()
     expect(code.toast("In step with")).to_be_visible()
     assert "tidy-imports" in git(code.scratch / "origin.git", "ls-tree", "-r", "nightdesk")
+
+    store = code.root / ".nightdesk"
+    git(store, "commit", "--allow-empty", "-qm", f"As in {code.scratch}/diary.txt")
+    sync()
+    refusal = code.toast("Mend the files")
+    expect(refusal).to_contain_text("a path in your home folder")
+    expect(refusal).not_to_contain_text("--")
+    code.photograph("sync-refused")
+    write_skill(store / "skills", "tidy-more")
+    refusal.get_by_role("button", name="Sync Without the History").click()
+    code.card.filter(has_text="Push").get_by_role("button", name="Yes").click()
+    code.until(lambda: "tidy-more" in git(code.scratch / "origin.git", "ls-tree", "-r", "nightdesk"))
+    assert "diary" not in git(code.scratch / "origin.git", "log", "nightdesk")
 
 
 def test_a_skill_is_found_updated_and_promoted_and_a_change_of_several_files_is_read(code):
@@ -249,8 +265,11 @@ def test_a_trial_too_small_to_tell_says_so_and_a_pinned_skill_evolves_into_a_pro
     expect(code.tab("Evolved a-weak-tip")).to_be_visible()
     expect(code.report.locator("svg").first).to_be_visible()
     assert "Better tip." not in file.read_text()
-    code.command("Nightdesk: Accept Proposal")
-    code.option("a-weak-tip").click()
+    proposal = code.row("skill(a-weak-tip)")
+    expect(proposal).to_be_visible()
+    with unanswered_refresh(code):
+        proposal.hover()
+        proposal.get_by_label("Accept Proposal").click()
     code.until(lambda: "Better tip." in file.read_text())
 
 

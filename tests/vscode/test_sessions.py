@@ -1,3 +1,4 @@
+import re
 import threading
 
 import pytest
@@ -34,6 +35,7 @@ def test_a_reload_in_mid_turn_shows_what_happened_and_offers_to_continue(code):
         call("write_file", path="undone.txt", content="text\n"),
         Say("Written."),
         Say("Now I will", [("shell", {"command": "touch pending"})]),
+        Say("Half a rep", stall=300),
         Say("Going on."),
     )
     code.say("Write a file.")
@@ -50,6 +52,11 @@ def test_a_reload_in_mid_turn_shows_what_happened_and_offers_to_continue(code):
     expect(code.chat.locator(".verdict").last).to_have_text("never ran")
     expect(code.chat.locator(".note")).to_contain_text(["undone.txt", "Continue"])
     code.photograph("reloaded")
+    code.press("Continue")
+    expect(code.chat.locator(".reply").last).to_have_text("Half a rep")
+
+    code.reload()
+    expect(code.chat.locator(".items > *").last).to_have_text(re.compile("(Stopped|interrupted). Continue"))
     code.press("Continue")
     code.replied("Going on.")
 

@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 import sys
 
@@ -49,7 +50,7 @@ def test_set_up_checks_the_address_lets_work_end_drops_the_old_model_and_keeps_t
     code.answer("API key", "typed-in-key")
     code.option("scripted").click()
     code.until(lambda: code.model.url in saved())
-    code.page.wait_for_timeout(1500)  # A restart that did not wait would withdraw the question by now.
+    expect(code.status).to_have_attribute("aria-label", re.compile("new settings apply once"))
     before = code.servers()
     code.press("Yes")
     expect(code.chat.locator(".welcome")).to_be_visible()

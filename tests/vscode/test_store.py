@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.learning import write_skill
+from tools.drivers.commands import git
 
 pytestmark = [pytest.mark.xdist_group("vscode"), pytest.mark.timeout(600)]
 
@@ -60,4 +61,21 @@ def test_a_taken_name_is_asked_anew_and_a_deleted_store_comes_back(code):
     shutil.rmtree(code.root / ".nightdesk")
     code.command("Nightdesk: Refresh Skills")
     code.until((code.root / ".nightdesk/skills/b-name/SKILL.md").exists)
-    expect(code.toast("back from its copy")).to_be_visible()
+    expect(code.toast("back from its copy")).to_contain_text("Erase What It Learned")
+
+
+def test_a_change_that_later_ones_build_on_offers_to_archive_its_skill(code):
+    store = code.root / ".nightdesk"
+    write_skill(code.scratch / "growing", "built-on", "First.\n")
+    code.command("Nightdesk: Install Skill")
+    code.answer("A git URL", str(code.scratch / "growing"))
+    code.press("Yes")
+    expect(code.toast("built-on is installed")).to_be_visible()
+    file = store / "skills/built-on/SKILL.md"
+    file.write_text(file.read_text().replace("First", "Second"))
+    git(store, "commit", "-qam", "Reword it")
+
+    code.command("Nightdesk: Revert Change")
+    code.option("built-on").click()
+    code.toast("cannot be reverted alone").get_by_role("button", name="Archive the Skill").click()
+    code.until((store / "archive/built-on/SKILL.md").exists)

@@ -33,6 +33,7 @@ SETTINGS = {
     "editor.minimap.enabled": False,
     "editor.cursorBlinking": "solid",
     "editor.quickSuggestions": {"other": "off"},
+    "remote.autoForwardPorts": False,
     "git.enabled": False,
     "json.schemaDownload.enable": False,
     "typescript.disableAutomaticTypeAcquisition": True,

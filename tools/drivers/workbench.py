@@ -14,7 +14,7 @@ from tools.drivers.commands import git
 from tools.scripted.scripts import by_role
 
 PATIENCE = 60
-_PALETTE_MS = 10_000
+_PALETTE_MS, _START_MS = 10_000, 30_000
 _PICTURES = os.environ.get("NIGHTDESK_PICTURES")
 
 
@@ -48,6 +48,9 @@ class Workbench:
     def visit(self, path):
         self.root = path
         self.page.goto(f"{self._address}?{urlencode({'folder' if path.is_dir() else 'workspace': path})}")
+        if path.is_file():
+            # On a busy machine VS Code can miss a new workspace's folders, for good. A user would reload.
+            self.until(lambda: _appears(self.status, _START_MS) or not self.page.reload(), 3 * PATIENCE)
         self._await_start()
 
     def reload(self):
@@ -61,13 +64,14 @@ class Workbench:
         expect(self.mode).to_be_visible()
 
     def go_to_chat(self):
-        self.status.click()
-        self._await_chat_focus()
+        self._click_and_await_chat(self.status)
 
-    def _await_chat_focus(self):
-        """It arrives late, and would close a palette that is open by then."""
+    def _click_and_await_chat(self, button):
+        """The focus arrives late, and would close a palette that is open by then."""
+        if self.page.locator('iframe.webview[src*="webviewView"]').count():
+            self.message.blur()  # or it would seem to have arrived as soon as the page has it
+        button.click()
         expect(self.message).to_be_focused()
-        self.page.wait_for_timeout(500)
 
     def command(self, title):
         labels = self.page.locator(".quick-input-list .label-name")
@@ -111,7 +115,7 @@ class Workbench:
         self.box.fill(text)
         if after_looking_away:
             self.status.focus()
-            self.page.wait_for_timeout(200)
+            self.page.evaluate("new Promise(setTimeout)")  # VS Code closes a box in a timer of no delay.
             expect(self.box).to_be_visible()
         self.box.press("Enter")
 
@@ -133,8 +137,7 @@ class Workbench:
             # VS Code drops a request for fixes that comes while the cursor is still settling.
             if not self.page.locator(".action-widget").count():
                 self.keys.press("Control+.")
-                self.page.wait_for_timeout(1000)
-            return fix.count()
+            return _appears(fix, 1000)
 
         self.until(is_offered)
         self.keys.press("Enter")
@@ -166,8 +169,8 @@ class Workbench:
         expect(self.chat.locator(".reply").last).to_contain_text(text)
         expect(self.chat.get_by_label("Stop (Escape)")).to_be_hidden()
 
-    def until(self, condition):
-        deadline = time.monotonic() + PATIENCE
+    def until(self, condition, seconds=PATIENCE):
+        deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, "It never happened."
             self.page.wait_for_timeout(100)
@@ -186,9 +189,16 @@ class Workbench:
             self.go_to_chat()
 
     def new_session(self):
-        self.page.get_by_role("button", name="New Session").click()
+        self._click_and_await_chat(self.page.get_by_role("button", name="New Session"))
         expect(self.chat.locator(".welcome")).to_be_visible()
-        self._await_chat_focus()
+
+
+def _appears(locator, milliseconds):
+    try:
+        locator.wait_for(timeout=milliseconds)
+    except PlaywrightTimeout:
+        return False
+    return True
 
 
 def _is_server(process):
