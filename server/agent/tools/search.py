@@ -24,7 +24,7 @@ _FILES = 300
 # More than is shown, so that a listing which is cut can still begin at the top of the tree.
 _FILES_READ = 3_000
 _FEW_MATCHES, _USUAL_CONTEXT, _MOST_CONTEXT = 8, 3, 100
-# Naming definitions takes a parse, so a wide search gets it for its first files, and one that is cut for none.
+# Naming definitions takes a parse, so only the first files get it, and none of a search that is cut.
 _PARSED_FILES, _PARSED_CHARACTERS = 20, 150_000
 _PARSE_COST = 10
 
