@@ -74,6 +74,9 @@ git log -p -n 3 --author me -- calc.py
 git log --follow -p calc.py
 git log -S add --oneline
 git blame -L 1,2 calc.py
+git log -L 1,2:calc.py
+git -C . grep -n add -- calc.py
+git tag
 sed -n 1,20p calc.py
 sed -n '/^def [a-z]/,$p;3q' calc.py
 nl -ba calc.py | sed -n -e '1,+2p'
@@ -133,6 +136,12 @@ git show HEAD:.env
 git show :0:.env
 git show 'HEAD^{tree}'
 git blame .env
+git log -L 1,2:.env
+git -C .. status
+git grep -Otouch add
+git grep --no-index add
+git grep -- add HEAD
+git tag v1
 git blame --contents .env calc.py
 sed -i s/a/b/ calc.py
 sed -n 'w x' calc.py
@@ -218,6 +227,7 @@ async def test_history_and_searches_are_read_unasked_without_their_secrets_files
     async with Shell(Places(leaky), mode) as shell:
         for line in (
             "git log -p",
+            "git grep -e . HEAD",
             "git log -p -2 --graph",
             "git log -p -- conf calc.py",
             "git show",

@@ -65,7 +65,7 @@ async def authorise(
         permit.sandbox = None
         request = _question(UnsandboxedCommand, line, " outside the sandbox", "It gets all your rights.")
     elif sandbox and found.may_show_secrets:
-        request = _question(AskedCommand, line, "", "It searches too much to keep secrets files out.")
+        request = _question(AskedCommand, line, "", "Secrets files cannot be kept out of what it shows.")
     elif sandbox and (access or installs_packages(line)):
         return await _with_network(permit, sandbox, line, call, required=bool(access))
     await call.approve(request)

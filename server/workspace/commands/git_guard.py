@@ -18,7 +18,7 @@ from .git_backup import Backup
 from .sandbox import RUNS_LATER, Sandbox
 
 _GIT = r"(?<![\w.-])git\s+"
-_READS = "status|diff|log|show|grep|blame|ls-files|rev-parse"
+_READS = "status|diff|log|show|grep|blame|ls-files|rev-parse|ls-tree|merge-base|rev-list|shortlog|describe"
 _RUNS_GIT = re.compile(rf"{_GIT}(?!\s|(?:{_READS})(?![\w-]))")
 _ERASES = re.compile(rf"{_GIT}[^;&|\n\"']*\b(reflog\s+(expire|delete|drop)|stash\s+clear)\b")
 _REMOVES_REFS = re.compile(

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from ...core.places import Places
 from ...core.shell_syntax import Command, Word, parse
+from ...guard.secrets.files import is_secret_file
 from ..files.bounds import Bounds
 from . import searches
 from .environment import bundled_ripgrep
@@ -35,7 +36,7 @@ class Inspection:
     left_out: set[str] = field(default_factory=set)
     """The secrets files that it has been told to pass over."""
     may_show_secrets: bool = False
-    """It searches more than could be checked."""
+    """It searches more than could be checked, or names a secrets file in a commit."""
 
 
 def inspect(line: str, places: Places, *, may_run_git: bool = True) -> Inspection:
@@ -74,6 +75,13 @@ class _Inspector:
         program = command.words[0].text if command.words else ""
         piped = bool(re.search(r"[^|]\|\s*\Z", self.found.line[max(0, command.start - 80) : command.start]))
         is_search = searches.searches_folders(program, command.words[1:], piped=piped)
+        if program == "git":  # What a secrets file once held is known to no mask.
+            objects = (
+                word.text.partition(":")[2]
+                for word in command.words
+                if re.match(r"[^-:(]*:[^!^(]", word.text)
+            )
+            self.found.may_show_secrets |= any(map(is_secret_file, objects))
         try:
             if is_search:
                 self._guard_search(command)
