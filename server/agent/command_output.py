@@ -36,9 +36,11 @@ def recorded(shell: Tool[Any], files: Files, secrets: SecretFiles, record: RunRe
 
         stashed = bool(_STASHED.match(arguments.command))
         unchanged = stashed or not await files.has_changed(call.session_id)
+        await secrets.look_at(arguments.command)
         async with files.seen.following_command(call):
             answer = await shell.run(arguments, replace(call, emit=emit))
         result = ToolResult(answer) if isinstance(answer, str) else answer
+        await secrets.look_at(arguments.command)
         await secrets.refresh()
         result = replace(result, text=secrets.masker.mask(result.text))
         runs = [

@@ -112,7 +112,7 @@ class Runtime:
             *map(hints.wrap, on_files),
             *([symbol_tool(files, frontend)] if frontend.has_language_servers else []),
             skill_view_tool(library, self.ranking),
-            *learning_tools(library, self._repairs, self.runs.runs),
+            *learning_tools(library, self._repairs, self.runs.runs, mask=self.secrets.masker.mask),
             session_search_tool(log, self.search, self.secrets.masker.mask),
         ]
         watchers = (

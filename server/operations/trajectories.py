@@ -22,6 +22,7 @@ from ..core.errors import ModelError, NightdeskError
 from ..core.events import Progress, Stop
 from ..core.ports import Writer
 from ..core.shape import Shape
+from ..workspace.secret_files import SecretFiles
 
 
 class TrajectoryExportParams(Shape, kw_only=True):
@@ -51,12 +52,15 @@ class TrajectoryCompressParams(Shape, kw_only=True):
 
 async def export(app: App, params: TrajectoryExportParams) -> TrajectoryExport:
     session_ids = list(dict.fromkeys(params.session_ids)) or await app.log.session_ids()
-    written = 0
+    written, secrets = 0, SecretFiles(app.places)
+    await secrets.refresh()
     with closing(OutputFile(_path(app, params.output))) as output:
         for done, session_id in enumerate(session_ids, 1):
             outcome = (await app.log.get_state(session_id)).get("stop")
             if params.outcome in (None, outcome) and (
-                line := await export_line(await app.log.open(session_id), outcome, params.format)
+                line := await export_line(
+                    await app.log.open(session_id), outcome, params.format, secrets.masker.mask
+                )
             ):
                 await asyncio.to_thread(output.write, line)
                 written += 1

@@ -8,6 +8,7 @@ from ..agent.tool import Call
 from ..core.errors import NightdeskError
 from ..core.places import Places
 from ..core.text import one_line
+from ..guard.secrets import mask, passwords_in
 from ..skills.format import SKILL_FILE
 from ..skills.layout import MEMORY_FILES, SKILLS, name_of
 from ..skills.store import Draft, Provenance, Store
@@ -44,6 +45,8 @@ class Lesson:
     """What proved wrong the passage that it repairs."""
     agent: str = ""
     """The other agent whose session it comes from."""
+    mask: Callable[[str], str] = str
+    """Hides the values of the workspace's secrets files."""
 
 
 async def learn(lesson: Lesson, store: Store, call: Call, places: Places, earlier: Sequence[Ran]) -> str:
@@ -63,6 +66,7 @@ async def learn(lesson: Lesson, store: Store, call: Call, places: Places, earlie
 
     def change(draft: Draft) -> None:
         lesson.edit(draft)
+        _refuse_secrets(draft, lesson, facts)
         check_draft(draft, evidence, facts, places if store.scope == "workspace" else None)
         if evidence.kind != "command":
             withhold_quote(draft)
@@ -102,6 +106,19 @@ def check_draft(draft: Draft, evidence: Evidence, facts: SessionFacts, places: P
             context = draft.provenance.quote if name in facts.loaded else ""
             if not bears_on(f"{skill}\n{context}", before, after):
                 draft.propose_because(f"what it adds does not seem to bear on {name}")
+
+
+def _refuse_secrets(draft: Draft, lesson: Lesson, facts: SessionFacts) -> None:
+    """The guard knows a secret by its look or the words around it. These are known from elsewhere."""
+    added = [lesson.reason]
+    for old, new in draft.changes.values():
+        added += set(new.text.splitlines() if new else ()) - set(old.text.splitlines() if old else ())
+    text = "\n".join(line for line in added if mask(line) == line)
+    passwords = passwords_in([facts.said, *(run.command for run in facts.runs)])
+    if lesson.mask(text) != text or any(password in text for password in passwords):
+        raise NightdeskError(
+            "Nothing was saved: it holds a password or a key. Say where that is kept instead."
+        )
 
 
 def _skill_before(draft: Draft, folder: str) -> str:

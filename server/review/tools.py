@@ -52,14 +52,15 @@ def learning_tools(
     repairs: Repairs,
     runs: Callable[[], Awaitable[Sequence[Ran]]] | None = None,
     agent: str = "",
+    mask: Callable[[str], str] = str,
 ) -> list[Tool[Any]]:
     """`runs` gives the latest run of each command in the workspace, newest first.
 
-    `agent` names the other agent, if the session was its.
+    `agent` names the other agent, if the session was its. `mask` hides the workspace's secrets.
     """
 
     async def save(lesson: Lesson, store: Store, call: Call) -> str:
-        lesson.agent = agent
+        lesson.agent, lesson.mask = agent, mask
         return await learn(lesson, store, call, library.places, (await runs())[::-1] if runs else ())
 
     async def manage(given: Manage, call: Call) -> str:

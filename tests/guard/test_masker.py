@@ -170,3 +170,9 @@ def test_secrets_files_and_their_copies_are_known(name):
 )
 def test_other_files_are_not_secret(name):
     assert not is_secret_file(name)
+
+
+def test_a_name_counts_wherever_it_says_secret(masker, save):
+    save(".env", "JWT_SECRET_V2=correcthorsebattery\nTOKEN_TYPE=authorizationcode\n")
+    assert masker.mask("correcthorsebattery").startswith("[masked JWT_SECRET_V2 ")
+    assert masker.mask("authorizationcode") == "authorizationcode"

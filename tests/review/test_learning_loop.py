@@ -251,3 +251,19 @@ def test_a_fact_from_a_subfolder_names_it(workspace):
         nightdesk(workspace / "backend", "review", env=model.env())
     assert "ran in `backend/`" in reviews(model)[0].last_user
     assert "In `backend/`: This is the server." in (workspace / ".nightdesk/MEMORY.md").read_text()
+
+
+def test_a_secret_that_is_known_from_elsewhere_reaches_no_model_lesson_or_export(workspace):
+    (workspace / ".env").write_text("DB_PASSWORD=Gr33nApple\n")
+    (workspace / "vendor").mkdir()
+    (workspace / "vendor/.env").write_text("TOKEN=deepValue99xx\n")
+    said = "The staging password is Winter2023! and the database takes Gr33nApple"
+    entries = ("Log in with Winter2023! there.", "Connect as app with Gr33nApple.")
+    given = {"action": "add", "target": "workspace", "reason": "Access.", "evidence": "the database takes"}
+    script = [call("memory", content=entry, **given) for entry in entries]
+    with ScriptedModel([*script, call("shell", command="cd vendor; cat .env"), Say("Done.")]) as model:
+        nightdesk(workspace, "run", said, "--yes", env=model.env())
+    sent = json.dumps(model.requests[-1].body)
+    assert sent.count("it holds a password") == 2 and "[masked TOKEN" in sent
+    exported = nightdesk(workspace, "trajectories", "export").stdout
+    assert "Winter2023" not in exported and "Gr33nApple" not in exported

@@ -1,12 +1,14 @@
 """Finds real credentials in text. The guard, sync, exports and titles all go by what is found here."""
 
+from collections.abc import Iterable
+
 from .context import by_context, seed_phrases
 from .formats import by_format
 from .passwords import chosen_passwords
 from .positions import by_position
 from .values import Confidence, Secret, generated_words, merged
 
-__all__ = ["Confidence", "Secret", "find", "mask"]
+__all__ = ["Confidence", "Secret", "find", "mask", "passwords_in"]
 
 
 def find(text: str) -> list[Secret]:
@@ -21,6 +23,17 @@ def find(text: str) -> list[Secret]:
             *seed_phrases(text),
         ]
     )
+
+
+def passwords_in(texts: Iterable[str]) -> set[str]:
+    """Gives the values that are surely passwords, which are as secret where no words around them say so."""
+    sure = (
+        text[s.start : s.end]
+        for text in texts
+        for s in chosen_passwords(text)
+        if s.confidence == Confidence.CERTAIN
+    )
+    return {value for value in sure if len(value) >= 8}
 
 
 def mask(text: str) -> str:

@@ -17,6 +17,12 @@ _CREDENTIAL_NAME = (
     r"(?i)(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|credential|creds|auth|salt|pepper|pin|cookie|psk)s?"
     r"(?:[_.-]?(?:\d+|base|base64|b64|data|value|old|new|prod\w*|staging|dev|test|live))?$"
 )
+# Before other words too, unless the last of those says that the value is only about a credential.
+_QUALIFIED_NAME = r"(?i)(?:^|[_.-])(?:pass(?:word|wd|phrase)?|pwd|secret|token|api_?key)[_.-]"
+_ABOUT_A_CREDENTIAL = (
+    r"(?i)[_.-](?:ur[il]|file|path|dir|ttl|type|header|prefix|alg\w*|expir\w*|life\w*|length|hash\w*|endpoint"
+    r"|store|backend|provider|manager|policy|mode|scopes?|issuer|audience|field|param|env|project)$"
+)
 _PUBLIC_NAME = (
     r"(?i)(?:^|[_.-])(?:ids?|arn|sha\d*|commit|version|region|host|hostname|name|user|username|bucket|model|image)$"
     r"|public|publishable"
@@ -56,7 +62,13 @@ def _read(path: Path) -> str:
 
 
 def _secrets_in(name: str, value: str) -> Iterator[Entry]:
-    is_named = bool(compiled(_CREDENTIAL_NAME).search(name)) and "public" not in name.lower()
+    is_named = "public" not in name.lower() and bool(
+        compiled(_CREDENTIAL_NAME).search(name)
+        or (
+            compiled(_QUALIFIED_NAME).search(name)
+            and not any(compiled(other).search(name) for other in (_ABOUT_A_CREDENTIAL, _PUBLIC_NAME))
+        )
+    )
     label = name if is_named and len(name) <= 40 and compiled(r"[\w.-]+").fullmatch(name) else "secret"
     for match in compiled(_IN_ADDRESS).finditer(value):
         yield from ((label, spelling) for spelling in (match[1] or match[2], unquote(match[1] or match[2])))

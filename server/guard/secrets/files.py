@@ -14,14 +14,26 @@ _NAMES = (
     "*.pem", "*.key", "*.p8", "*.pk8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx",
     "*.tfvars", "*.tfvars.json", "*.tfstate", "*.tfstate.*",
     "client_secret*.json", "*-firebase-adminsdk*.json", "local.settings.json",
+    "credentials.csv", "*accesskeys.csv", "secrets.txt", "passwords.txt", "*.pkcs12", ".sentryclirc",
+    "deploy[-_]key", ".*_history", "msal_token_cache.*", "access_tokens.db", "credentials.db",
 )  # fmt: skip
 _NAMED_FOR_SECRETS = (
     r"(?:.*[._-])?(?:service[_-]?account.*|(?:sa|gcp|gcloud|private)[_-]?key|credentials)\.json\Z"
+    r"|(?:key|sa|token)\.json\Z|env\.(?:local|dev|development|staging|prod|production)\Z"
+    r"|.*[._-]secrets?\.(?:json|toml|ini|properties)\Z"
     r"|\.?(?:secrets?|credentials)(?:\.\w+)?\.(?:json|toml|ya?ml|ini|properties)\Z"
 )
 _SECRET_NAME = re.compile("|".join([*map(translate, _NAMES), _NAMED_FOR_SECRETS]))
-_SECRET_FOLDERS = frozenset({".ssh", ".gnupg", ".aws", ".kube"})
-_IN_FOLDER = frozenset({(".docker", "config.json"), ("gh", "hosts.yml"), (".codex", "auth.json")})
+_SECRET_FOLDERS = frozenset({".ssh", ".gnupg", ".aws", ".kube", ".password-store"})
+_IN_FOLDER = frozenset(
+    {
+        (".docker", "config.json"),
+        ("gh", "hosts.yml"),
+        (".codex", "auth.json"),
+        (".m2", "settings.xml"),
+        ("huggingface", "token"),
+    }
+)
 _PUBLIC = re.compile(
     r"\.(?:example|sample|template|dist|schema|pub)(?:\.(?:json|toml|ya?ml|ini|env|tfvars))?\Z"
 )
