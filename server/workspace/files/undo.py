@@ -13,7 +13,7 @@ from ..snapshots import history, journal
 from ..snapshots.history import SelectedRecords
 from ..snapshots.journal import Owner, Record
 from ..snapshots.storage import Storage
-from ..snapshots.uncopied import changed_during
+from ..snapshots.uncopied import changed_during, leave_moved
 from .database import best_effort
 from .documents import Document, Documents
 from .observer import EditObserver
@@ -134,6 +134,8 @@ class UndoLog:
             ignored = await self._storage.listed(partial(history.ignored_folders, folder=folder))
             old = [path for path in ignored if path not in plan.left]
             plan.lost |= await asyncio.to_thread(changed_during, plan.root, old, times)
+            if plan.lost:
+                await asyncio.to_thread(leave_moved, plan, min(times)[0])
 
     def _restoration(self, folder: bytes) -> Restoration:
         return Restoration(self._storage.root(folder), self._storage.objects, self._documents.open_files)

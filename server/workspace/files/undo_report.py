@@ -57,7 +57,10 @@ def report(works: list[Restoration], bounds: Bounds, choice: UndoChoice, verb: s
             ("Deleted {}.", [name for name in restored if done and name in gone]),
             ("Cannot restore {}: changed again since.", conflicts),
             ("Cannot restore {}: no copy is kept of huge files and ignored folders.", lost),
-            ("Left {} in place: new, but huge or ignored.", left if done else []),
+            (
+                "Left {} in place: new, but huge, ignored or moved out of what has no copy.",
+                left if done else [],
+            ),
         )
         if items
     ]

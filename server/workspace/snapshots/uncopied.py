@@ -9,7 +9,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from .entries import ABSENT
 from .ignoring import is_cache
+from .plan import Plan
 
 _SECONDS = 10
 _NAMED = 5
@@ -34,3 +36,16 @@ def changed_during(root: Path, folders: Sequence[str], spans: Sequence[tuple[int
                         names.append(path)
         found |= {top} if pending or len(names) > _NAMED else set(names)
     return found
+
+
+def leave_moved(plan: Plan, began: int) -> None:
+    """A new file that is older than the commands may have come from what cannot be restored, so it stays."""
+    restored = {step.after.id for step in plan.steps.values()}
+    for path, now, target, _ in list(plan.steps.values()):
+        if now.stored and target == ABSENT and now.id not in restored:
+            with suppress(OSError):
+                if (plan.root / path).lstat().st_mtime_ns < began:
+                    plan.left.add(path)
+                    for each in (path, *(folder.as_posix() for folder in Path(path).parents)):
+                        if each in plan.steps and plan.steps[each].after.kind != "folder":
+                            del plan.steps[each]

@@ -9,6 +9,7 @@ from server.core.places import Places
 from server.core.ports import Buffer
 from server.workspace.files import restoring
 from server.workspace.files.documents import PlannedEdit
+from server.workspace.files.undo_report import UndoChoice
 from server.workspace.snapshots import upkeep
 from server.workspace.snapshots.entries import MAX_FILE_BYTES
 from tests.support.files import Desk
@@ -256,3 +257,14 @@ async def test_a_file_that_was_deleted_and_written_again_is_not_removed(desk, fi
     await desk.write(file, "again\n")
     assert (await desk.undo()).conflicts == ["f.py"]
     assert file.read_text() == "again\n"
+
+
+async def test_the_only_copy_of_what_left_an_ignored_folder_is_not_deleted(desk, workspace):
+    (workspace / ".gitignore").write_text("build/\n")
+    (workspace / "build/data").mkdir(parents=True)
+    (workspace / "build/data/only").write_text("mine")
+    os.utime(workspace / "build/data/only", (1, 1))
+    await desk.command("mv build/data kept && touch kept/new")
+    undone = await desk.files.checkpoints.undo("session", UndoChoice(partial=True))
+    assert (undone.restored, undone.left_in_place) == (["kept/new"], ["kept/only"])
+    assert (workspace / "kept/only").read_text() == "mine"
