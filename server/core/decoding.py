@@ -16,6 +16,10 @@ _LEGACY = ["cp1252", "gb2312", "euc_kr", "cp932", "cp950", "gbk", "euc_jp", "cp1
 _HANDICAP = 0.004
 # Without some plain letters, the accents of a few French words count as a sign of the wrong encoding.
 _FILLER = b"\nsome plain words follow here"
+# As Python, Ruby, Emacs and XML declare it.
+_DECLARED = re.compile(rb"""(?:.*\n)??[ \t]*(?:[#;]|/[/*]|<\?xml).*?coding[:=][ \t]*["']?([\w.-]+)""")
+# No language in Latin letters has a word of accented ones alone, but Cyrillic read as such does.
+_ONLY_ACCENTS = re.compile(r"\b[À-ž]{5,}\b")
 _WIDE = ["utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
 
 
@@ -47,6 +51,10 @@ def decode(data: bytes, name: str = "The file") -> Decoded:
         return found
     with suppress(UnicodeDecodeError):
         return _without_bom(data.decode(), "utf-8")
+    if declared := _DECLARED.match(data[:500]):
+        with suppress(LookupError, UnicodeError):
+            if (text := data.decode(codec := declared[1].decode())).encode(codec) == data:
+                return _without_bom(text, codec)
     # In source code, the ASCII lines would drown the few that tell encodings apart.
     lines = (line for line in data.splitlines() if not line.isascii())
     sample = b"\n".join(islice(lines, _SAMPLED_LINES))
@@ -68,7 +76,10 @@ def _guess(data: bytes, sample: bytes, codecs: list[str]) -> Decoded | None:
     allowed = [*codecs, "utf_16", "utf_32"] if codecs is _WIDE else codecs
     matches = from_bytes(sample, cp_isolation=allowed, threshold=0.5)
     ranked = sorted(
-        (match.chaos + order * _HANDICAP, codec.replace("gb2312", "gbk"))
+        (
+            match.chaos + order * _HANDICAP + _is_misread(str(match), codec),
+            codec.replace("gb2312", "gbk"),
+        )
         for match in matches
         for order, codec in enumerate(codecs)
         if codec.startswith(tuple(match.could_be_from_charset))
@@ -78,6 +89,12 @@ def _guess(data: bytes, sample: bytes, codecs: list[str]) -> Decoded | None:
             if (text := data.decode(codec)).encode(codec) == data and not text.startswith("\ufffe"):
                 return _without_bom(text, codec)
     return None
+
+
+def _is_misread(text: str, codec: str) -> bool:
+    # EUC-KR has obsolete letters where EUC-JP has its kana.
+    has_stray_kana = codec in ("gb2312", "gbk", "euc_kr") and re.search("[ぁ-ん]{2}|[\u3165-\u318e]", text)
+    return bool(has_stray_kana or _ONLY_ACCENTS.search(text))
 
 
 def _is_damaged_utf8(sample: bytes) -> bool:

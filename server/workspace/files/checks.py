@@ -13,7 +13,8 @@ _CUT_MARKER = re.compile(
     r"\[… [^\]\n]*(?:left out|cut)[^\]\n]*\]|\[Lines \d+-\d+ of \d+\. Continue with offset=\d+\.\]|^\[…\]$",
     re.MULTILINE,
 )
-_COMMENT = r"(?:#+|//+|/\*+|\{/\*|--|<!--|;+|%+|\(|\[|\.\.\.|…)"
+_GREEK_OR_CYRILLIC = re.compile("[\\u0370-\\u04ff]{2,}")
+_COMMENT = r"(?:#+|//+|/\*+|\{/\*|--|<!--|;+|%+|\(|\[|\"{3}|\.\.\.|…)"
 _DOTS = r"(?:\.\.\.|…)"
 _CODE = (
     r"(?:code|file|functions?|methods?|class(?:es)?|implementation|imports|tests|content|logic|lines"
@@ -27,6 +28,9 @@ _PLACEHOLDER = re.compile(
     rf"|(?:the )?rest of (?:the |your )?(?:\w+ )?{_CODE}(?: (?:goes )?here)?"
     rf"|(?:keep )?{_OTHER} (?:\w+ )?{_CODE}(?: here| ?{_DOTS})"
     rf"|(?:(?<=\.\.\. )|(?<=… ))(?:\(?{_SAME}|{_OTHER} (?:\w+ )?{_CODE})"
+    rf"|(?:the rest|everything (?:else|below|above))(?: \w+){{0,2}} (?:{_SAME}|as is)"
+    rf"|no changes (?:below|above|after)(?: \w+){{0,2}}"
+    rf"|(?:(?<=\.\.\.)|(?<=…)) ?(?:snip|truncated|same as above|(?:\w+,? ){{1,6}}{_SAME}|\({_OTHER} {_CODE})"
     r")\W*",
     re.IGNORECASE,
 )
@@ -51,6 +55,12 @@ def check_new_text(document: Document, after: str) -> None:
             f"Not changed: the encoding of {name} is unclear, so {min(new)!r} cannot be added. Use an escape."
         )
     document.encode(after)
+    # East Asian encodings have these letters too, so a Greek or Russian file that is misread would take them.
+    is_guessed = not document.codec.startswith("utf") and not _GREEK_OR_CYRILLIC.search(before)
+    if is_guessed and (word := _GREEK_OR_CYRILLIC.search(after)):
+        raise NightdeskError(
+            f"Not changed: the encoding of {name} is unclear, so {word[0]!r} cannot be added."
+        )
 
 
 def _added(pattern: re.Pattern[str], before: str, after: str) -> str:

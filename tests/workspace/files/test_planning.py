@@ -63,6 +63,10 @@ async def test_a_retried_edit_lands_once(desk, file, new):
         "<!-- other sections omitted for brevity -->",
         "# (remaining functions unchanged)",
         "// keep existing imports here",
+        "# Everything below is unchanged",
+        "# ... load and save unchanged ...",
+        "/* ...snip... */",
+        "# [... truncated ...]",
         clip("x" * 99, 10),
         "x[… the rest of this line is left out; search can show any part]",
         "[Lines 1-2 of 4. Continue with offset=3.]",
@@ -98,6 +102,12 @@ async def test_a_letter_that_cannot_be_written_exactly_is_refused(desk, file, da
     with pytest.raises(NightdeskError, match="中"):
         await desk.edit(file, "x", "中")
     assert file.read_bytes() == data and not desk.user.asked
+
+
+async def test_a_misread_greek_file_takes_no_greek(desk, file):
+    file.write_bytes("x # Υπολογίζει το σύνολο".encode("cp1253"))
+    with pytest.raises(NightdeskError, match="Not changed"):
+        await desk.edit(file, "x", "γεια")
 
 
 async def test_only_new_syntax_errors_are_reported(desk, file):
