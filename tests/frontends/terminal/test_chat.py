@@ -15,7 +15,7 @@ from server.skills.library import Library
 from tests.support.learning import write_skill
 from tools.drivers.commands import nightdesk
 from tools.drivers.terminal import PseudoTerminal
-from tools.scripted.model import Say
+from tools.scripted.model import Say, ScriptedModel
 from tools.scripted.scripts import LESSON, by_role, call, hard_work
 
 ESCAPE = "\x1b"
@@ -138,3 +138,9 @@ def test_streamed_markdown_is_split_between_blocks_and_a_narrow_table_loses_noth
 def test_only_a_clear_yes_allows(answer, decision, files):
     request = Approval("edit", "Edit?", files=tuple(ProposedFile(name, name, "", "", "") for name in "ab"))
     assert (decide(request, answer).decision, decide(request, answer).files) == (decision, files)
+
+
+def test_continuing_with_no_session_says_so(workspace):
+    with ScriptedModel([]) as model, PseudoTerminal(workspace, "chat", "--continue", env=model.env()) as chat:
+        chat.wait("no session to continue")
+        assert not model.requests

@@ -95,6 +95,8 @@ class Chat(Frontend):
             self._resumed(await self._conversation.resume(chosen))
         elif latest:
             self._remember(await sessions.show(self._app, sessions.ShowSessionParams(latest)))
+        elif resume:
+            self._view.print(plain("This folder has no session to continue, so this one is new.", "yellow"))
         if problem := (await self._refresh()).problem:
             self._view.print(plain(problem, "yellow"))
 
