@@ -223,16 +223,20 @@ def test_a_chord_types_nothing_and_escape_stops_from_anywhere_and_keeps_the_outp
     code.photograph("stopped")
 
 
-def test_the_footer_fits_a_narrow_chat_and_its_bar_is_not_filled_in_high_contrast(code):
-    code.script(Say("Hello."))
-    code.say("Hi.")
-    code.replied("Hello.")
+def test_a_narrow_chat_shows_a_whole_rule_and_its_footer_fits_and_its_bar_is_not_filled_in_high_contrast(
+    code,
+):
+    code.script(call("write_file", path="narrow.txt", content="text\n"))
+    code.say("Make a file.")
+    rule = code.card.get_by_role("button", name="Always allow")
+    expect(rule).to_be_visible()
     body, bar = code.chat.locator("body"), code.chat.locator(".meter progress")
     body.evaluate("(body) => (body.style.width = '175px')")
     code.page.emulate_media(forced_colors="active")
     try:
         expect(code.chat.locator("body.vscode-high-contrast")).to_be_visible()
         code.photograph("narrow")
+        assert rule.evaluate("(rule) => rule.scrollWidth <= rule.clientWidth && rule.clientWidth < 175")
         spent, fill = (each.bounding_box() for each in code.chat.locator(".meter > *").all())
         assert spent["y"] + spent["height"] <= fill["y"] + 1 and fill["width"] < 175
         picture = Image.open(io.BytesIO(bar.screenshot())).convert("L")
@@ -240,3 +244,4 @@ def test_the_footer_fits_a_narrow_chat_and_its_bar_is_not_filled_in_high_contras
     finally:
         code.page.emulate_media(forced_colors="none")
         body.evaluate("(body) => (body.style.width = '')")
+        code.press("Reject")

@@ -79,6 +79,11 @@ def test_two_folders_of_one_repository_share_one_view_of_lessons_and_keep_their_
     window.photograph("learn")
     window.press("No")
     expect(window.toast("Nothing was imported").locator(".codicon-info")).to_be_visible()
+    window.script()
+    window.command("Nightdesk: Learn from This Workspace")
+    window.option("api").click()
+    window.press("Yes")
+    expect(window.toast("Imported 1 session")).to_be_visible()
     transcript.unlink()
 
     rule = "This folder is the backend, so never import a stylesheet."

@@ -51,7 +51,7 @@ def test_a_taken_name_is_asked_anew_and_a_deleted_store_comes_back(code):
     code.answer("A git URL", str(code.scratch / "elsewhere"))
     button = code.toast("a-name").get_by_role("button", name="Another Name")
     expect(button).to_be_visible()
-    expect(code.toast("--as")).to_have_count(0)
+    expect(code.toast("name is taken")).not_to_contain_text("--as")
     code.photograph("name-taken")
     button.click()
     code.answer("Another Name", "b-name")

@@ -14,7 +14,7 @@ from tools.drivers.commands import git
 from tools.scripted.scripts import by_role
 
 PATIENCE = 60
-_PALETTE_MS, _START_MS = 10_000, 30_000
+_PALETTE_MS, _START_MS, _TOAST_MS = 10_000, 30_000, 3_000
 _PICTURES = os.environ.get("NIGHTDESK_PICTURES")
 
 
@@ -48,9 +48,16 @@ class Workbench:
     def visit(self, path):
         self.root = path
         self.page.goto(f"{self._address}?{urlencode({'folder' if path.is_dir() else 'workspace': path})}")
-        if path.is_file():
+
+        def has_started():
+            if _appears(self.status, _START_MS):
+                return True
             # On a busy machine VS Code can miss a new workspace's folders, for good. A user would reload.
-            self.until(lambda: _appears(self.status, _START_MS) or not self.page.reload(), 3 * PATIENCE)
+            if self.page.get_by_role("heading", name="No Folder Opened").count():
+                self.page.reload()
+            return False
+
+        self.until(has_started, 3 * PATIENCE)
         self._await_start()
 
     def reload(self):
@@ -156,7 +163,11 @@ class Workbench:
         )
 
     def toast(self, text):
-        return self.page.locator(".notification-toast", has_text=text)
+        """Waits for a notification. VS Code shows three in 800 ms, and puts any more only behind its bell."""
+        found = self.page.locator(".notification-list-item:visible", has_text=text)
+        if not _appears(found, _TOAST_MS) and not self.page.locator(".notifications-center.visible").count():
+            self.page.locator('[id="status.notifications"]').click()
+        return found
 
     def script(self, *agent, review=()):
         self.model.script = by_role(agent, review)
@@ -195,7 +206,7 @@ class Workbench:
 
 def _appears(locator, milliseconds):
     try:
-        locator.wait_for(timeout=milliseconds)
+        locator.first.wait_for(timeout=milliseconds)
     except PlaywrightTimeout:
         return False
     return True

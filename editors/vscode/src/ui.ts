@@ -29,7 +29,9 @@ export function tell(
   show: (message: string, ...titles: string[]) => Thenable<string | undefined> = vscode.window
     .showInformationMessage,
 ): void {
-  Promise.resolve(show(inert(inEditorTerms(message)), ...Object.keys(actions)))
+  // A notification runs its lines together.
+  const sentences = message.trim().replace(/(?<![.:!?\s])\n\s*/g, ". ");
+  Promise.resolve(show(inert(inEditorTerms(sentences)), ...Object.keys(actions)))
     .then((choice) => choice && actions[choice]?.())
     .catch(showFailure);
 }

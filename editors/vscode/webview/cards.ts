@@ -12,6 +12,7 @@ const ICONS: Record<Card["kind"], string> = {
   tool: "tools",
   confirm: "question",
 };
+const RULE_CHARACTERS = 100;
 const UNSEEN = /(?![\n\t])[\p{Cc}\p{Cf}]/gu;
 
 /** What stands between the user and the next step: questions, or a setup that does not work. */
@@ -107,10 +108,10 @@ function question({ id, kind, title, subject, detail, always, previewed, folder,
       button("secondary", "", answer("reject"), kind === "confirm" ? "No" : "Reject"),
       !!always &&
         button(
-          "link clipped",
+          "link",
           `Always allow ${visible(always)}`,
           answer("always"),
-          `Always allow ${visible(always)}`,
+          `Always allow ${shortened(visible(always))}`,
         ),
     ),
     kind !== "confirm" && reason,
@@ -136,6 +137,11 @@ function fileList(id: number, files: Card["files"]): HTMLElement {
       boxes.filter((box) => box.checked).map((box) => box.value),
     );
   return list;
+}
+
+/** A rule for one exact command can be as long as a script, and the card shows that already. */
+function shortened(text: string): string {
+  return text.length > RULE_CHARACTERS ? `${text.slice(0, RULE_CHARACTERS)}…` : text;
 }
 
 /** Control and direction characters could make a command look like another. */

@@ -57,7 +57,7 @@ export function setupCommands(
     async checkSetup() {
       const checks = await (await servers.pick()).runLong("Checking the setup", "doctor", { ping: true });
       const lines = checks.map(
-        ({ state, name, detail }) => `${state.padEnd(8)} ${name.padEnd(10)} ${detail}`,
+        ({ state, name, detail }) => `${state.padEnd(8)} ${name.padEnd(12)} ${detail}`,
       );
       await previews.showText("nightdesk-text", "Nightdesk setup", lines.join("\n"));
     },
