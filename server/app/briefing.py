@@ -124,7 +124,8 @@ class Briefer:
                 shared = sum(
                     weight for path, weight in zip(likely, _FILE_WEIGHTS, strict=False) if path in paths
                 )
-                if main in paths or (match in sure and match.fit >= _CERTAIN * bool(paths)):
+                is_elsewhere = bool(paths) and is_source(main)
+                if main in paths or (match in sure and match.fit >= _CERTAIN * is_elsewhere):
                     scores.append((shared + min(match.fit, 2) / 2, match))
             best = max(scores, key=lambda pair: pair[0])[1] if scores else None
             return best and best._replace(warning=self.library.stale([best.skill]).get(best.skill.name, ""))

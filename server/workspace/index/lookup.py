@@ -11,10 +11,10 @@ from .current import CurrentFile, CurrentFiles
 from .focus import focus, symbol_parts
 from .keys import Field, key
 from .landmarks import entries, predecessor
-from .precedent import Hunk, files_of_kind, nearest_commits, places
-from .ranking import Ranking
+from .precedent import PastHunk, files_of_kind, nearest_commits, places
+from .ranking import FileRanking
 from .reader import Reader
-from .selection import Excerpt, Selection, Span
+from .selection import Excerpt, ExcerptSelection, Span
 from .similar import PastRequest
 from .sources import is_doc, is_source
 from .weights import Weights
@@ -36,6 +36,8 @@ _MAX_ANCHORS, _MAX_NAMES = 12, 3
 _GUIDE_WEIGHT, _NAME_WEIGHT = 0.25, 0.5
 """Of the terms of the guide and of the anchors' symbols, where one of the request's has about 1."""
 _GUIDE_CHARACTERS = 4_000
+_SHORT = 400
+"""A longer request tends to describe a symptom, and not a change of a kind that earlier commits made."""
 
 
 class Question(NamedTuple):
@@ -67,7 +69,7 @@ class Lookup:
         weights: Weights,
         question: Question,
         read: Callable[[str], str],
-        hunks: Callable[[tuple[str, ...]], Mapping[str, list[Hunk]]],
+        hunks: Callable[[tuple[str, ...]], Mapping[str, list[PastHunk]]],
     ) -> None:
         self._reader, self._question, self._hunks = reader, question, hunks
         self._current = CurrentFiles(reader, question.unsaved, read)
@@ -75,11 +77,11 @@ class Lookup:
         opened = reader.catalogue.ids.get(question.open_file)
         boosts = {opened: _OPEN_BOOST} if opened else {}
         boosts |= {number: _ANCHOR_BOOST for number, _ in self._anchors}
-        self._ranking = Ranking(reader, weights, question.request, question.past, boosts)
+        self._ranking = FileRanking(reader, weights, question.request, question.past, boosts)
 
     def answer(self) -> Located:
         ranking, budget = self._ranking, self._question.budget
-        selection = Selection(budget)
+        selection = ExcerptSelection(budget)
         precedent = self._precedent()
         selection.take(self._focus(self._models(), budget * _NAME_SHARE))
         selection.take(chain.from_iterable(precedent.values()), budget * _ANCHOR_SHARE)
@@ -113,7 +115,8 @@ class Lookup:
         """By file, where the nearest commits of the request's kind made their changes."""
         reader, question, chances = self._reader, self._question, self._ranking.files
         anchored = {number for number, _ in self._anchors}
-        if not question.budget or not (anchored or self._ranking.relevance >= _LEAST_RELEVANCE):
+        is_like_a_commit = self._ranking.relevance >= _LEAST_RELEVANCE and len(question.request) <= _SHORT
+        if not question.budget or not (anchored or is_like_a_commit):
             return {}
         kind = files_of_kind(reader, chances, anchored)
         commits = nearest_commits(reader, question.request, chances, kind, 0 if anchored else 2)

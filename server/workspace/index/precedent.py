@@ -27,7 +27,7 @@ _IMPORT = re.compile(r"(import|from|use|using|require|#include)\b")
 _LINES_AROUND, _SHORTEST_PREFIX = 2, 20
 
 
-class Hunk(NamedTuple):
+class PastHunk(NamedTuple):
     added: list[str]
     is_at_end: bool
 
@@ -70,17 +70,17 @@ def nearest_commits(
 
 
 @lru_cache(maxsize=16)
-def hunks_of(root: Path, commits: tuple[str, ...]) -> dict[str, list[Hunk]]:
+def hunks_of(root: Path, commits: tuple[str, ...]) -> dict[str, list[PastHunk]]:
     """By file, from the first commit that only added to it, or else the first that changed it."""
     options = ("--stdin", "--no-commit-id", "-p", "-U1", "--diff-filter=M", "--no-prefix", "--relative")
     asked = "".join(f"{commit}\n" for commit in commits).encode()
     diff = git(root, "diff-tree", *options, stdin=asked, config={"core.quotePath": "false"}, check=False)
     parts = re.split(r"(?m)^diff --git ", diff.decode(errors="replace").replace("\r\n", "\n"))[1:]
-    found: dict[str, list[list[Hunk]]] = {}
+    found: dict[str, list[list[PastHunk]]] = {}
     for part in sorted(parts, key=lambda part: part.count("\n-") > 1):  # One is the header's.
         head, *bodies = re.split(r"\n@@ .*\n", part)
         hunks = [
-            Hunk(added, not body.rstrip("\n").rpartition("\n")[2].startswith(" "))
+            PastHunk(added, not body.rstrip("\n").rpartition("\n")[2].startswith(" "))
             for body in bodies
             if (added := re.findall(r"(?m)^\+(.*\S.*)", body))
         ]
@@ -88,13 +88,13 @@ def hunks_of(root: Path, commits: tuple[str, ...]) -> dict[str, list[Hunk]]:
     return {path: _typical(changes) for path, changes in found.items()}
 
 
-def _typical(changes: list[list[Hunk]]) -> list[Hunk]:
+def _typical(changes: list[list[PastHunk]]) -> list[PastHunk]:
     """The first change to a file, passing over the odd one out if most were appended."""
     appended = [hunks for hunks in changes if any(hunk.is_at_end for hunk in hunks)]
     return appended[0] if 2 * len(appended) >= len(changes) else changes[0]
 
 
-def places(file: CurrentFile, hunks: list[Hunk], tokens: float) -> Iterator[Span]:
+def places(file: CurrentFile, hunks: list[PastHunk], tokens: float) -> Iterator[Span]:
     """The lines that each hunk added, as they are now. For an appended one, today's end and imports."""
     last = max(number for number, line in enumerate(file.lines, 1) if line.strip())
     for hunk in hunks:

@@ -20,7 +20,7 @@ _RARE_NAME = 3
 _LEAST_TEST_MERIT = 0.6
 
 
-class Ranking:
+class FileRanking:
     """`boosts` raises the log odds of some files, by id."""
 
     def __init__(

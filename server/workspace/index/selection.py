@@ -30,7 +30,7 @@ class Excerpt(NamedTuple):
     """The definition that it is or lies in, as `Class.method`. Empty if there is none, or several."""
 
 
-class Selection:
+class ExcerptSelection:
     def __init__(self, budget: int) -> None:
         self.room = budget
         self._chosen: defaultdict[str, set[int]] = defaultdict(set)
