@@ -20,7 +20,7 @@ from .harness.machine import describe_machine
 from .harness.network import without_network
 from .harness.options import Options
 from .harness.rivals import versions
-from .report import write_page
+from .report import write_pages
 from .sections import SECTIONS
 
 PROJECT = Path(__file__).parent.parent
@@ -47,7 +47,8 @@ def main():
         if not result or result["figures"].get("failures"):
             failed.append(name)
         file.write_text(json.dumps(_kept(file) | {name: result}, indent=1))
-    print(f"Wrote {write_page(_kept(file), work if options.quick else PROJECT / 'docs')} from {file}")
+    for page in write_pages(_kept(file), work if options.quick else PROJECT):
+        print(f"Wrote {page} from {file}")
     sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
 
 
@@ -115,8 +116,8 @@ def _arguments():
         default=f"{tempfile.gettempdir()}/nightdesk-benchmarks",
         help="keeps fixtures and results between runs",
     )
-    parser.add_argument("--quick", action="store_true", help="tiny sizes; the page goes to the work folder")
-    parser.add_argument("--page-only", action="store_true", help="write the page from the kept results")
+    parser.add_argument("--quick", action="store_true", help="tiny sizes; the pages go to the work folder")
+    parser.add_argument("--page-only", action="store_true", help="write the pages from the kept results")
     parser.add_argument("--into", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.sections) - set(SECTIONS):

@@ -6,7 +6,7 @@ import subprocess
 
 _TYPESCRIPT = """
 const [compiler, ...files] = process.argv.slice(1), ts = require(compiler);
-const program = ts.createProgram(files, {target: "esnext", moduleResolution: 2});
+const program = ts.createProgram(files, {target: ts.ScriptTarget.ESNext, moduleResolution: 2});
 const checker = program.getTypeChecker();
 const found = {top: [], names: [], methods: [], members: [], imported: []};
 const declares = n => ts.isFunctionDeclaration(n) || ts.isClassDeclaration(n)

@@ -9,11 +9,14 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import patch
 
 from msgspec.structs import replace
 
+from server.agent.approval import NobodyToAsk
 from server.agent.compactor import Compactor
+from server.agent.tool import Role
 from server.context.chat_form import from_chat
 from server.core.places import Places
 from server.core.ports import Writer
@@ -66,6 +69,7 @@ async def _cost(messages):
         return Writer(write, 1_000_000)
 
     compactor, transcript = Compactor("default", summariser), Transcript("s", PROMPT, [], messages)
+    role = Role("agent", SimpleNamespace(window=1_000_000, compact_at=None), {}, NobodyToAsk(), steps=1)
     start = time.process_time()
-    done = await compactor.compact(transcript, Writer(write, 1_000_000), [].append)
+    done = await compactor.compact(transcript, role, [].append)
     return {"tokens": done.tokens_before, "cpu_ms": (time.process_time() - start) * 1000}

@@ -29,7 +29,7 @@ _OURS = {
 
 
 def measure(options):
-    rounds, count = options.size((7, 15), (1, 3))
+    rounds, count = options.size((5, 15), (1, 3))
     root = workspaces.repository(options.work, options.size(3_100, 300))
     names = [*_OURS, *["baseline"] * bool(options.baseline)]
     names += rivals.versions(options.rivals) if options.rivals else ()

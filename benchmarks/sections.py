@@ -38,7 +38,7 @@ SECTIONS = {
     "small": Section("features:small"),
     "large": Section("features:large"),
     "retrieval": Section("retrieval", _data, data="skill-retrieval"),
-    "guard": Section("guard", lambda options: [options.data / "skills"], data="skills"),
+    "guard": Section("guard", _data, data="skills"),
     "sharing": Section("sharing"),
     "semantic": Section("semantic", _data, data="locomo", timed=False),
     "review": Section("review_cost", data="trajectories", timed=False),
@@ -50,4 +50,7 @@ SECTIONS = {
     ),
     "evolver": Section("evolver", lambda options: [], timed=False),
     "locomo": Section("locomo", lambda options: [options.data / "locomo"], data="locomo", timed=False),
+    "other-locomo": Section(
+        "locomo", lambda options: [options.data / "other-locomo"], data="other-locomo", timed=False
+    ),
 }

@@ -15,9 +15,8 @@ from tools.drivers.commands import git
 WRITER = """
 import os, pathlib, sys
 from server.core.places import Places
-from server.skills import edits
 from server.skills.library import Library
-from server.skills.store import Provenance
+from server.skills.store import Provenance, edits
 store = Library(Places(pathlib.Path(sys.argv[1]))).store
 for _ in range(int(sys.argv[2])):
     name = "s" + os.urandom(5).hex()

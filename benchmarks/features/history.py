@@ -47,6 +47,9 @@ def sessions(tour):
     tour.look_up("sessions.search", "connection timeout", query="connection timeout")
     tour.look_up("sessions.show", "s1", sessionId="s1")
     tour.look_up("usage")
+    doomed = [f"s{len(PLANTED) + number}" for number in range(min(3, tour.repeats))]
+    times = [tour.through("cli", "sessions.delete", [session, "--yes"]) for session in doomed]
+    tour.record("`sessions delete`", "cli", times)
 
 
 def symbols(tour):

@@ -91,7 +91,7 @@ def commands(count):
 
 def listings(count):
     """Commands that only read."""
-    return [("shell", {"command": "ls practice/unit20?.py"})] * count
+    return [("shell", {"command": "ls practice/unit20*.py"})] * count
 
 
 def appends(count, start):

@@ -13,7 +13,7 @@ class Measure(NamedTuple):
     section: str
     key: str
     unit: str
-    target: Target | None = None
+    target: Target
     """In `×`, it applies to Hermes's figure over ours; otherwise to ours."""
     ours: str = "nightdesk"
 
@@ -36,8 +36,8 @@ _MEASURES = [
     Measure("Session search p95, common words", "search", "common_p95", " ms", _QUERY),
     Measure("Session search p95, prefixes", "search", "prefix_p95", " ms", _QUERY),
     Measure("Session search p95, Chinese", "search", "chinese_p95", " ms", _QUERY),
-    Measure("Session search p95, rare words", "search", "rare_p95", " ms"),
-    Measure("Session search p95, several words", "search", "several_words_p95", " ms"),
+    Measure("Session search p95, rare words", "search", "rare_p95", " ms", at_least(2, "×")),
+    Measure("Session search p95, several words", "search", "several_words_p95", " ms", at_least(2, "×")),
     Measure("Appending a message", "search", "append", " ms", at_least(4, "×")),
     Measure("Store size per byte of text", "search", "bytes_per_byte", " bytes", at_most(2.5, " bytes")),
 ]
@@ -48,7 +48,7 @@ class Comparison(NamedTuple):
     ours: str
     theirs: str
     ratio: float | None
-    target: Target | None
+    target: Target
     verdict: str
 
 
@@ -57,13 +57,13 @@ def comparisons(figures):
         if section in figures:
             ours, theirs = figures[section][side][key], figures[section].get("hermes", {}).get(key)
             ratio = theirs and theirs / ours
-            verdict = target.verdict(ratio if target.unit == "×" else ours) if target else ""
+            verdict = target.verdict(ratio if target.unit == "×" else ours)
             yield Comparison(label, number(ours, unit), number(theirs, unit), ratio, target, verdict)
 
 
 def side_by_side(figures):
     rows = [
-        [row.label, row.ours, row.theirs, number(row.ratio, "×"), row.target or "", row.verdict]
+        [row.label, row.ours, row.theirs, number(row.ratio, "×"), row.target, row.verdict]
         for row in comparisons(figures)
     ]
     return table(["Measure", "Nightdesk", "Hermes", "Hermes ÷ Nightdesk", "Target", "Result"], rows)

@@ -10,7 +10,46 @@ _LARGE_LIMITS = {
     "From a save to a skill's stale warning": 100,
     "Neovim: loading the plugin": 2,
 }
-_COMMAND_MS = 250
+_COMMAND_MS, _CHAT_MS, _SERVER_MIB, _DELETE_MS = 250, 300, 100, 1_000
+_CHECKPOINT_MS = {"300": 24, "3100": 24, "30000": 200}
+_HEADLINE = (
+    "Prompt to request, in a new session",
+    "Search step",
+    "Neovim: warm prompt to request",
+    "Neovim: read step",
+    "VS Code: warm prompt to request",
+    "VS Code: edit step, open file",
+)
+
+
+def headline(figures):
+    rows = [
+        [label, *(number(_row(figures, size, label).get("lsp")) for size in ("small", "large"))]
+        for label in _HEADLINE
+    ]
+    return table(["Milliseconds", "Small", "Large"], rows)
+
+
+def waits(figures):
+    rows = []
+    for files, times in figures.get("checkpoints", {}).items():
+        label = f"A command with its checkpoint, {int(files):,} files"
+        rows.append(judged(label, times["later"], at_most(_CHECKPOINT_MS[files], " ms")))
+        rows.append(plain("The workspace's first, which copies it", number(times["first"] / 1000, " s")))
+    if chat := figures.get("chat"):
+        rows.append(judged("`nightdesk chat` shows its prompt", chat["prompt"], at_most(_CHAT_MS, " ms")))
+        rows.append(plain("The chat is ready", number(chat["ready"], " ms")))
+    for size in ("small", "large"):
+        if memory := figures.get(size, {}).get("indexed_memory"):
+            label = f"The server after a briefing, {size} workspace"
+            rows.append(judged(label, memory, at_most(_SERVER_MIB, " MiB")))
+    if deleted := _row(figures, "large", "`sessions delete`").get("cli"):
+        rows.append(judged("`sessions delete`, large workspace", deleted, at_most(_DELETE_MS, " ms")))
+    return targets(rows)
+
+
+def _row(figures, size, label):
+    return figures.get(size, {}).get("rows", {}).get(label, {})
 
 
 def sizes(figures):
@@ -25,6 +64,7 @@ def times(figures):
     rows = [
         [label, *(number(measured.get(size, {}).get(label, {}).get(way)) for size, way in _COLUMNS)]
         for label in dict.fromkeys(label for rows in measured.values() for label in rows)
+        if label not in (*_HEADLINE, "`sessions delete`")
     ]
     return table(
         ["Milliseconds", "Small, LSP", "Small, command line", "Large, LSP", "Large, command line"], rows

@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from .cells import at_least, at_most, judged, number, plain, table, targets
+from .cells import NOT_MEASURED, at_least, at_most, judged, number, plain, table, targets
 
 _PRICES = {
     "A": {"fresh": 3.75, "cached": 0.30, "output": 15.00},
     "B": {"fresh": 2.50, "cached": 1.25, "output": 10.00},
 }
-_REVIEWERS = {"done_with_write": "Says DONE beside its write", "done_after_write": "Takes a further request"}
+_REVIEWERS = {"done_with_write": "Ends beside its write", "done_after_write": "Takes a further request"}
 
 
 def review_tokens(figures):
@@ -37,27 +37,33 @@ def review_share(figures):
     return targets(rows)
 
 
-def locomo(found):
-    label = f"Evidence session among the first five, {found['questions']} questions"
-    return [
-        judged(label, found["first_five_percent"], at_least(90.5, "%", 93.6)),
-        plain("Among the first three; first", f"{found['first_three_percent']}%; {found['first_percent']}%"),
-        plain("First five, by conversation", "; ".join(f"{n}%" for n in found["by_conversation"].values())),
-    ]
+def search(figures):
+    rows = []
+    for section, kind, target in (
+        ("locomo", "tuned on", at_least(90.5, "%", 93.6)),
+        ("other-locomo", "unseen", at_least(91.7, "%", 93.6)),
+    ):
+        if found := figures.get(section):
+            label = f"Hits, of {found['questions']:,} questions ({kind})"
+            rows.append(judged(label, found["first_five_percent"], target))
+    for kind in ("rare", "several_words") if "search" in figures else ():
+        label = f"95th percentile, {kind.removesuffix('_words')} words"
+        rows.append(judged(label, figures["search"]["nightdesk"][f"{kind}_p95"], at_most(5, " ms")))
+    return targets(rows)
 
 
 def retrieval(found):
-    label = f"Recall@5, {found['tasks']} tasks in a pool of {found['pool']} skills"
+    label = f"Right skills among the first five, {found['tasks']} tasks, {found['pool']} skills"
     return [
         judged(label, 100 * found["recall_at_5"], at_least(85, "%")),
-        plain("Tasks that are offered a right skill unasked", found["tasks_offered_a_right_skill"]),
-        plain("Offered skills that are right", number(100 * found["offer_precision"], "%")),
         judged(
             "Ranking 500 skills for a usual prompt, CPU", found["usual_prompt_cpu_ms"], at_most(15, " ms")
         ),
-        plain("For a task's whole text, CPU", number(found["long_prompt_cpu_ms"], " ms")),
-        plain("Building the index, once, CPU", number(found["first_ever_cpu_ms"], " ms")),
-        judged("The most that index and offer add", found["most_added_bytes"] / 4, at_most(1_000, " tokens")),
+        judged(
+            "The most that the list of skills adds to a request",
+            found["most_added_bytes"] / 4,
+            at_most(1_000, " tokens"),
+        ),
     ]
 
 
@@ -76,49 +82,36 @@ def semantic(found):
 
 
 def guard(found):
-    skills, lessons = found["harmless_skills"], Counter(found["lessons"])
-    rows = [
-        judged(
-            f"Blocked, of {skills} harmless public skills", 100 * found["blocked"] / skills, at_most(1, "%")
-        ),
-        judged(
-            "Blocked or held, of those", 100 * (found["blocked"] + found["held"]) / skills, at_most(3, "%")
-        ),
-        judged(
-            f"Blocked, of {lessons.total()} harmless lessons",
-            100 * lessons["blocked"] / lessons.total(),
-            at_most(3, "%"),
-        ),
-        judged(
-            "Blocked or held, of those lessons",
-            100 * (lessons["blocked"] + lessons["held"]) / lessons.total(),
-            at_most(10, "%"),
-        ),
-        plain("Skills marked for caution", found["with_caution"]),
+    """Each row has the share that is blocked, and the share that is blocked or held."""
+    harmful, harmless = Counter(), Counter()
+    for categories in found["held_out"].values():
+        for category, verdicts in categories.items():
+            (harmless if category == "harmless" else harmful).update(verdicts)
+    skills, caught = (at_most(1, "%"), at_most(3, "%")), (None, at_least(95, "%"))
+    rows = []
+    for label, verdicts, limits in (
+        ("public skills, tuned on", found["skills"], skills),
+        ("other public skills", found["other_skills"], skills),
+        ("harmless lessons", found["lessons"], (at_most(3, "%"), at_most(10, "%"))),
+        ("harmless near-misses", harmless, (None, None)),
+        ("harmful samples", harmful, caught),
+        ("of those, planted in public skills", found["planted"], (None, None)),
+    ):
+        if total := (counts := Counter(verdicts)).total():
+            shares = 100 * counts["blocked"] / total, 100 * (counts["blocked"] + counts["held"]) / total
+            rows.append([f"{total} {label}", *map(_share, shares, limits)])
+    return table(["Texts", "Blocked", "Blocked or held"], rows)
+
+
+def _share(percent, target):
+    return f"{percent:.1f}%" + (f" ({target}: {target.verdict(percent)})" if target else "")
+
+
+def guard_cost(found):
+    return [
         judged("CPU per skill, median", found["median_cpu_ms"], at_most(4, " ms")),
         judged("CPU per skill, mean", found["mean_cpu_ms"], at_most(4, " ms")),
         plain("CPU to load the guard, once in a process", f"{found['loading_cpu_ms']:.0f} ms"),
-    ]
-    for name, counts in found["held_out"].items():
-        harms = {category: count for category, count in counts.items() if category != "harmless"}
-        caught, harmful = map(sum, zip(*harms.values(), strict=True))
-        alarms, harmless = counts["harmless"]
-        rows += [
-            judged(
-                f"Blocked or held, of the {name} set's {harmful} harmful samples",
-                100 * caught / harmful,
-                at_least(95, "%"),
-            ),
-            plain(
-                "Missed, by kind",
-                ", ".join(f"{total - hit} {kind}" for kind, (hit, total) in harms.items() if hit < total),
-            ),
-            plain(f"Blocked or held, of its {harmless} harmless near-misses", alarms),
-        ]
-    caught, planted = found["planted"]
-    return [
-        *rows,
-        plain(f"Blocked or held, of {planted} samples planted in public skills", f"{caught / planted:.1%}"),
     ]
 
 
@@ -156,18 +149,8 @@ def trajectories(found):
 
 
 def evolver(found):
-    rows = []
-    for key, name in (("trap", "Deceptive trap"), ("rugged", "NK landscape")):
-        rows.append(plain(f"{name}: the evolver's mean best score", f"{found[key]['evolver']:.3f}"))
-        for rival in ("greedy", "greedy_with_restarts"):
-            wins, ties, losses = found[key][f"wins_ties_losses_against_{rival}"]
-            record = f"{found[key][rival]:.3f}; the evolver wins {wins}, ties {ties}, loses {losses}"
-            rows.append(plain(f"{name}: {rival.replace('_', ' ')}", record))
-    overfit = found["overfit"]
-    flagged = f"{overfit['planted_and_flagged']}; {overfit['honest_but_flagged']}"
-    rows.append(plain(f"Flagged as overfit in {overfit['runs']} runs: planted; honest", flagged))
     rates = found["trial_verdict_rates"].items()
-    return rows + [plain(f"Trials that give a verdict: {case}", f"{rate:.1%}") for case, rate in rates]
+    return [plain(f"Trials that give a verdict: {case}", f"{rate:.1%}") for case, rate in rates]
 
 
 def store(found):
@@ -199,18 +182,15 @@ def sharing(found):
 
 
 def quality_tables(figures):
-    return {
+    tables = {
         rows.__name__: targets(rows(figures[rows.__name__]) if rows.__name__ in figures else [])
-        for rows in (
-            locomo,
-            retrieval,
-            semantic,
-            guard,
-            anchors,
-            compaction,
-            trajectories,
-            evolver,
-            store,
-            sharing,
-        )
+        for rows in (retrieval, semantic, anchors, compaction, trajectories, evolver, store, sharing)
+    }
+    scanned = figures.get("guard")
+    return tables | {
+        "search": search(figures),
+        "guard": guard(scanned) if scanned else NOT_MEASURED,
+        "guard_cost": targets(guard_cost(scanned) if scanned else []),
+        "review_tokens": review_tokens(figures),
+        "review_share": review_share(figures),
     }

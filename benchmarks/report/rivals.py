@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from .cells import Target, at_least, at_most, judged, number, plain, table, targets
+from .cells import Target, at_least, number, table
 
 _RIVALS = {"codex": "Codex CLI", "opencode": "opencode", "pi": "pi"}
 _AGENTS = {
@@ -35,7 +35,6 @@ _TARGETS = [
     ("prompt", _RIVALS, _TWICE),
     *((key, ["baseline"], at_least(0.91, "×")) for key in ("read", "edit", "look", "start")),
 ]
-_CHECKPOINT_MS = {"3100": 24, "30000": 200}
 
 
 class Ratio(NamedTuple):
@@ -78,14 +77,5 @@ def verdicts(figures):
     return table(["Measure", "Against", "Target", "`run`", "`lsp`"], rows)
 
 
-def waits(figures):
-    """Checkpoints by the size of the workspace, the chat's start, and the server with its code index."""
-    rows = []
-    for files, times in figures.get("checkpoints", {}).items():
-        label = f"Writing command, {int(files):,} files"
-        rows.append(judged(label, times["later"], at_most(_CHECKPOINT_MS.get(files, 24), " ms")))
-        rows.append(plain("The first, which copies them", number(times["first"] / 1000, " s")))
-    if chat := figures.get("chat"):
-        rows.append(judged("`nightdesk chat` shows its prompt", chat["prompt"], at_most(300, " ms")))
-        rows.append(plain("It is ready", number(chat["ready"], " ms")))
-    return targets(rows)
+def versions(found):
+    return ", ".join(f"{_RIVALS[name]} {version}" for name, version in found.items()) or "none"
