@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -45,7 +46,7 @@ class Database:
         self._opened = 0
         """The inode of the file last opened. Another connection may since have set that file aside."""
 
-    @property
+    @cached_property
     def path(self) -> Path:
         return self._places.private / self._name
 
