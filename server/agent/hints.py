@@ -9,6 +9,7 @@ from ..core.text import one_line
 from ..skills.format import Skill
 from ..skills.lookup import SkillLookup
 from ..skills.ranking import Ranking
+from ..workspace.index.sources import is_doc, is_test
 from .tool import Call, Tool, ToolResult
 
 _MOST_NAMED = 3
@@ -28,7 +29,7 @@ class Hints:
             result = ToolResult(answer) if isinstance(answer, str) else answer
             skills, why = [], "is about this file"
             for location in tool.locations(arguments):
-                skills += await self._lookup.about_file(self._absolute(location.path))
+                skills += await self._lookup.about_file(self._absolute(location.path), _is_main)
             if tool.kind == "execute" and result.outcome == "failed":
                 skills = await self._lookup.about_failure(arguments.command, result.text)
                 why = "quotes this error"
@@ -58,3 +59,7 @@ class Hints:
         worthy = await self._ranking.offerable(unheard) if unheard else []
         settled.difference_update(skill.name for skill in worthy[_MOST_NAMED:])
         return worthy[:_MOST_NAMED]
+
+
+def _is_main(path: str) -> bool:
+    return not (is_test(path) or is_doc(path))

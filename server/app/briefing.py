@@ -95,7 +95,8 @@ class Briefer:
 
         if is_new and self.settings().briefing:
             told = call.transcript.facts
-            runs = run_notes(await self.runs.runs(), prompt, told, (room - estimate("".join(sections))) // 6)
+            share, root = (room - estimate("".join(sections))) // 6, self.library.places.root
+            runs = await asyncio.to_thread(run_notes, root, await self.runs.runs(), prompt, told, share)
             sections.append(self.files.documents.masker.mask(runs.text))
             briefing.facts = dict(runs.facts)
             skills = [skill for skill in self.library.last_seen if skill.name in invoked]

@@ -2,21 +2,28 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 from ..agent.tool import Note
 from ..core.tokens import estimate
 from ..core.words import query_terms
+from ..workspace.index.sources import read_text
 from ..workspace.runs import Run
 
 _HEAD = "[Run record: how commands last ran here]"
 _PASSED_SHOWN, _TESTS_SHOWN = 5, 6
 _SLOW_SECONDS = 30
+_TEST_ENTRIES = (
+    ("package.json", r'"scripts"\s*:\s*\{(?:[^"}]|"(?:[^"\\]|\\.)*")*?"test"\s*:', "npm test"),
+    ("Makefile", r"^test\s*:(?!=)", "make test"),
+)
 
 
-def run_notes(runs: Sequence[Run], prompt: str, told: Mapping[str, str], room: int) -> Note:
+def run_notes(root: Path, runs: Sequence[Run], prompt: str, told: Mapping[str, str], room: int) -> Note:
     """`runs` are newest first. What `told` holds already is left out, and the rest fits `room` tokens."""
     facts: dict[str, str] = {}
-    for command, line in _lines(runs, set(query_terms(prompt[:8_000]))):
+    lines = _lines(runs, set(query_terms(prompt[:8_000]))) if runs else _declared(root)
+    for command, line in lines:
         topic = f"run {command}"
         if (
             topic not in facts
@@ -48,6 +55,13 @@ def _lines(runs: Sequence[Run], words: set[str]) -> Iterator[tuple[str, str]]:
             forms.setdefault((_form(run), run.seconds > _SLOW_SECONDS), run)
     for run in list(forms.values())[:_PASSED_SHOWN]:
         yield run.command, f"- `{run.command}`: passed in {max(1, round(run.seconds))} s ({run.day})"
+
+
+def _declared(root: Path) -> Iterator[tuple[str, str]]:
+    """Before anything has run: the project's own way to test, which often builds first. Blocks."""
+    for name, entry, command in _TEST_ENTRIES:
+        if re.search(entry, read_text(root, name), re.M):
+            yield command, f"- `{command}`: not run yet, but {name} defines it"
 
 
 def _form(run: Run) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -62,7 +63,8 @@ class SkillLookup:
                         places[path.relative_to(root).as_posix(), symbol] = None
         return list(places)
 
-    async def about_file(self, file: str) -> list[Skill]:
+    async def about_file(self, file: str, is_main: Callable[[str], bool]) -> list[Skill]:
+        """Tests and docs go with most changes, so they count only for a skill that names no other file."""
         # Each request has looked at the skill folders already.
         async with self._indexing:  # Reads run side by side, and each needs the catalog.
             if (skills := self._library.last_seen) is not self._indexed:
@@ -73,7 +75,11 @@ class SkillLookup:
                 except (NightdeskError, OSError) as error:
                     log.warning("The anchors are not read: %s", error)
                 self._indexed = skills
-        names = {found.page.name: None for found in self._catalog.about_file(file)} if self._catalog else ()
+        if not (catalog := self._catalog):
+            return []
+        names = list({found.page.name: None for found in catalog.about_file(file)})
+        if names and not is_main(catalog.relative(file)):
+            names = [name for name in names if not any(map(is_main, catalog.named_files[name]))]
         return [self._by_name[name] for name in names if name in self._by_name]
 
     async def about_failure(self, command: str, output: str) -> list[Skill]:

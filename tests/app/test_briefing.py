@@ -184,3 +184,29 @@ def test_a_long_skill_that_shares_one_word_is_named_and_not_loaded(workspace, st
     write_skill(workspace / ".nightdesk/skills", "risk-calculation", body, "Work out a portfolio's risk.")
     text = brief(workspace, "distance calculation wrong")["text"]
     assert "risk-calculation" in text and ("Weigh each" in text) == is_loaded
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "told"),
+    [
+        ("package.json", '{"scripts": {"lint": "a \\"}\\"",\n "test": "mocha"}}', "`npm test`"),
+        ("package.json", '{"scripts": {"lint": "a"}, "babel": {"test": {}}}', ""),
+        ("Makefile", "all:\n\tcc\r\ntest: all\n\t./check\n", "`make test`"),
+        ("Makefile", "test := 1\n", ""),
+    ],
+)
+def test_before_anything_has_run_it_names_the_test_command_that_the_project_defines(shop, name, text, told):
+    (shop / name).write_text(text)
+    lines = [line for line in brief(shop)["text"].splitlines() if "not run yet" in line]
+    assert lines == ([f"- {told}: not run yet, but {name} defines it"] if told else [])
+
+
+def test_a_test_file_recalls_only_a_skill_that_names_no_source(shop, model):
+    skills = shop / ".nightdesk/skills"
+    write_skill(skills, "captions", "Change `labels.py` and `test_rates.py`.\n", "Word a caption.")
+    write_skill(skills, "fixtures", "Keep `test_rates.py` free of mocks.\n", "Write a check.")
+    model.script = [call("read_file", path="test_rates.py"), call("read_file", path="labels.py"), Say("Ok.")]
+    nightdesk(shop, "run", "Go.", env=model.env() | {"NIGHTDESK_REVIEW_INTERVAL": "0"})
+    test, source = (m["content"] for m in model.requests[-1].body["messages"] if m["role"] == "tool")
+    assert "skill fixtures is about" in test and "captions" not in test
+    assert "skill captions is about" in source

@@ -16,7 +16,10 @@ class Catalog:
         self._start = os.path.join(base, "")
         self._by_file: dict[str, list[Finding]] = {}
         self._by_name: dict[str, list[Finding]] = {}
+        self.named_files: dict[str, set[str]] = {}
+        """By the page's name."""
         for found in findings:
+            self.named_files.setdefault(found.page.name, set()).update(found.status.paths)
             for path in found.status.paths:
                 self._by_file.setdefault(path, []).append(found)
             if found.anchor.kind != "path" and not found.status.problem:

@@ -131,7 +131,7 @@ class Lookup:
     def _landmarks(self) -> Iterator[Span]:
         """Where the anchored files list the skill's symbols and a new name's neighbour, and how they end."""
         files = self._anchored_files().values()
-        symbols = list(dict.fromkeys(symbol_parts(symbol)[-1] for _, symbol in self._anchors if symbol))
+        symbols = [symbol_parts(symbol)[-1] for _, symbol in (*self._models(), *self._anchors) if symbol]
         neighbours = [
             name
             for file in files
