@@ -23,7 +23,7 @@ from ..skills.presentation import for_model
 from ..skills.ranking import Match, Ranking, render_offer
 from ..workspace.caller import Caller
 from ..workspace.files import Files
-from ..workspace.index import CodeIndex, Excerpt
+from ..workspace.index import CodeIndex, Excerpt, Located
 from ..workspace.index.sources import is_source
 from ..workspace.runs import RunRecord
 from .editor_context import EditorView
@@ -109,11 +109,11 @@ class Briefer:
         return briefing
 
     async def _fitting(self, prompt: str, here: EditorView, offered: list[Match]) -> Match | None:
-        """The skill to load: its words fit well, or fit somewhat and its anchors are in the likely files."""
+        """The skill to load: its words fit well, or fit somewhat and it names the likely code."""
         sure = [match for match in offered[:1] if match.is_sure]
         related = await self.ranking.related(prompt) if self.settings().briefing else []
-        likely = (await self.index.locate(prompt, budget=0, open_file=here.file)).files if related else ()
-        if not likely:
+        located = await self.index.locate(prompt, budget=0, open_file=here.file) if related else Located()
+        if not (likely := located.files):
             return next(iter(sure), None)
 
         main = next((path for path in likely if is_source(path)), likely[0])
@@ -126,7 +126,8 @@ class Briefer:
                     weight for path, weight in zip(likely, _FILE_WEIGHTS, strict=False) if path in paths
                 )
                 is_elsewhere = bool(paths) and is_source(main)
-                if main in paths or (match in sure and match.fit >= _CERTAIN * is_elsewhere):
+                is_here = main in paths and located.subject in f"{match.skill.description} {match.skill.body}"
+                if is_here or (match in sure and match.fit >= _CERTAIN * is_elsewhere):
                     scores.append((shared + min(match.fit, 2) / 2, match))
             best = max(scores, key=lambda pair: pair[0])[1] if scores else None
             return best and best._replace(warning=self.library.stale([best.skill]).get(best.skill.name, ""))

@@ -210,3 +210,10 @@ def test_a_test_file_recalls_only_a_skill_that_names_no_source(shop, model):
     test, source = (m["content"] for m in model.requests[-1].body["messages"] if m["role"] == "tool")
     assert "skill fixtures is about" in test and "captions" not in test
     assert "skill captions is about" in source
+
+
+def test_a_skill_that_fits_by_its_verb_is_not_loaded_for_work_on_another_definition(shop):
+    (shop / "rates.py").write_text(f"{RATES}\n\ndef rounded_cents(price):\n    return int(price)\n")
+    shown = brief(shop, "Add a guard to rounded_cents() for a negative price")
+    assert shown["files"][0] == "rates.py" and "It is loaded" not in shown["text"]
+    assert "return int(price)\n[End of file]" in shown["text"]

@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -43,7 +43,7 @@ class Seen:
             self._put(call, document.path, SeenText(text, ()))
         return self._get(call, document.path)
 
-    def show(self, call: Caller, document: Document, spans: Iterable[range]) -> str:
+    def show(self, call: Caller, document: Document, spans: Sequence[range]) -> str:
         """Gives masked, numbered excerpts for a message, and records them. Lines count from 0."""
         text, excerpts = document.existing_text(), []
         lines = split_lines(text)
@@ -51,7 +51,8 @@ class Seen:
             found = page(masked(lines, span, self._bounds.masker.mask), span.start, len(lines), sys.maxsize)
             excerpts.append(f"{heading(document.name, found.lines)}\n{found.text}")
             self.read(call, document.path, text, range(0) if found.cut else found.lines, len(lines))
-        return "\n".join(excerpts)
+        is_at_end = not any(map(str.strip, lines[spans[-1].stop :]))
+        return "\n".join([*excerpts, "[End of file]"] if is_at_end else excerpts)
 
     def read(self, call: Caller, path: Path, text: str, shown: range, lines: int) -> None:
         """Records that those lines of `text`, which has `lines` in all, were shown."""

@@ -24,3 +24,10 @@ def entries(file: CurrentFile, names: Iterable[str]) -> Iterator[Span]:
         if found := re.search(pattern, file.text):
             line = file.text.count("\n", 0, found.start()) + 1
             yield Span(file, line, line + any(file.lines[line : line + 1]))
+
+
+def named_after(name: str, file: CurrentFile | None) -> str:
+    """For `sliced`, a test such as `SlicedTests` or `test_sliced`. Empty if there is none."""
+    wanted = name.lower().replace("_", "")
+    names = (piece.container or piece.name for piece in file.outline.pieces) if file and wanted else ()
+    return next((one for one in names if re.sub(r"_|tests?", "", one.lower()) == wanted), "")

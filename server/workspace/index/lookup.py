@@ -10,8 +10,8 @@ from ...core.words import query_terms
 from .current import CurrentFile, CurrentFiles
 from .focus import focus, symbol_parts
 from .keys import Field, key
-from .landmarks import entries, predecessor
-from .precedent import PastHunk, files_of_kind, nearest_commits, places
+from .landmarks import entries, named_after, predecessor
+from .precedent import PastHunk, files_of_kind, imports, nearest_commits, places
 from .ranking import FileRanking
 from .reader import Reader
 from .selection import Excerpt, ExcerptSelection, Span
@@ -32,7 +32,7 @@ _LANDMARK_SHARE = 0.3
 _ANCHOR_TOKENS, _LEAST_ANCHOR_TOKENS = 900, 150
 _ANCHOR_BOOST, _OPEN_BOOST = 1.5, 1.0
 """What is added to a file's log odds."""
-_MAX_ANCHORS, _MAX_NAMES = 12, 3
+_MAX_ANCHORS, _MAX_NAMES, _SIBLINGS = 12, 3, 2
 _GUIDE_WEIGHT, _NAME_WEIGHT = 0.25, 0.5
 """Of the terms of the guide and of the anchors' symbols, where one of the request's has about 1."""
 _GUIDE_CHARACTERS = 4_000
@@ -58,6 +58,8 @@ class Located(NamedTuple):
     """The whole text of each excerpted file, with its own line endings and no BOM."""
     confidence: float = 0
     """From 0 to 1, how sure the ranking is of its first five files."""
+    subject: str = ""
+    """The existing definition that the request is about, if it opens with one."""
 
 
 class Lookup:
@@ -86,6 +88,8 @@ class Lookup:
         selection.take(self._focus(self._models(), budget * _NAME_SHARE))
         selection.take(chain.from_iterable(precedent.values()), budget * _ANCHOR_SHARE)
         selection.take(self._landmarks(), budget * _LANDMARK_SHARE)
+        if self._anchors:
+            selection.take(self._imports(precedent))
         leading = list(islice(ranking.files, 1))
         anchors = [one for one in self._anchors if one[0] in leading or not precedent.get(one[0])]
         anchors = anchors[: min(_MAX_ANCHORS, selection.room // _LEAST_ANCHOR_TOKENS)]
@@ -97,8 +101,9 @@ class Lookup:
             likely, named, test = self._likely(), list(islice(ranking.named(), _MAX_NAMES)), ranking.test()
             selection.take(likely, selection.room / 2)
             selection.take(self._focus(named, budget * _NAME_SHARE), budget * _NAME_SHARE)
-            if test and test not in order:
-                selection.take(self._focus([(test, "")], budget * _TEST_SHARE), count=1)
+            symbol = named_after(ranking.subject(), self._current[test]) if test else ""
+            if test and (symbol or test not in order):
+                selection.take(self._focus([(test, symbol)], budget * _TEST_SHARE), count=1)
             selection.take(likely)
             ranked = list(ranking.files)
             order = [*ranked[:5], *([test] if test else []), *order, *(n for n, _ in named), *ranked[5:]]
@@ -109,6 +114,7 @@ class Lookup:
             tuple(chain.from_iterable(shown.values())),
             {file.path: file.text for file, excerpts in shown.items() if excerpts},
             confidence,
+            ranking.subject(),
         )
 
     def _precedent(self) -> dict[int, list[Span]]:
@@ -131,7 +137,8 @@ class Lookup:
     def _landmarks(self) -> Iterator[Span]:
         """Where the anchored files list the skill's symbols and a new name's neighbour, and how they end."""
         files = self._anchored_files().values()
-        symbols = [symbol_parts(symbol)[-1] for _, symbol in (*self._models(), *self._anchors) if symbol]
+        named = (*self._models(), *self._siblings(), *self._anchors)
+        symbols = [symbol_parts(symbol)[-1] for _, symbol in named if symbol]
         neighbours = [
             name
             for file in files
@@ -140,7 +147,7 @@ class Lookup:
         ]
         for file in files:
             yield from entries(
-                file, dict.fromkeys([*neighbours, *symbols] if is_doc(file.path) else neighbours)
+                file, dict.fromkeys([*symbols, *neighbours] if is_doc(file.path) else neighbours)
             )
             if neighbours and is_source(file.path):
                 last = file.outline.pieces[-1].end
@@ -155,6 +162,20 @@ class Lookup:
                 if piece.name in words and not piece.container:
                     found.setdefault(piece.name, number)
         return [(number, name) for name, number in found.items()][:_MAX_NAMES]
+
+    def _siblings(self) -> Iterator[tuple[int, str]]:
+        """In the likeliest anchored source files, the definitions that are most like the request."""
+        sources = [(n, file) for n, file in self._anchored_files().items() if is_source(file.path)]
+        for number, file in sources[:_SIBLINGS]:
+            chances = self._ranking.pieces(number)
+            pieces = (file.outline.pieces[at] for at in sorted(chances, key=lambda at: -chances[at]))
+            names = dict.fromkeys(piece.name for piece in pieces if piece.name[:1].isalpha())
+            yield from ((number, name) for name in islice(names, _SIBLINGS))
+
+    def _imports(self, precedent: Mapping[int, list[Span]]) -> Iterator[Span]:
+        """Of the files that get a new definition at their end, source before tests."""
+        appended = [span.file for spans in precedent.values() for span in spans if span.is_at_end]
+        return chain.from_iterable(map(imports, sorted(appended, key=lambda file: not is_source(file.path))))
 
     def _anchored_files(self) -> dict[int, CurrentFile]:
         """The likeliest first."""

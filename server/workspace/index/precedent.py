@@ -95,7 +95,7 @@ def _typical(changes: list[list[PastHunk]]) -> list[PastHunk]:
 
 
 def places(file: CurrentFile, hunks: list[PastHunk], tokens: float) -> Iterator[Span]:
-    """The lines that each hunk added, as they are now. For an appended one, today's end and imports."""
+    """The lines that each hunk added, as they are now. For an appended one, today's end."""
     last = max(number for number, line in enumerate(file.lines, 1) if line.strip())
     for hunk in hunks:
         if hunk.is_at_end:
@@ -104,9 +104,14 @@ def places(file: CurrentFile, hunks: list[PastHunk], tokens: float) -> Iterator[
             start, end = max(1, found - _LINES_AROUND), min(last, found + len(hunk.added) + _LINES_AROUND)
             above = grow(file, range(found, start - 1, -1), tokens / 3)
             yield Span(file, above.start, grow(file, range(found, max(found, end) + 1), tokens).end)
-    imports = [number for number, line in enumerate(file.lines[:_HEAD_LINES], 1) if _IMPORT.match(line)]
-    if imports and any(hunk.is_at_end for hunk in hunks):
-        yield grow(file, range(imports[0], imports[-1] + 1), 3 * tokens)
+
+
+def imports(file: CurrentFile) -> Iterator[Span]:
+    """From the first import to the end of the last, which may run over several lines."""
+    starts = [number for number, line in enumerate(file.lines[:_HEAD_LINES], 1) if _IMPORT.match(line)]
+    if starts:
+        rest = takewhile(lambda line: line.startswith((" ", "\t", ")", "}")), file.lines[starts[-1] :])
+        yield Span(file, starts[0], min(starts[-1] + len([*rest]), starts[0] + _HEAD_LINES))
 
 
 def _find(file: CurrentFile, added: list[str]) -> int:

@@ -74,6 +74,11 @@ class FileRanking:
             if 0 < len(postings := defined.get(wanted, ())) <= _RARE_NAME:
                 yield max((posting >> 8 for posting in postings), key=self._standing), name
 
+    def subject(self) -> str:
+        """The first name that the request writes as code, if the workspace defines it."""
+        first = next((name for name, weight in self._query.names.items() if weight == 1), "")
+        return first if any(name == first for _, name in self.named()) else ""
+
     def test(self) -> int | None:
         """The test file that goes with the best file, by its name, their shared history and the request."""
         files, blend = self._reader.catalogue.files, self._matches.blend

@@ -18,6 +18,10 @@ class Span(NamedTuple):
     end: int
     """Lines from 1, inclusive."""
 
+    @property
+    def is_at_end(self) -> bool:
+        return not any(map(str.strip, self.file.lines[self.end :]))
+
 
 class Excerpt(NamedTuple):
     path: str

@@ -239,3 +239,15 @@ async def test_a_definition_that_the_request_takes_as_its_model_is_shown(shop):
     request = "Cart.add_item in shop/cart.py needs a unit for its quantity. Make one much like furlong."
     found = await shop.index.locate(request, anchors=[("units.py", "unit3")], budget=400)
     assert "def furlong():\n    return 'furlong'" in shown(found)
+
+
+async def test_the_test_to_extend_is_the_one_named_after_the_requests_subject(shop):
+    cases = {f"Other{number}Tests": "test_negative_size_is_wrong" for number in range(60)}
+    cases = {**dict([*cases.items()][:30]), "SlicedTests": "test_even", **cases}
+    tests = "".join(
+        f"class {name}:\n    def {case}(self):\n        pass\n\n\n" for name, case in cases.items()
+    )
+    shop.write({"cutting.py": "def sliced(items, size):\n    return items\n", "tests/test_cutting.py": tests})
+    await shop.update()
+    found = await shop.index.locate("sliced('abc', -1) is wrong for a negative size", budget=600)
+    assert found.subject == "sliced" and "class SlicedTests" in shown(found)
