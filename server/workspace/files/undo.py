@@ -13,7 +13,7 @@ from ..snapshots import history, journal
 from ..snapshots.history import SelectedRecords
 from ..snapshots.journal import Owner, Record
 from ..snapshots.storage import Storage
-from ..snapshots.uncopied import changed_during, leave_moved
+from ..snapshots.uncopied import changed_during, note_moved_in
 from .database import best_effort
 from .documents import Document, Documents
 from .observer import EditObserver
@@ -134,8 +134,9 @@ class UndoLog:
             ignored = await self._storage.listed(partial(history.ignored_folders, folder=folder))
             old = [path for path in ignored if path not in plan.left]
             plan.lost |= await asyncio.to_thread(changed_during, plan.root, old, times)
-            if plan.lost:
-                await asyncio.to_thread(leave_moved, plan, min(times)[0])
+            last = await read(lambda db: history.last_change_before_commands(db, session_id, chosen), 0)
+            written = {record.step.after.id for record in chosen.records if record.id <= last}
+            await asyncio.to_thread(note_moved_in, plan, min(times)[0], written)
 
     def _restoration(self, folder: bytes) -> Restoration:
         return Restoration(self._storage.root(folder), self._storage.objects, self._documents.open_files)

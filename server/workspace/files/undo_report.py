@@ -55,6 +55,10 @@ def report(works: list[Restoration], bounds: Bounds, choice: UndoChoice, verb: s
         for template, items in (
             ("Restored {}.", [name for name in restored if done and name not in gone]),
             ("Deleted {}.", [name for name in restored if done and name in gone]),
+            (
+                "If a command moved {} here, that was the only copy: `nightdesk redo` brings it back.",
+                names(lambda work: work.plan.moved_in) if done else [],
+            ),
             ("Cannot restore {}: changed again since.", conflicts),
             ("Cannot restore {}: no copy is kept of huge files and ignored folders.", lost),
             (

@@ -57,6 +57,12 @@ def command_spans(
     return spans
 
 
+def last_change_before_commands(db: sqlite3.Connection, session_id: str, selection: SelectedRecords) -> int:
+    query = """SELECT coalesce(min(since), 0) FROM commands
+               WHERE session = ? AND turn BETWEEN ? AND ? AND undone_by IS NULL"""
+    return int(db.execute(query, (session_id, *selection.turns)).fetchone()[0])
+
+
 def ignored_folders(db: sqlite3.Connection, folder: bytes) -> list[str]:
     rows = db.execute(
         "SELECT path, entry FROM scanned WHERE folder = ? AND entry LIKE 'ignored %'", (folder,)

@@ -24,6 +24,8 @@ class Plan:
     """There is no copy of the earlier state."""
     left: set[str] = field(default_factory=set)
     """New, but with no copy, so deleting them could not be taken back."""
+    moved_in: set[str] = field(default_factory=set)
+    """To be deleted, but older than the turn, so a command may have moved them here from outside."""
 
 
 class Planner:

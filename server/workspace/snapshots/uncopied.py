@@ -5,7 +5,7 @@ Only the times of each command are recorded, and the folders are searched when a
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +15,8 @@ from .plan import Plan
 
 _SECONDS = 10
 _NAMED = 5
+_CLOCK_TICK_NS = 20_000_000
+"""File times come from a coarse clock, so a file can seem a little older than it is."""
 
 
 def changed_during(root: Path, folders: Sequence[str], spans: Sequence[tuple[int, int]]) -> set[str]:
@@ -38,14 +40,26 @@ def changed_during(root: Path, folders: Sequence[str], spans: Sequence[tuple[int
     return found
 
 
-def leave_moved(plan: Plan, began: int) -> None:
-    """A new file that is older than the commands may have come from what cannot be restored, so it stays."""
-    restored = {step.after.id for step in plan.steps.values()}
+def note_moved_in(plan: Plan, began: int, written: Collection[str]) -> None:
+    """A new file that is older than the commands may have been moved here, and be the only copy.
+
+    It stays if it may have come from what cannot be restored. Otherwise the report names it, since it may
+    as well have been unpacked or copied. `written` has the ids of what the turn wrote before its commands.
+    """
+    known = {*written, *(step.after.id for step in plan.steps.values())}
     for path, now, target, _ in list(plan.steps.values()):
-        if now.stored and target == ABSENT and now.id not in restored:
-            with suppress(OSError):
-                if (plan.root / path).lstat().st_mtime_ns < began:
-                    plan.left.add(path)
-                    for each in (path, *(folder.as_posix() for folder in Path(path).parents)):
-                        if each in plan.steps and plan.steps[each].after.kind != "folder":
-                            del plan.steps[each]
+        if now.stored and target == ABSENT and now.id not in known and _predates(plan.root / path, began):
+            if not plan.lost:
+                plan.moved_in.add(path)
+                continue
+            plan.left.add(path)
+            for each in (path, *(folder.as_posix() for folder in Path(path).parents)):
+                if each in plan.steps and plan.steps[each].after.kind != "folder":
+                    del plan.steps[each]
+
+
+def _predates(file: Path, moment: int) -> bool:
+    try:
+        return file.lstat().st_mtime_ns < moment - _CLOCK_TICK_NS
+    except OSError:
+        return False

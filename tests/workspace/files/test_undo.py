@@ -268,3 +268,18 @@ async def test_the_only_copy_of_what_left_an_ignored_folder_is_not_deleted(desk,
     undone = await desk.files.checkpoints.undo("session", UndoChoice(partial=True))
     assert (undone.restored, undone.left_in_place) == (["kept/new"], ["kept/only"])
     assert (workspace / "kept/only").read_text() == "mine"
+
+
+async def test_undo_says_when_it_deletes_what_a_command_moved_in(desk, workspace, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside") / "notes"
+    outside.write_text("mine")
+    os.utime(outside, (1, 1))
+    await desk.write(workspace / "written", "the agent's")
+    os.utime(workspace / "written", (1, 1))
+    await desk.command(f"mv {outside} notes && echo new > made")
+    assert (await desk.undo()).message == (
+        "Deleted made, notes, written. "
+        "If a command moved notes here, that was the only copy: `nightdesk redo` brings it back."
+    )
+    await desk.files.checkpoints.redo("session", UndoChoice())
+    assert (workspace / "notes").read_text() == "mine"
