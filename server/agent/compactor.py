@@ -90,6 +90,8 @@ class Compactor:
         if fault := _fault(view, messages, size >= gauge.messages and gauge.tokens(size) > role.model.window):
             raise _failed(f"The context engine gave a view in which {fault}.")
         done = Compacted(tokens_before=tokens, tokens_after=gauge.tokens(size))
+        if cause == "request" and done.tokens_after >= tokens:
+            return None  # The summary is longer than what it would replace.
         await transcript.compact(view + transcript.messages[len(messages) :])
         self._paused.pop(transcript.session_id, None)
         emit(done)

@@ -80,6 +80,15 @@ async def test_a_request_keeps_the_first_three_and_last_six_and_passes_on_its_fo
         assert again.tokens_after == again.tokens_before and len(session.summary_requests) == 1
 
 
+async def test_a_request_never_makes_a_short_conversation_larger(places):
+    async with replay(places, 100_000) as session:
+        await session.play(user("Go.") + work(5, lines=1))
+        before = [*session.transcript.messages]
+        done = await session.compact()
+        assert session.summary_requests and session.transcript.messages == before
+        assert done.tokens_after == done.tokens_before
+
+
 async def test_it_starts_at_three_quarters_by_the_providers_count(places):
     async with replay(places, 100_000) as session:
         await session.play(user("Go.") + work(10, lines=1))

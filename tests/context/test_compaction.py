@@ -86,7 +86,7 @@ async def summariser():
 async def test_a_transcript_with_no_log_keeps_its_files_and_skills_through_compactions():
     transcript, compactor = Transcript("s", "", []), Compactor("default", summariser)
     for round_ in range(3):
-        messages = conversation([(f"Round {round_}.", "Yes.", [("a", "b")])] * 6)
+        messages = conversation([(f"Round {round_}.", "Yes.", [("a", "a long result " * 400)])] * 6)
         if not round_:
             messages[5].changed, messages[5].skills = ("a.py",), {"tabs": "Use tabs."}
         transcript.messages += messages

@@ -84,7 +84,7 @@ class Work:
 
     async def compaction(self, editor):
         self._agent = [
-            call("read_file", path="ledger.txt", offset=next(self._numbers), limit=9) for _ in "abcde"
+            call("read_file", path="ledger.txt", offset=next(self._numbers), limit=90) for _ in "abcde"
         ]
         await self._ask(editor, "Look through the ledger.")
         return editor.command("compact", sessionId=self.session)

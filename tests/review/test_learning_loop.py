@@ -166,9 +166,9 @@ async def test_a_rejected_edit_makes_a_review_due_and_its_reason_is_evidence(wor
 async def test_a_reason_for_a_rejection_is_evidence_at_once_and_outlives_a_compaction(workspace):
     reason = "test only with the sandbox database"
     lesson = {"action": "add", "target": "user", "content": "Tests in the sandbox.", "reason": "Said so."}
-    agent = by_role(
-        [*looks(1), call("shell", command=CHECK), call("memory", **lesson, evidence=reason), *looks(4)]
-    )
+    (workspace / "long.txt").write_text("a line that a summary will stand for\n" * 100)
+    remember, read = call("memory", **lesson, evidence=reason), call("read_file", path="long.txt")
+    agent = by_role([*looks(1), call("shell", command=CHECK), remember, read, *looks(3)])
     with ScriptedModel(lambda seen: agent(seen) if seen.tools else Say("Checking.")) as model:
         async with editor_on(workspace, model.env(), rich=True) as editor:
             editor.answer = lambda question: reason
