@@ -89,9 +89,10 @@ class Compactor:
         size = await asyncio.to_thread(estimate_messages, view)
         if fault := _fault(view, messages, size >= gauge.messages and gauge.tokens(size) > role.model.window):
             raise _failed(f"The context engine gave a view in which {fault}.")
-        done = Compacted(tokens_before=tokens, tokens_after=gauge.tokens(size))
-        if cause == "request" and done.tokens_after >= tokens:
+        if cause == "request" and size >= gauge.messages:
             return None  # The summary is longer than what it would replace.
+        share = gauge.tokens(size) / max(1, gauge.tokens(gauge.messages))
+        done = Compacted(tokens_before=tokens, tokens_after=min(gauge.tokens(size), round(tokens * share)))
         await transcript.compact(view + transcript.messages[len(messages) :])
         self._paused.pop(transcript.session_id, None)
         emit(done)
