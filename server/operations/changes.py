@@ -66,7 +66,7 @@ async def undo(app: App, params: UndoParams) -> Undone:
 async def redo(app: App, params: UndoParams) -> Undone:
     sessions, files = app.runtime.sessions, app.runtime.files
     session_id = await sessions.choose(params.session_id)
-    async with sessions.hold(session_id):
+    async with sessions.hold(session_id), app.runtime.outcomes.redoing(session_id):
         choice = UndoChoice(params.partial, params.skip)
         return await _with_consent(
             app, session_id, "Redo", choice, lambda c: files.checkpoints.redo(session_id, c)

@@ -1,8 +1,12 @@
 """Records how the turns that used a skill went, which decides how far the skill is trusted."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 from ..agent.turn import FinishedTurn
 from ..context.log import SessionLog
 from ..skills.usage import SkillUsage
+from ..workspace.files.database import best_effort
 from .feedback.log import FeedbackLog
 
 
@@ -23,3 +27,14 @@ class Outcomes:
         """Mark the skills of rejected and undone work at once, since the session may never go on."""
         for turn in await self._feedback.overruled_turns(session_id):
             await self._usage.record_harm(session_id, turn)
+
+    @asynccontextmanager
+    async def redoing(self, session_id: str) -> AsyncIterator[None]:
+        """An undo that is taken back inside this block no longer counts against the turn's skills."""
+        overruled = set[int]()
+        with best_effort():
+            overruled = await self._feedback.overruled_turns(session_id)
+        yield
+        with best_effort():
+            for turn in overruled - await self._feedback.overruled_turns(session_id):
+                await self._usage.record_harm(session_id, turn, harmed=False)

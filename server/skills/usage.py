@@ -82,9 +82,10 @@ class SkillUsage:
 
         await self._database.write(record)
 
-    async def record_harm(self, session_id: str, turn: int) -> None:
-        """Record that the work of a turn was undone or rejected."""
-        await self._write("UPDATE loads SET harmed = 1 WHERE session = ? AND turn = ?", session_id, turn)
+    async def record_harm(self, session_id: str, turn: int, *, harmed: bool = True) -> None:
+        """Record that the work of a turn was undone or rejected, or that it was brought back after all."""
+        statement = "UPDATE loads SET harmed = ? WHERE session = ? AND turn = ?"
+        await self._write(statement, harmed, session_id, turn)
 
     async def hide(self, name: str) -> None:
         """Keep a skill out of the index and the offers, on this machine only, until it is used again."""

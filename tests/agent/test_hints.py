@@ -167,3 +167,17 @@ async def test_nothing_is_rewritten_because_of_a_checkout(library, workspace):
             await editor.command("review", sessionId=(await editor.ask())["sessionId"])
     assert RENAMED not in reviews(model)[0].last_user
     assert library.store.head() == learned
+
+
+async def test_an_undo_that_was_redone_does_not_count_against_the_skill(library, workspace, places):
+    create(library, "prices", "Be quick.")
+    script = [call("skill_view", name="prices"), call("write_file", path="new.py", content="x = 1\n")]
+    usage, harmed = SkillUsage(places), []
+    with ScriptedModel([*script, Say("Done.")]) as model:
+        async with editor_on(workspace, model.env() | {"NIGHTDESK_APPROVAL": "edits"}) as editor:
+            await editor.ask()
+            for command in ("undo", "redo", "undo"):
+                await editor.command(command)
+                harmed.append((await usage.history()).counts["prices"].harmed)
+    await usage.close()
+    assert harmed == [1, 0, 1]
