@@ -1,22 +1,21 @@
 """Answers one request from the index: the likely files, and excerpts of them as they are now."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, islice, zip_longest
 from types import MappingProxyType
 from typing import NamedTuple
 
 from ...core.words import query_terms
-from .current import CurrentFile, CurrentFiles
+from .current import CurrentFiles
 from .focus import focus, symbol_parts
 from .keys import Field, key
-from .landmarks import entries, named_after, predecessor
+from .landmarks import keyed_entry, landmarks, mentioned, named_after, siblings
 from .precedent import PastHunk, files_of_kind, imports, nearest_commits, places
 from .ranking import FileRanking
 from .reader import Reader
 from .selection import Excerpt, ExcerptSelection, Span
 from .similar import PastRequest
-from .sources import is_doc, is_source
+from .sources import is_source, is_test
 from .weights import Weights
 
 MAX_FILES = 20
@@ -32,7 +31,7 @@ _LANDMARK_SHARE = 0.3
 _ANCHOR_TOKENS, _LEAST_ANCHOR_TOKENS = 900, 150
 _ANCHOR_BOOST, _OPEN_BOOST = 1.5, 1.0
 """What is added to a file's log odds."""
-_MAX_ANCHORS, _MAX_NAMES, _SIBLINGS = 12, 3, 2
+_MAX_ANCHORS, _MAX_NAMES = 12, 3
 _GUIDE_WEIGHT, _NAME_WEIGHT = 0.25, 0.5
 """Of the terms of the guide and of the anchors' symbols, where one of the request's has about 1."""
 _GUIDE_CHARACTERS = 4_000
@@ -84,17 +83,7 @@ class Lookup:
     def answer(self) -> Located:
         ranking, budget = self._ranking, self._question.budget
         selection = ExcerptSelection(budget)
-        precedent = self._precedent()
-        selection.take(self._focus(self._models(), budget * _NAME_SHARE))
-        selection.take(chain.from_iterable(precedent.values()), budget * _ANCHOR_SHARE)
-        selection.take(self._landmarks(), budget * _LANDMARK_SHARE)
-        if self._anchors:
-            selection.take(self._imports(precedent))
-        leading = list(islice(ranking.files, 1))
-        anchors = [one for one in self._anchors if one[0] in leading or not precedent.get(one[0])]
-        anchors = anchors[: min(_MAX_ANCHORS, selection.room // _LEAST_ANCHOR_TOKENS)]
-        selection.take(self._focus(anchors, selection.room * _ANCHOR_SHARE))
-        order = [*precedent, *(number for number, _ in anchors)]
+        order = self._take_known_places(selection)
         confidence = ranking.relevance * sum(islice(ranking.files.values(), 5))
         if ranking.relevance >= _LEAST_RELEVANCE:
             selection.room = int(selection.room * min(1, max(0, confidence - _UNSURE) / (_SURE - _UNSURE)))
@@ -117,6 +106,28 @@ class Lookup:
             ranking.subject(),
         )
 
+    def _take_known_places(self, selection: ExcerptSelection) -> list[int]:
+        """Selects what the skill and earlier commits point to, and returns those files."""
+        request, budget, ranking = self._question.request, self._question.budget, self._ranking
+        numbers = sorted({number for number, _ in self._anchors}, key=lambda n: -ranking.files.get(n, 0))
+        files = {number: file for number in numbers if (file := self._current[number])}
+        precedent, models = self._precedent(), mentioned(request, files)[:_MAX_NAMES]
+        earlier = list(chain.from_iterable(precedent.values()))
+        selection.take(self._focus(models, budget * _NAME_SHARE))
+        selection.take(earlier, budget * _ANCHOR_SHARE)
+        tests = [spans[0] for spans in precedent.values() if spans and is_test(spans[0].file.path)]
+        selection.take(span for near in tests for span in keyed_entry(request, near))
+        symbols = [symbol for _, symbol in (*models, *siblings(files, ranking), *self._anchors) if symbol]
+        selection.take(landmarks(request, files.values(), symbols), budget * _LANDMARK_SHARE)
+        appended = [span.file for span in earlier if files and span.is_at_end]
+        for file in sorted(appended, key=lambda file: not is_source(file.path)):
+            selection.take(imports(file))
+        leading = list(islice(ranking.files, 1))
+        anchors = [one for one in self._anchors if one[0] in leading or not precedent.get(one[0])]
+        anchors = anchors[: min(_MAX_ANCHORS, selection.room // _LEAST_ANCHOR_TOKENS)]
+        selection.take(self._focus(anchors, selection.room * _ANCHOR_SHARE))
+        return [*precedent, *(number for number, _ in anchors)]
+
     def _precedent(self) -> dict[int, list[Span]]:
         """By file, where the nearest commits of the request's kind made their changes."""
         reader, question, chances = self._reader, self._question, self._ranking.files
@@ -133,54 +144,6 @@ class Lookup:
         tokens = question.budget * _PRECEDENT_SHARE * (1 if anchored else 0.3)
         share = tokens / max(1, sum(map(len, hunks.values())))
         return {n: [*places(file, its, share)] for n, its in hunks.items() if (file := self._current[n])}
-
-    def _landmarks(self) -> Iterator[Span]:
-        """Where the anchored files list the skill's symbols and a new name's neighbour, and how they end."""
-        files = self._anchored_files().values()
-        named = (*self._models(), *self._siblings(), *self._anchors)
-        symbols = [symbol_parts(symbol)[-1] for _, symbol in named if symbol]
-        neighbours = [
-            name
-            for file in files
-            if is_source(file.path)
-            for name in predecessor(self._question.request, file)
-        ]
-        for file in files:
-            yield from entries(
-                file, dict.fromkeys([*symbols, *neighbours] if is_doc(file.path) else neighbours)
-            )
-            if neighbours and is_source(file.path):
-                last = file.outline.pieces[-1].end
-                yield Span(file, max(1, last - 2), last)
-
-    def _models(self) -> list[tuple[int, str]]:
-        """Definitions in the anchored files that the request mentions, as in "add one like powerset"."""
-        words = set(re.findall(r"\w{6,}", self._question.request[:1_000]))
-        found: dict[str, int] = {}
-        for number, file in self._anchored_files().items():
-            for piece in file.outline.pieces if is_source(file.path) else ():
-                if piece.name in words and not piece.container:
-                    found.setdefault(piece.name, number)
-        return [(number, name) for name, number in found.items()][:_MAX_NAMES]
-
-    def _siblings(self) -> Iterator[tuple[int, str]]:
-        """In the likeliest anchored source files, the definitions that are most like the request."""
-        sources = [(n, file) for n, file in self._anchored_files().items() if is_source(file.path)]
-        for number, file in sources[:_SIBLINGS]:
-            chances = self._ranking.pieces(number)
-            pieces = (file.outline.pieces[at] for at in sorted(chances, key=lambda at: -chances[at]))
-            names = dict.fromkeys(piece.name for piece in pieces if piece.name[:1].isalpha())
-            yield from ((number, name) for name in islice(names, _SIBLINGS))
-
-    def _imports(self, precedent: Mapping[int, list[Span]]) -> Iterator[Span]:
-        """Of the files that get a new definition at their end, source before tests."""
-        appended = [span.file for spans in precedent.values() for span in spans if span.is_at_end]
-        return chain.from_iterable(map(imports, sorted(appended, key=lambda file: not is_source(file.path))))
-
-    def _anchored_files(self) -> dict[int, CurrentFile]:
-        """The likeliest first."""
-        numbers = sorted({n for n, _ in self._anchors}, key=lambda n: -self._ranking.files.get(n, 0))
-        return {number: file for number in numbers if (file := self._current[number])}
 
     def _likely(self) -> list[Span]:
         """The pieces that are likely enough to change for what they cost, the best value first."""

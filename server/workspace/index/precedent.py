@@ -101,7 +101,8 @@ def places(file: CurrentFile, hunks: list[PastHunk], tokens: float) -> Iterator[
         if hunk.is_at_end:
             yield grow(file, range(last, max(0, last - len(hunk.added) - _LINES_AROUND), -1), tokens)
         elif found := _find(file, hunk.added):
-            start, end = max(1, found - _LINES_AROUND), min(last, found + len(hunk.added) + _LINES_AROUND)
+            # What follows an entry, such as the end of its list, tends to recur, and so anchors no edit.
+            start, end = max(1, found - _LINES_AROUND), min(last, found + len(hunk.added))
             above = grow(file, range(found, start - 1, -1), tokens / 3)
             yield Span(file, above.start, grow(file, range(found, max(found, end) + 1), tokens).end)
 

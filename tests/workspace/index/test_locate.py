@@ -251,3 +251,23 @@ async def test_the_test_to_extend_is_the_one_named_after_the_requests_subject(sh
     await shop.update()
     found = await shop.index.locate("sliced('abc', -1) is wrong for a negative size", budget=600)
     assert found.subject == "sliced" and "class SlicedTests" in shown(found)
+
+
+async def test_a_key_of_the_request_is_found_in_the_table_that_earlier_changes_extended(shop):
+    def version(added):
+        def table(name, keys):
+            rows = "".join(f"    dict(\n        key='{k}',\n        ok='{name} {k}',\n    ),\n" for k in keys)
+            return f"{name.upper()} = [\n{rows}]\n"
+
+        keys = [f"aa-{number}" for number in range(60)]
+        return {
+            "phones.py": "".join(f"RULES['{key}'] = 1\n" for key in [*keys, *added]),
+            "tests/test_all.py": table("letters", keys) + table("phones", [*keys[:50], *added, *keys[50:]]),
+        }
+
+    for added in ([], ["bb-1"]):
+        shop.commit("Add a locale", version(added))
+    await shop.update()
+    anchors = [("phones.py", ""), ("tests/test_all.py", "")]
+    found = shown(await shop.index.locate("Tighten aa-20", anchors=anchors, budget=600))
+    assert "ok='phones aa-20'" in found and "letters aa-20" not in found
