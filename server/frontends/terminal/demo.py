@@ -79,6 +79,8 @@ async def _show(app: App) -> None:
         )
         say(history.decode(errors="replace").strip() or "This model's review found nothing worth keeping.")
         _heading(f"3. A second task, in a new session: {_SECOND_TASK}")
+        if app.settings.briefing:  # A turn does not wait for the code index, and the demo allows it no time.
+            await app.runtime.briefer.index.refresh()
         await _ask(app, _SECOND_TASK)
     finally:
         await app.close()

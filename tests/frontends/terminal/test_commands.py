@@ -21,6 +21,7 @@ def test_the_demo_learns_a_skill_and_uses_it_even_beside_modules_with_our_names(
     assert "REPLAYS recorded" in done.stdout
     assert "skill(change-shipping-rates)" in done.stdout
     assert "offering change-shipping-rates" in done.stderr
+    assert re.search(r"Briefed with the skill change-shipping-rates, \d+ excerpt", done.stderr)
     assert "Origin: review" in git(project / ".nightdesk", "log")
     assert '"europe": 950' in (project / "shipping/rates.py").read_text()
     subprocess.run([sys.executable, "-m", "unittest", "tests.check_prices"], cwd=project, check=True)
