@@ -65,7 +65,7 @@ async def _cost(messages):
     async def write(system, prompt):
         return SUMMARY
 
-    async def summariser(emit):
+    async def summariser():
         return Writer(write, 1_000_000)
 
     compactor, transcript = Compactor("default", summariser), Transcript("s", PROMPT, [], messages)
