@@ -18,8 +18,9 @@ from server.agent.approval import NobodyToAsk
 from server.agent.compactor import Compactor
 from server.agent.tool import Role
 from server.context.chat_form import from_chat
+from server.core.messages import Message, Usage
 from server.core.places import Places
-from server.core.ports import Writer
+from server.core.ports import Reply
 from server.core.transcript import Transcript
 from tools.scripted.model import PROVIDERS, Say
 from tools.scripted.replay import PROMPT, SUMMARY, replay
@@ -62,14 +63,16 @@ async def _replay(places, runs, provider, window):
 
 
 async def _cost(messages):
-    async def write(system, prompt):
-        return SUMMARY
+    async def complete(request, emit):
+        return Reply(Message(role="assistant", text=SUMMARY), Usage(), "done")
 
     async def summariser():
-        return Writer(write, 1_000_000)
+        return model
+
+    model = SimpleNamespace(name="scripted", window=1_000_000, compact_at=None, complete=complete)
 
     compactor, transcript = Compactor("default", summariser), Transcript("s", PROMPT, [], messages)
-    role = Role("agent", SimpleNamespace(window=1_000_000, compact_at=None), {}, NobodyToAsk(), steps=1)
+    role = Role("agent", model, {}, NobodyToAsk(), steps=1)
     start = time.process_time()
     done = await compactor.compact(transcript, role, [].append)
     return {"tokens": done.tokens_before, "cpu_ms": (time.process_time() - start) * 1000}
