@@ -18,7 +18,7 @@ from ..context.reading import LogEntry, SessionInfo, describe, entries, timestam
 from ..context.search import SessionHit
 from ..context.trajectories.replies import Replies
 from ..core.errors import NightdeskError
-from ..core.events import Stop, ToolStart
+from ..core.events import Notice, Stop, ToolStart
 from ..core.messages import Outcome, ToolCall
 from ..core.places import config_file
 from ..core.shape import Shape
@@ -146,6 +146,8 @@ async def delete(app: App, params: DeleteSessionParams) -> SessionInfo:
         for store in app.library.stores():
             await asyncio.to_thread(store.quotes.forget, info.session_id)
         await app.log.delete(info.session_id)
+    for copy in await asyncio.to_thread(sorted, app.places.private.glob("*.damaged-*")):
+        app.emit(Notice(message=f"{copy} is a copy of a damaged database, and may still hold the session."))
     return info
 
 

@@ -164,6 +164,14 @@ async def test_a_session_in_mid_turn_is_not_deleted(workspace):
             assert (await turn)["stop"] == "cancelled"
 
 
+async def test_deleting_names_the_copy_of_a_damaged_database(workspace, places):
+    with ScriptedModel([Say("Done.")]) as model:
+        async with editor_on(workspace, model.env()) as editor:
+            session = (await editor.ask())["sessionId"]
+    (places.private / "sessions.db.damaged-1").touch()
+    assert "sessions.db.damaged-1" in nightdesk(workspace, "sessions", "delete", session, "--yes").stderr
+
+
 async def test_no_word_of_a_deleted_session_stays_on_disk(workspace, places, home):
     def holders():
         return {file.name for file in home.rglob("*") if file.is_file() and b"zebrafish" in file.read_bytes()}
