@@ -1,3 +1,3 @@
 """Nightdesk: a coding agent that is a language server, and learns its workspace."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
