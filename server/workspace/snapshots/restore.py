@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -61,5 +62,5 @@ def _write(path: Path, step: Step, data: bytes) -> None:
     else:
         owner = path.stat() if step.before.kind == "file" and path.exists() else None
         write_atomically(path, data, step.after.mode)
-        if owner and hasattr(os, "chown") and os.geteuid() == 0 and owner.st_uid:
+        if sys.platform != "win32" and owner and os.geteuid() == 0 and owner.st_uid:
             os.chown(path, owner.st_uid, owner.st_gid)
