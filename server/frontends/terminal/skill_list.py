@@ -9,6 +9,7 @@ from ...operations import skill_list
 from .shared import json_option, perform, print_json, say
 
 _OWNERS = {"agent": "learned", "user": "written", "hub": "installed"}
+_FAULT_CHARACTERS = 500
 
 
 @click.command("list")
@@ -21,10 +22,10 @@ def list_skills(everything: bool, as_json: bool) -> None:
         return print_json(listed)
     if not listed:
         return say("No skills yet. Nightdesk saves them as you work.")
-    rows = [(one_line(skill.name), _tags(skill), _summary(skill)) for skill in listed]
+    rows = [(one_line(skill.name), _tags(skill), skill) for skill in listed]
     names, tags = (max(len(row[column]) for row in rows) for column in (0, 1))
     room = max(30, shutil.get_terminal_size((160, 0)).columns - names - tags - 4)
-    return say("\n".join(f"{name:{names}}  {tag:{tags}}  {one_line(text, room)}" for name, tag, text in rows))
+    return say("\n".join(f"{name:{names}}  {tag:{tags}}  {_summary(one, room)}" for name, tag, one in rows))
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -45,10 +46,11 @@ def find(query: tuple[str, ...], limit: int, as_json: bool) -> None:
         say("No skill matches.")
 
 
-def _summary(skill: skill_list.ListedSkill) -> str:
-    if skill.findings:
-        return f"line {skill.findings[0].line}: {skill.findings[0].text or skill.findings[0].message}"
-    return skill.error or skill.description or skill.path
+def _summary(skill: skill_list.ListedSkill, room: int) -> str:
+    """Only a description is cut to the window, since the user must judge a fault by all of its words."""
+    if found := next(iter(skill.findings), None):
+        return one_line(f"line {found.line}: {found.text or found.message}", _FAULT_CHARACTERS)
+    return one_line(skill.error, _FAULT_CHARACTERS) or one_line(skill.description or skill.path, room)
 
 
 def _tags(skill: skill_list.ListedSkill) -> str:

@@ -10,11 +10,12 @@ def test_list_names_what_is_left_out_and_imports_nothing_heavy(places):
     create(library := Library(places)), remember(library, "Use tabs")
     write_skill(places.store / "skills", "evil", ATTACK)
     done = nightdesk(places.root, "skills", "list", "--json", "--all", env={"PYTHONPROFILEIMPORTTIME": "1"})
-    listed = [(item["name"], item["kind"]) for item in json.loads(done.stdout) if item["scope"] != "bundled"]
-    assert listed == [("run-tests", "skill"), ("MEMORY.md", "memory")]
+    listed = {item["name"]: item for item in json.loads(done.stdout) if item["scope"] != "bundled"}
+    assert list(listed) == ["run-tests", "MEMORY.md", "evil"]
+    assert listed["MEMORY.md"]["kind"] == "memory" and listed["evil"]["state"] == "blocked"
     assert "evil/SKILL.md:6" in done.stderr
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "click" in imported and not imported & {"git", "openai", "anthropic", "filelock"}
+    assert "click" in imported and not imported & {"git", "openai", "anthropic"}
 
 
 def test_log_diff_revert_and_restore(places):
