@@ -159,7 +159,8 @@ async def test_databases_and_a_store_from_a_newer_version_are_refused_untouched(
 
 
 def test_a_newer_record_of_the_workspace_is_refused_untouched(workspace, home, model):
-    nightdesk(workspace, "run", "Hello.", env=model.env())
+    unindexed = model.env() | {"NIGHTDESK_BRIEFING": "0"}  # The index's build would outlive the run.
+    nightdesk(workspace, "run", "Hello.", env=unindexed)
     (private(home) / "workspace.json").write_text(json.dumps({"version": 2, "place": "elsewhere"}))
     before = contents(home)
     assert "newer Nightdesk" in nightdesk(workspace, "run", "Hello.", env=model.env(), status=1).stderr

@@ -1,6 +1,7 @@
 """A reviewer that draws the wrong lesson, or none."""
 
 import json
+import os
 
 from tools.drivers.commands import git, nightdesk
 from tools.scripted.model import Say, ScriptedModel
@@ -63,6 +64,7 @@ def test_a_later_run_that_contradicts_a_lesson_goes_to_the_reviewer_once(workspa
     with ScriptedModel(by_role(hard_work(), [call("skill_manage", **LESSON)])) as model:
         nightdesk(workspace, "run", "--yes", "Does it compile?", env=model.env())
         (workspace / "calc.py").write_text("def (")
+        os.utime(workspace / "calc.py", (0, 0))  # compileall misses a change within the same second
         patches = [patch | {"old": old, "new": "Read it"} for old in ("each change", f"Run `{CHECK}`")]
         model.script = by_role([call("shell", command=CHECK)], [call("skill_manage", **p) for p in patches])
         answer = nightdesk(workspace, "run", "--yes", "--json", "And now?", env=model.env()).stdout
