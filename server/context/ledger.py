@@ -11,6 +11,7 @@ from ..core.events import Spent
 from ..core.messages import Usage
 from ..core.places import Places
 from ..core.shape import Shape
+from ..core.text import encodable
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +43,8 @@ class Ledger:
     def record(self, spent: Spent) -> None:
         """Written a moment later and in a batch, to stay off the path from one step to the next."""
         counts = (getattr(spent.usage, name) for name in Usage.__struct_fields__)
-        self._unwritten.append((date.today().isoformat(), spent.session_id, spent.role, spent.model, *counts))
+        labels = map(encodable, (date.today().isoformat(), spent.session_id, spent.role, spent.model))
+        self._unwritten.append((*labels, *counts))
         self._flushing = self._flushing or asyncio.create_task(self._flush_soon())
 
     async def by_role(self, days: int, session_id: str | None = None) -> list[RoleUsage]:
