@@ -23,7 +23,8 @@ def list_skills(everything: bool, as_json: bool) -> None:
     if not listed:
         return say("No skills yet. Nightdesk saves them as you work.")
     rows = [(one_line(skill.name), _tags(skill), skill) for skill in listed]
-    names, tags = (max(len(row[column]) for row in rows) for column in (0, 1))
+    names = max(len(name) for name, _, _ in rows)
+    tags = max(len(tag) for _, tag, _ in rows)
     room = max(30, shutil.get_terminal_size((160, 0)).columns - names - tags - 4)
     return say("\n".join(f"{name:{names}}  {tag:{tags}}  {_summary(one, room)}" for name, tag, one in rows))
 
